@@ -1,0 +1,47 @@
+"""The kernels, written plainly with NumPy, SciPy and scikit-image. Benchmarks time these too."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+from skimage.feature import graycomatrix, graycoprops
+
+PROPERTIES = ("ASM", "contrast", "correlation", "dissimilarity", "energy", "homogeneity")
+
+
+def haralick(grey, distances=(1, 5, 10, 15), mask=None):
+    angles = np.arange(4) * np.pi / 4
+    if mask is None:
+        matrices = graycomatrix(grey, distances, angles, 256, symmetric=True)
+    else:  # pixels outside get a level of their own, whose row and column are dropped
+        levels = np.where(mask, grey.astype(np.uint16), 256)
+        matrices = graycomatrix(levels, distances, angles, 257, symmetric=True)[:256, :256]
+    return {
+        f"{name.lower()}_d{distance}": value
+        for name in PROPERTIES
+        for distance, value in zip(distances, graycoprops(matrices, name).mean(1), strict=True)
+    }
+
+
+def infill(rgb, mask):
+    """Unrounded, by a direct sparse solve."""
+    out = rgb.astype(float)
+    rows, columns = np.nonzero(mask)
+    count = len(rows)
+    if not count:
+        return out
+    index = np.full(mask.shape, -1)
+    index[rows, columns] = own = np.arange(count)
+    degree, known, first, second = np.zeros(count), np.zeros((count, 3)), [], []
+    for down, right in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+        y, x = rows + down, columns + right
+        within = (y >= 0) & (y < mask.shape[0]) & (x >= 0) & (x < mask.shape[1])
+        y, x, me = y[within], x[within], own[within]
+        unknown = mask[y, x]
+        degree[me] += 1
+        known[me[~unknown]] += rgb[y[~unknown], x[~unknown]]
+        first.append(me[unknown])
+        second.append(index[y[unknown], x[unknown]])
+    values = np.concatenate([degree, -np.ones(sum(map(len, first)))])
+    places = np.concatenate([own, *first]), np.concatenate([own, *second])
+    out[rows, columns] = splu(sparse.csc_array((values, places), (count, count))).solve(known)
+    return out
