@@ -1,0 +1,1 @@
+"""Hardware: one small interface per part in `parts`, and one file per driver."""

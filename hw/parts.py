@@ -1,0 +1,88 @@
+"""What the device asks of its parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class HardwareError(Exception):
+    """A part is missing or has failed. The message names it, and says what to do."""
+
+
+class Light(Enum):
+    OFF = "off"
+    WHITE = "white"
+    GREEN = "green"
+
+
+class Reagent(Enum):
+    SALINE = "saline"
+    ACID = "acid"
+    IODINE = "iodine"
+
+
+class Button(Enum):
+    PRESS = "press"  # capture or choose; the pedal is this button too
+    NEXT = "next"
+    PREVIOUS = "previous"
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """Camera settings. A field is None where the camera has no such control."""
+
+    microseconds: float | None = None
+    gain: float | None = None
+    red_gain: float | None = None
+    blue_gain: float | None = None
+    lens_position: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    rgb: NDArray[np.uint8]
+    began_s: float  # when its exposure began, on the monotonic clock
+    exposure: Exposure  # as the camera reports it for this frame
+
+
+class Camera(Protocol):
+    """Every method returns within seconds, or raises HardwareError."""
+
+    @property
+    def name(self) -> str:
+        """What a bundle must have been validated on, to give an outcome."""
+
+    @property
+    def simulated(self) -> bool: ...
+
+    def read(self, *, preview: bool = False) -> Frame:
+        """The next frame, which may have been queued before the call. Previews may be small."""
+
+    def lock(self, exposure: Exposure | None) -> Exposure:
+        """Fix the settings, or with None let the camera choose. Returns what frames will report."""
+
+    def close(self) -> None: ...
+
+
+class Ring(Protocol):
+    def show(self, light: Light) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Buttons(Protocol):
+    def listen(self, pressed: Callable[[Button], None]) -> None:
+        """Call `pressed`, from any thread, at each press."""
+
+    def close(self) -> None: ...
+
+
+class Buzzer(Protocol):
+    def beep(self, times: int) -> None:
+        """Start beeping, and return at once."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,78 @@
+"""The ring, buttons and buzzer on a Raspberry Pi's header, through gpiozero."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from colpo.hw.parts import Button, HardwareError, Light
+
+# lgpio reports a level only once it has held this long, so more would lose quick presses.
+_STEADY_S = 0.02
+
+
+@contextmanager
+def _claiming(part: str) -> Iterator[Any]:
+    try:
+        import gpiozero
+
+        yield gpiozero
+    except Exception as error:  # gpiozero's and lgpio's errors share no base
+        raise HardwareError(
+            f"{part}: cannot use its pins ({error}). Check them in the settings file."
+        ) from error
+
+
+class PiRing:
+    """Fully on or off: software PWM would band under a rolling shutter."""
+
+    def __init__(self, factory: Any, white: int, green: int) -> None:
+        with _claiming("ring") as gpiozero:
+            self._leds = {
+                light: gpiozero.DigitalOutputDevice(pin, pin_factory=factory)
+                for light, pin in ((Light.WHITE, white), (Light.GREEN, green))
+            }
+
+    def show(self, light: Light) -> None:
+        # Off comes before on, so that the two are never lit together.
+        for colour, led in sorted(self._leds.items(), key=lambda entry: entry[0] is light):
+            led.value = colour is light
+
+    def close(self) -> None:
+        for led in self._leds.values():
+            led.off()
+            led.close()
+
+
+class PiButtons:
+    """Each switch closes to ground."""
+
+    def __init__(self, factory: Any, pins: Mapping[int, Button]) -> None:
+        with _claiming("buttons") as gpiozero:
+            self._switches = [
+                (gpiozero.Button(pin, bounce_time=_STEADY_S, pin_factory=factory), button)
+                for pin, button in pins.items()
+            ]
+
+    def listen(self, pressed: Callable[[Button], None]) -> None:
+        for switch, button in self._switches:
+            switch.when_pressed = partial(pressed, button)
+
+    def close(self) -> None:
+        for switch, _ in self._switches:
+            switch.close()
+
+
+class PiBuzzer:
+    """An active buzzer, which needs only a steady level."""
+
+    def __init__(self, factory: Any, pin: int) -> None:
+        with _claiming("buzzer") as gpiozero:
+            self._buzzer = gpiozero.Buzzer(pin, pin_factory=factory)
+
+    def beep(self, times: int) -> None:
+        self._buzzer.beep(on_time=0.08, off_time=0.08, n=times)
+
+    def close(self) -> None:
+        self._buzzer.off()
+        self._buzzer.close()

@@ -1,0 +1,1 @@
+"""The simulator: a phantom cervix, or photographs, behind the real parts' interfaces."""

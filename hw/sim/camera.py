@@ -1,0 +1,54 @@
+"""What the simulated cameras share: a frame rate, a queue's lag, and a cable to pull."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from colpo.hw.clock import Clock
+from colpo.hw.parts import Exposure, Frame, HardwareError, Light, Reagent
+from colpo.hw.sim.optics import Picture
+from colpo.hw.sim.parts import SimulatedRing
+
+_PERIOD_S = 1 / 30
+_AUTOMATIC = Exposure(microseconds=10_000, gain=1.0, red_gain=1.8, blue_gain=1.6)
+
+
+class SimulatedCamera(ABC):
+    name: str
+    simulated = True
+
+    def __init__(self, ring: SimulatedRing, clock: Clock, seed: int = 0) -> None:
+        self.unplugged = False
+        self._ring, self._clock, self._seed = ring, clock, seed
+        self._rng = np.random.default_rng(seed)
+        self._exposure = _AUTOMATIC
+        self._due_s = 0.0
+        self._patient = 0
+        self._reagent, self._acid_s = Reagent.SALINE, 0.0
+
+    def next_patient(self) -> None:
+        self._patient += 1
+        self._reagent = Reagent.SALINE
+
+    def apply(self, reagent: Reagent, seconds_ago: float = 0) -> None:
+        self._reagent, self._acid_s = reagent, self._clock.monotonic() - seconds_ago
+
+    def read(self, *, preview: bool = False) -> Frame:
+        if self.unplugged:
+            raise HardwareError("camera: no picture is coming. Plug it in again.")
+        self._due_s = max(self._due_s + _PERIOD_S, self._clock.monotonic())
+        self._clock.sleep(self._due_s - self._clock.monotonic())
+        # Like a real queue, it hands over what was exposed a frame or two ago.
+        began_s = self._due_s - _PERIOD_S * int(self._rng.integers(1, 3))
+        rgb = self._render(self._ring.shining_at(began_s), max(began_s - self._acid_s, 0), preview)
+        return Frame(rgb, began_s, self._exposure)
+
+    def lock(self, exposure: Exposure | None) -> Exposure:
+        self._exposure = exposure or _AUTOMATIC
+        return exposure or Exposure()
+
+    def close(self) -> None:  # noqa: B027 - nothing is held
+        pass
+
+    @abstractmethod
+    def _render(self, light: Light, seconds_since_acid: float, preview: bool) -> Picture: ...

@@ -1,0 +1,64 @@
+"""A phantom cervix that answers to light, reagents and time, and knows its own truth."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from colpo.hw.parts import Light, Reagent
+from colpo.hw.sim.anatomy import Grade, grow
+from colpo.hw.sim.canvas import Canvas, paint
+from colpo.hw.sim.optics import Picture, illuminate
+
+CAMERA = "phantom"
+SIZE = (800, 600)
+_PREVALENCE = (0.50, 0.22, 0.13, 0.11, 0.04)  # by Grade: a referral clinic's, as in Skerrett et al.
+_WHITEN_S = 22
+
+
+class Phantom:
+    def __init__(
+        self, seed: int | Sequence[int], grade: Grade | None = None, size: tuple[int, int] = SIZE
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        drawn = list(Grade)[rng.choice(len(Grade), p=_PREVALENCE)]
+        self.grade = grade or drawn
+        self.size = size
+        self._brightness = float(rng.uniform(0.9, 1.0))
+        self._anatomy = grow(Canvas(rng, *size), self.grade)
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """The cervix, as x0, y0, x1, y1."""
+        left, top, right, bottom = self._anatomy.extent
+        return (*self._pixel(left, top), *self._pixel(right, bottom))
+
+    @property
+    def os(self) -> tuple[int, int]:
+        return self._pixel(*self._anatomy.os)
+
+    @property
+    def lesion_mask(self) -> NDArray[np.bool_]:
+        return (self._anatomy.lesion > 0.5) & (self.grade is not Grade.NORMAL)
+
+    def scene(self, light: Light, reagent: Reagent, seconds_since_acid: float = 0) -> Picture:
+        """What a perfect camera, held still, would see."""
+        anatomy = self._anatomy
+        colour = anatomy.colour.copy()
+        if reagent is Reagent.ACID:
+            rise = 1 - math.exp(-seconds_since_acid / _WHITEN_S)
+            fade = math.exp(-((seconds_since_acid / anatomy.fade_s) ** 2))
+            paint(colour, (0.94, 0.83, 0.82), anatomy.whitening * (rise * fade))
+        # Haemoglobin absorbs green, so under green light a vessel is nearly black.
+        blood = (0.3, 0.04, 0.1) if light is Light.GREEN else (0.72, 0.27, 0.3)
+        paint(colour, blood, anatomy.vessels)
+        if reagent is Reagent.IODINE:
+            paint(colour, (0.80, 0.60, 0.17), 0.9 * anatomy.lesion)  # mustard
+            paint(colour, (0.30, 0.11, 0.04), 0.96 * anatomy.glycogen)  # mahogany
+        return illuminate(colour, anatomy.shade * self._brightness, anatomy.glare, light)
+
+    def _pixel(self, x: float, y: float) -> tuple[int, int]:
+        width, height = self.size
+        column, row = round(x * height + width / 2), round(y * height + height / 2)
+        return min(max(column, 0), width), min(max(row, 0), height)
