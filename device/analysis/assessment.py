@@ -1,0 +1,75 @@
+"""What the analysis says of a pair of pictures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+
+from colpo.device.analysis.models import Floats
+from colpo.device.analysis.preprocessing import Crop
+from colpo.device.text import N_
+from colpo.kernels.arrays import Box, Picture
+
+
+class Outcome(Enum):
+    LOW = "low"
+    INDETERMINATE = "indeterminate"
+    HIGH = "high"
+    NOT_ASSESSED = "not_assessed"
+
+    @property
+    def words(self) -> str:
+        return {
+            Outcome.LOW: N_("Low"),
+            Outcome.INDETERMINATE: N_("Indeterminate"),
+            Outcome.HIGH: N_("High"),
+            Outcome.NOT_ASSESSED: N_("Not assessed"),
+        }[self]
+
+
+class Reason(Enum):
+    """Why there is no plain low or high, and what to do. Records keep the name."""
+
+    NOT_WHITE = N_("The white picture was not taken in white light. Check the ring, and retake.")
+    NOT_GREEN = N_("The green picture was not taken in green light. Check the ring, and retake.")
+    IODINE = N_("The white light picture shows iodine. Use one taken before the iodine.")
+    DARK = N_("Too dark. Move closer, and check that the light is on.")
+    WASHED_OUT = N_("Washed out. Move back a little, and wipe the lens.")
+    GLARE = N_("Too much glare. Dab the cervix dry, or tilt the probe a little.")
+    BLURRED = N_("Out of focus. Adjust the distance, and hold still.")
+    MOVED = N_("The probe moved between the white and green pictures. Hold still, and retake.")
+    TOO_SMALL = N_("The picture has too few pixels. Move closer, or use the full-size picture.")
+    NO_GREEN = N_("There is no green light picture. Take one.")
+    NO_CERVIX = N_("No cervix is in view. Centre it, and retake.")
+    UNFAMILIAR = N_("The picture is unlike those the model learnt from. Use your own judgement.")
+    NOT_VALIDATED = N_("The model is not validated for this camera. Use your own judgement.")
+    NO_MODEL = N_("No model could be loaded. Use your own judgement.")
+    OUTSIDE_WINDOW = N_("No picture is known to lie in the acid's time window. Apply acid again.")
+    FAILED = N_("The analysis failed. Retake, or use your own judgement.")
+    BORDERLINE = N_("The score lies between low and high. Use your own judgement.")
+    DISAGREEMENT = N_("Views of this cervix give different results. Use your own judgement.")
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    white: Picture
+    green: Picture | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    outcome: Outcome
+    reasons: tuple[Reason, ...]
+    raw_score: float | None = None  # kept for research; show `score` instead
+    box: Box | None = None
+    confidence: float | None = None  # the detector's
+    glare_fraction: float = 0
+    features: Mapping[str, float] = field(default_factory=dict)
+    timings_ms: Mapping[str, float] = field(default_factory=dict)
+    white: Crop | None = None
+    green: Crop | None = None
+    activation: Floats | None = None  # only with an outcome
+
+    @property
+    def score(self) -> float | None:
+        """The score that may be shown: none without an outcome (safety rule 1)."""
+        return None if self.outcome is Outcome.NOT_ASSESSED else self.raw_score

@@ -1,0 +1,75 @@
+"""From pictures to the networks' input. Training and the device both call this (safety rule 5)."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import cv2
+import msgspec
+import numpy as np
+
+from colpo.kernels import infill, resample, specular_mask
+from colpo.kernels.arrays import Box, Mask, Picture
+
+_Size = Annotated[int, msgspec.Meta(ge=32, le=1024)]
+
+
+class Preprocessing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Travels in the bundle. The crop, confidence and threshold are Skerrett et al.'s."""
+
+    detector_size: _Size = 160
+    crop_size: _Size = 256
+    min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.6
+    glare_threshold: Annotated[int, msgspec.Meta(ge=0, le=255)] = 220
+    # A spot's bright rim lies just under the threshold; filling from it would keep the spot.
+    glare_margin: Annotated[int, msgspec.Meta(ge=0, le=16)] = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """The cervix under one light, at the classifier's size."""
+
+    original: Picture
+    glare: Mask
+    filled: Picture
+
+
+def overview(rgb: Picture, settings: Preprocessing) -> Picture:
+    """The whole picture, as the detector takes it."""
+    return resample(rgb, settings.detector_size, settings.detector_size)
+
+
+def crop(rgb: Picture, box: Box, settings: Preprocessing, *, green: bool = False) -> Crop:
+    original = resample(rgb, settings.crop_size, settings.crop_size, box)
+    spots = glare_mask(original, settings.glare_threshold, green=green)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * settings.glare_margin + 1,) * 2)
+    glare = cv2.dilate(spots.view(np.uint8), disc).view(np.bool_)
+    return Crop(original, glare, infill(original, glare))
+
+
+def glare_mask(rgb: Picture, threshold: int = 220, *, green: bool = False) -> Mask:
+    """Under green light, red and blue stay dark even in glare, so green alone decides."""
+    return cv2.extractChannel(rgb, 1) > threshold if green else specular_mask(rgb, threshold)
+
+
+def centre_box(rgb: Picture, share: float = 0.8) -> Box:
+    """A square in the middle, with a side of this share of the shorter edge."""
+    height, width = rgb.shape[:2]
+    side = max(1, round(share * min(width, height)))
+    x0, y0 = (width - side) // 2, (height - side) // 2
+    return x0, y0, x0 + side, y0 + side
+
+
+def move_box(box: Box, source: Picture, target: Picture) -> Box:
+    """The same part of a picture of another size."""
+    height, width = source.shape[:2]
+    return pixel_box((box[0] / width, box[1] / height, box[2] / width, box[3] / height), target)
+
+
+def pixel_box(shares: tuple[float, ...], rgb: Picture) -> Box:
+    """From shares of the width and height to pixels: within the picture, and never empty."""
+    height, width = rgb.shape[:2]
+    x0 = min(max(round(shares[0] * width), 0), width - 1)
+    y0 = min(max(round(shares[1] * height), 0), height - 1)
+    x1 = min(max(round(shares[2] * width), x0 + 1), width)
+    y1 = min(max(round(shares[3] * height), y0 + 1), height)
+    return x0, y0, x1, y1

@@ -1,0 +1,127 @@
+"""Whether a picture can be judged. No model is needed; docs/quality.md gives the evidence.
+
+Every check takes the region of interest at SIZE×SIZE, so that it means the same on any camera.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from colpo.device.analysis.assessment import Pair, Reason
+from colpo.device.analysis.preprocessing import centre_box, glare_mask, move_box
+from colpo.kernels import resample
+from colpo.kernels.arrays import Box, Picture
+
+SIZE = 256
+
+_MIN_SHARPNESS = 0.40
+_MAX_GLARE = 0.15
+_MAX_CLIPPED = 0.35
+_MAX_SHADOW = 100  # in a hazy picture, even the darkest tenth is above this
+_MIN_MEDIAN = {"white": 90, "green": 40, "iodine": 30}
+_MAX_SHIFT = 0.03  # of the region's side
+_MIN_LIKENESS = 0.3
+_LIT = 25  # below this level a pixel has no colour to speak of
+
+# Second differences across, down, and along both diagonals: shake blurs in one direction only.
+_CURVATURES = [
+    np.array(stencil, np.float32)
+    for stencil in (
+        [[1, -2, 1]],
+        [[1], [-2], [1]],
+        [[1, 0, 0], [0, -2, 0], [0, 0, 1]],
+        [[0, 0, 1], [0, -2, 0], [1, 0, 0]],
+    )
+]
+
+
+def region(rgb: Picture, box: Box | None = None) -> Picture:
+    return resample(rgb, SIZE, SIZE, box or centre_box(rgb))
+
+
+def check_pair(pair: Pair, *, iodine: bool = False) -> tuple[Reason, ...]:
+    """What is wrong in the centre of a pair of whole pictures."""
+    box = centre_box(pair.white)
+    green = (
+        None if pair.green is None else region(pair.green, move_box(box, pair.white, pair.green))
+    )
+    return check_regions(region(pair.white, box), green, iodine=iodine)
+
+
+def check_regions(
+    white: Picture, green: Picture | None, *, iodine: bool = False
+) -> tuple[Reason, ...]:
+    faults = [check_region(white, iodine=iodine)]
+    if green is not None:
+        faults.append(check_region(green, green=True))
+        if not any(faults) and moved(white, green):
+            faults.append(Reason.MOVED)
+    return tuple(dict.fromkeys(fault for fault in faults if fault))
+
+
+def check_region(rgb: Picture, *, green: bool = False, iodine: bool = False) -> Reason | None:
+    """The first thing to put right. A fault in light or exposure spoils the later measures."""
+    red_levels, green_levels, blue_levels = planes = rgb[2::4, 2::4].transpose(2, 0, 1).copy()
+    brightest = planes.max(0)
+    lit = brightest > _LIT
+    if lit.mean() < 0.1:
+        return Reason.DARK
+    if not light_matches(rgb, green=green):
+        return Reason.NOT_GREEN if green else Reason.NOT_WHITE
+    if not green and not iodine and (brightest > 80).mean() > 0.1:
+        stained = lit & (brightest < 110) & (blue_levels < 0.3 * red_levels)
+        mustard = (blue_levels < 0.3 * red_levels) & (green_levels > 0.68 * red_levels)
+        if (stained | mustard).mean() > 0.4:
+            return Reason.IODINE
+    if (
+        brightest < _MIN_MEDIAN["green" if green else "iodine" if iodine else "white"]
+    ).mean() > 0.5:
+        return Reason.DARK
+    if (brightest >= 250).mean() > _MAX_CLIPPED or (planes.min(0) < _MAX_SHADOW).mean() < 0.1:
+        return Reason.WASHED_OUT
+    if glare_mask(rgb, green=green).mean() > _MAX_GLARE:
+        return Reason.GLARE
+    return Reason.BLURRED if sharpness(rgb) < _MIN_SHARPNESS else None
+
+
+def light_matches(rgb: Picture, *, green: bool) -> bool:
+    """Tissue is never greener or bluer than it is red, unless the light is."""
+    step = max(1, len(rgb) // 32)
+    red, greens, blue = np.median(rgb[::step, ::step].reshape(-1, 3), axis=0)
+    if green:
+        return bool(greens > 1.3 * red and greens > 0.9 * blue)
+    return bool(max(greens, blue) <= 1.15 * red + 2)
+
+
+def sharpness(rgb: Picture) -> float:
+    """Fine detail over coarse detail, in the worst direction. Contrast does not change it."""
+    levels = cv2.extractChannel(rgb, 1).astype(np.float32)
+    fine, coarse = (cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (0.8, 3.2))
+    return min(_curvature(fine, k) / (10 * _curvature(coarse, k) + 0.05) for k in _CURVATURES)
+
+
+def shift(first: Picture, second: Picture) -> tuple[float, float]:
+    """How far the view moved, as a share of its side, and how alike the two are once aligned."""
+    before, after = _detail(first), _detail(second)
+    margin = len(before) // 8
+    patch = before[margin:-margin, margin:-margin]
+    _, likeness, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(after, patch, cv2.TM_CCOEFF_NORMED))
+    return float(np.hypot(x - margin, y - margin)) / len(before), likeness
+
+
+def moved(first: Picture, second: Picture) -> bool:
+    distance, likeness = shift(first, second)
+    return distance > _MAX_SHIFT or likeness < _MIN_LIKENESS
+
+
+def _curvature(
+    levels: NDArray[np.float32] | cv2.typing.MatLike, stencil: NDArray[np.float32]
+) -> float:
+    inner = cv2.filter2D(levels, -1, stencil)[8:-8, 8:-8]
+    return float(cv2.norm(inner)) / len(inner)
+
+
+def _detail(rgb: Picture) -> cv2.typing.MatLike:
+    """The green channel, which both lights share, without its shading."""
+    levels = cv2.pyrDown(cv2.extractChannel(rgb, 1)).astype(np.float32)
+    return levels - cv2.blur(levels, (15, 15))

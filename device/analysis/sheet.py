@@ -1,0 +1,65 @@
+"""An assessment as one picture, and as JSON."""
+
+import textwrap
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from colpo.device.analysis.assessment import Assessment, Pair
+from colpo.device.analysis.overlays import fitted, heat_map, marked
+from colpo.kernels.arrays import Picture
+
+_TILE, _GAP, _CAPTION, _COLUMNS = 384, 12, 26, 3
+_PAPER, _INK = (18, 22, 28), (236, 240, 244)
+
+
+def as_json(assessment: Assessment) -> dict[str, object]:
+    return {
+        "outcome": assessment.outcome.value,
+        "reasons": [reason.value for reason in assessment.reasons],
+        "reason_codes": [reason.name.lower() for reason in assessment.reasons],
+        "raw_score": assessment.raw_score,
+        "box": assessment.box,
+        "confidence": assessment.confidence,
+        "glare_fraction": assessment.glare_fraction,
+        "features": dict(assessment.features),
+        "timings_ms": {stage: round(ms, 2) for stage, ms in assessment.timings_ms.items()},
+    }
+
+
+def as_text(assessment: Assessment) -> str:
+    score = "" if assessment.score is None else f" (score {assessment.score:.2f})"
+    return "\n".join([assessment.outcome.words + score, *(r.value for r in assessment.reasons)])
+
+
+def as_picture(pair: Pair, assessment: Assessment) -> Picture:
+    tiles = _tiles(pair, assessment)
+    lines = [part for line in as_text(assessment).split("\n") for part in textwrap.wrap(line, 110)]
+    step_x, step_y, top = _TILE + _GAP, _TILE + _GAP + _CAPTION, 2 * _GAP + 28 * len(lines)
+    size = (_GAP + _COLUMNS * step_x, top + -(-len(tiles) // _COLUMNS) * step_y)
+    sheet = Image.new("RGB", size, _PAPER)
+    pen = ImageDraw.Draw(sheet)
+    for row, line in enumerate(lines):
+        pen.text((_GAP, _GAP + 28 * row), line, _INK, ImageFont.load_default(20 if row else 24))
+    for index, (caption, tile) in enumerate(tiles.items()):
+        x, y = _GAP + index % _COLUMNS * step_x, top + index // _COLUMNS * step_y
+        pen.text((x, y), caption, _INK, ImageFont.load_default(16))
+        sheet.paste(Image.fromarray(fitted(tile, _TILE, _TILE)), (x, y + _CAPTION))
+    return np.asarray(sheet)
+
+
+def _tiles(pair: Pair, assessment: Assessment) -> dict[str, Picture]:
+    tiles = {}
+    for light, rgb, crop in (
+        ("White", pair.white, assessment.white),
+        ("Green", pair.green, assessment.green),
+    ):
+        if rgb is not None:
+            small = fitted(rgb, _TILE, _TILE)
+            tiles[f"{light} light: box and glare"] = marked(small, pair.white, assessment.box, crop)
+        if crop:
+            tiles[f"{light} crop"] = crop.original
+            tiles[f"{light} crop, glare filled"] = crop.filled
+    if assessment.white and assessment.activation is not None:
+        tiles["What raised the score"] = heat_map(assessment.white.filled, assessment.activation)
+    return tiles

@@ -1,0 +1,92 @@
+"""Taking frames under a known light."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
+
+from colpo.device.analysis import quality
+from colpo.hw.clock import Clock
+from colpo.hw.parts import Camera, Exposure, Frame, HardwareError, Light, Ring
+
+_PATIENCE_S = 3.0
+_SETTLE_S = 0.002  # for the LED driver
+_DARKNESS = 12  # mean level below which no light is on
+
+
+def capture(
+    camera: Camera,
+    ring: Ring,
+    clock: Clock,
+    lights: Sequence[Light] = (Light.WHITE, Light.GREEN),
+    burst: int = 1,
+    calibration: Mapping[Light, Exposure] | None = None,
+) -> dict[Light, list[Frame]]:
+    """A burst under each light, sharpest first. The ring is off afterwards, whatever happens.
+
+    Focus is held at what the camera chose under white light, and so are exposure and white
+    balance, unless the calibration gives them.
+    """
+    try:
+        (metered,) = take(camera, ring, clock, Light.WHITE, Exposure(), 1, preview=True)
+        bursts = {}
+        for light in lights:
+            exposure = (calibration or {}).get(light, metered.exposure)
+            wanted = camera.lock(replace(exposure, lens_position=metered.exposure.lens_position))
+            bursts[light] = take(camera, ring, clock, light, wanted, burst)
+    finally:
+        ring.show(Light.OFF)
+        camera.lock(None)
+    return {light: sorted(frames, key=_blur) for light, frames in bursts.items()}
+
+
+def take(
+    camera: Camera,
+    ring: Ring,
+    clock: Clock,
+    light: Light,
+    wanted: Exposure,
+    count: int,
+    *,
+    preview: bool = False,
+) -> list[Frame]:
+    """Switch the ring, and return frames that show it by their time, settings and colour."""
+    ring.show(light)
+    lit_s = clock.monotonic() + _SETTLE_S
+    frames: list[Frame] = []
+    deadline_s, fault = lit_s + _PATIENCE_S, "camera: its frames come too late. Restart the device."
+    while len(frames) < count:
+        if clock.monotonic() > deadline_s:
+            raise HardwareError(fault)
+        frame = camera.read(preview=preview)
+        if frame.began_s < lit_s:
+            continue
+        if not _as_wanted(frame.exposure, wanted):
+            fault = "camera: it does not hold the exposure asked for. Calibrate it again."
+        elif not _shows(frame, light):
+            fault = (
+                f"ring: no {light.value} light is seen. Move closer, and check the ring's cable."
+            )
+        else:
+            frames.append(frame)
+            deadline_s = clock.monotonic() + _PATIENCE_S
+    return frames
+
+
+def _as_wanted(found: Exposure, wanted: Exposure) -> bool:
+    """Sensors round each setting to a step of their own, such as a row's time."""
+    steps = astuple(Exposure(40, 0.07, 0.01, 0.01, 0.05))
+    return all(
+        want is None or (got is not None and math.isclose(got, want, rel_tol=0.02, abs_tol=step))
+        for got, want, step in zip(astuple(found), astuple(wanted), steps, strict=True)
+    )
+
+
+def _shows(frame: Frame, light: Light) -> bool:
+    height, width = frame.rgb.shape[:2]
+    middle = frame.rgb[height // 8 : height - height // 8, width // 8 : width - width // 8]
+    lit = middle[:: height // 32 + 1, :: width // 32 + 1].max(2).mean() > _DARKNESS
+    return bool(lit) and quality.light_matches(middle, green=light is Light.GREEN)
+
+
+def _blur(frame: Frame) -> float:
+    return -quality.sharpness(quality.region(frame.rgb))

@@ -1,0 +1,55 @@
+"""The `colpo` command. Each subcommand imports only what it needs."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from colpo.device.errors import exit_status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    return exit_status("colpo", lambda: args.command(args))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("colpo", description="A cervical screening device.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    demo = commands.add_parser("demo", help="run the device on its simulator")
+    demo.add_argument("--headless", action="store_true", help="play a script, and exit")
+    demo.add_argument("--screenshots", type=Path, metavar="DIR", help="save the script's screens")
+    demo.add_argument("--replay", type=Path, metavar="DIR", help="show photographs, not phantoms")
+    demo.add_argument("--bundle", type=Path, metavar="DIR")
+    demo.set_defaults(command=_demo)
+
+    analyse = commands.add_parser("analyse", help="assess picture files")
+    analyse.add_argument("white", type=Path, metavar="WHITE", help="white light, after acid")
+    analyse.add_argument("--green", type=Path, metavar="F", help="green light, after acid")
+    analyse.add_argument("--bundle", type=Path, metavar="DIR")
+    analyse.add_argument("--camera", metavar="NAME", help="the camera that took the pictures")
+    analyse.add_argument("--json", action="store_true")
+    analyse.add_argument("--picture", type=Path, metavar="OUT.png", help="draw the assessment")
+    analyse.set_defaults(command=_analyse)
+    return parser
+
+
+def _demo(args: argparse.Namespace) -> int:
+    from colpo.device.demo import demo
+
+    return demo(args.headless, args.screenshots, args.replay, args.bundle)
+
+
+def _analyse(args: argparse.Namespace) -> None:
+    from colpo.device.analysis import sheet
+    from colpo.device.analysis.analyse import analyse
+    from colpo.device.analysis.assessment import Pair
+    from colpo.device.analysis.bundle import BUILT_IN, load_bundle
+    from colpo.device.analysis.pictures import read_picture, write_picture
+
+    pair = Pair(read_picture(args.white), read_picture(args.green) if args.green else None)
+    assessment = analyse(pair, load_bundle(args.bundle or BUILT_IN), args.camera)
+    if args.picture:
+        write_picture(args.picture, sheet.as_picture(pair, assessment))
+    print(json.dumps(sheet.as_json(assessment)) if args.json else sheet.as_text(assessment))

@@ -1,0 +1,22 @@
+"""The one error that is the user's to fix, and how a command reports it."""
+
+import sys
+from collections.abc import Callable
+
+
+class BadInput(Exception):
+    """The message names the file or value, and the cause."""
+
+
+def exit_status(program: str, command: Callable[[], int | None]) -> int:
+    """Run a command. Bad input gives a message and status 2, not a traceback."""
+    try:
+        return command() or 0
+    except BadInput as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except KeyboardInterrupt:
+        return 130
+    print(f"{program}: {message}", file=sys.stderr)
+    return 2

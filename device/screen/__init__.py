@@ -1,0 +1,1 @@
+"""The screen: draws the state, emits events. Nothing else imports Qt."""

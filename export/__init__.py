@@ -1,0 +1,1 @@
+"""The workbench: from labelled pictures to a bundle."""

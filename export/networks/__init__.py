@@ -1,0 +1,1 @@
+"""The networks. Each takes uint8 pictures; only parts named `trunk` are quantised."""

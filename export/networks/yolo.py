@@ -1,0 +1,64 @@
+"""YOLOv3 cut to its large-object head, with large square anchors (Skerrett et al.)."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from colpo.export.networks.resnet import STRIDE, Backbone
+
+ANCHORS = (0.25, 0.5, 0.8)  # sides, as shares of the picture
+
+
+class Yolo(nn.Module):
+    def __init__(self, backbone: Backbone, size: int) -> None:
+        super().__init__()
+        wide, cells = backbone.channels, -(-size // STRIDE)
+        self.backbone = backbone
+        self.trunk = nn.Sequential(*_conv(wide, wide // 4, 1), *_conv(wide // 4, wide // 2, 3))
+        self.head = nn.Conv2d(wide // 2, 5 * len(ANCHORS), 1)
+        middles = (torch.arange(cells) + 0.5) / cells
+        y, x, side = torch.cartesian_prod(middles, middles, torch.tensor(ANCHORS)).unbind(1)
+        self.centres = nn.Buffer(torch.stack([x, y], 1))
+        self.sides = nn.Buffer(side[:, None].clone())
+        self.cell = 1 / cells
+
+    def forward(self, picture: Tensor) -> Tensor:
+        """A row per candidate: confidence, x0, y0, x1, y1."""
+        log_odds, boxes = self._candidates(picture)
+        return torch.cat([log_odds.sigmoid()[..., None], boxes], -1)
+
+    def loss(self, picture: Tensor, truth: Tensor) -> Tensor:
+        """`truth` has a box per picture, which is all zeros where there is nothing to find."""
+        log_odds, boxes = self._candidates(picture)
+        truth = truth[:, None]
+        centre, size = (truth[..., :2] + truth[..., 2:]) / 2, truth[..., 2:] - truth[..., :2]
+        # The nearest cells all answer, with each anchor within a factor of two or so of the box.
+        near = ((self.centres - centre).abs() < 0.9 * self.cell).all(-1)
+        misfit = (size.clamp(min=1e-6) / self.sides).log().mean(-1).abs()
+        fits = (misfit < 0.7) | (misfit == misfit.amin(1, keepdim=True))
+        chosen = (near & fits & (size > 0).all(-1)).float()
+        presence = functional.binary_cross_entropy_with_logits(log_odds, chosen)
+        placing = (chosen * (1 - _generalised_overlap(boxes, truth))).sum()
+        return 4 * presence + 2 * placing / chosen.sum().clamp(min=1)
+
+    def _candidates(self, picture: Tensor) -> tuple[Tensor, Tensor]:
+        maps = self.head(self.trunk(self.backbone(picture)))
+        raw = maps.permute(0, 2, 3, 1).reshape(-1, self.sides.shape[0], 5)
+        centre = self.centres + 1.2 * self.cell * raw[..., 1:3].tanh()
+        half = self.sides * raw[..., 3:].clamp(-3, 3).exp() / 2
+        # The offset starts every candidate near the 5% that really hold an object.
+        return raw[..., 0] - 3, torch.cat([centre - half, centre + half], -1)
+
+
+def _conv(inputs: int, outputs: int, size: int) -> list[nn.Module]:
+    conv = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
+    return [conv, nn.BatchNorm2d(outputs), nn.ReLU()]
+
+
+def _generalised_overlap(first: Tensor, second: Tensor) -> Tensor:
+    """Rezatofighi et al., 2019: unlike plain overlap, it has a gradient for boxes that miss."""
+    most, least = torch.maximum(first, second), torch.minimum(first, second)
+    both = (least[..., 2:] - most[..., :2]).clamp(min=0).prod(-1)
+    either = sum((box[..., 2:] - box[..., :2]).prod(-1) for box in (first, second)) - both
+    hull = (most[..., 2:] - least[..., :2]).prod(-1)
+    return both / either - (hull - either) / hull

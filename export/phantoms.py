@@ -1,0 +1,57 @@
+"""A data set of phantoms, in the form that a programme's own pictures take."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+from tqdm import trange
+
+from colpo.device.analysis.pictures import write_picture
+from colpo.device.errors import BadInput
+from colpo.hw.parts import Light, Reagent
+from colpo.hw.sim.optics import Pose, photograph
+from colpo.hw.sim.phantom import CAMERA, Phantom
+
+_VIEWS = {
+    "white": (Light.WHITE, Reagent.ACID),
+    "green": (Light.GREEN, Reagent.ACID),
+    "before": (Light.WHITE, Reagent.SALINE),
+    "iodine": (Light.WHITE, Reagent.IODINE),
+}
+_COLUMNS = ("patient", "histology", "site", "camera", *_VIEWS, "box", "mask")
+
+
+def write_phantoms(folder: Path, patients: int, seed: int = 0) -> Path:
+    """Returns the manifest. Sets with different seeds share no patient."""
+    manifest = folder / "manifest.csv"
+    if manifest.exists() and "simulator,phantom" not in manifest.read_text(errors="replace"):
+        raise BadInput(f"{manifest}: already there, and not a list of phantoms; use another folder")
+    (folder / "pictures").mkdir(parents=True, exist_ok=True)
+    rows = [_write_visit(folder, seed, number) for number in trange(patients, desc="phantoms")]
+    with manifest.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, _COLUMNS)
+        writer.writeheader()
+        writer.writerows(rows)
+    return manifest
+
+
+def _write_visit(folder: Path, seed: int, number: int) -> dict[str, str]:
+    phantom, rng = Phantom([seed, number]), np.random.default_rng([seed, number, 1])
+    patient, seconds_since_acid = f"P{seed}-{number:05}", rng.uniform(60, 180)
+    row = {
+        "patient": patient,
+        "histology": phantom.grade.value,
+        "site": "simulator",
+        "camera": CAMERA,
+        "box": " ".join(map(str, phantom.box)),
+        "mask": f"pictures/{patient}-mask.png",
+    }
+    write_picture(folder / row["mask"], phantom.lesion_mask.astype(np.uint8) * np.uint8(255))
+    for view, (light, reagent) in _VIEWS.items():
+        # The box and the mask belong to the white picture; the hand moves before the others.
+        right, down = rng.normal(0, {"white": 0, "green": 0.002}.get(view, 0.012), 2)
+        pose = Pose(right, down, blur=rng.uniform(0.0005, 0.0012))
+        row[view] = f"pictures/{patient}-{view}.jpg"
+        scene = phantom.scene(light, reagent, seconds_since_acid)
+        write_picture(folder / row[view], photograph(scene, pose, rng))
+    return row
