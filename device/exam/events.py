@@ -1,0 +1,86 @@
+"""What can happen to an exam, and what it can ask for in return."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from colpo.device.exam.record import Result, Shot, Step
+from colpo.device.exam.terms import Abandonment
+from colpo.hw.parts import Reagent
+
+
+class Move(Enum):
+    FORWARD = auto()
+    BACK = auto()
+    SKIP = auto()
+    CAPTURE = auto()
+    KEEP = auto()
+    RETAKE = auto()
+    ACID_AGAIN = auto()
+
+
+@dataclass(frozen=True)
+class Act:
+    """Like an answer, it names the step it was meant for, so a repeat cannot fall on the next."""
+
+    step: Step
+    move: Move
+
+
+@dataclass(frozen=True)
+class Answer:
+    step: Step
+    value: object
+
+
+@dataclass(frozen=True)
+class Abandon:
+    reason: Abandonment
+
+
+@dataclass(frozen=True)
+class Tick:
+    """Time has passed."""
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A command, and the ticket by which its answer is known."""
+
+    exam: str
+    number: int
+    reagent: Reagent
+    asked_s: float
+    acid_s: float | None
+
+
+@dataclass(frozen=True)
+class Captured:
+    ticket: Capture
+    shot: Shot
+
+
+@dataclass(frozen=True)
+class CaptureFailed:
+    ticket: Capture
+
+
+@dataclass(frozen=True)
+class Analysed:
+    ticket: Capture
+    result: Result
+
+
+@dataclass(frozen=True)
+class Beep:
+    times: int
+
+
+@dataclass(frozen=True)
+class Applied:
+    """Tells a simulator what the nurse has put on the cervix."""
+
+    reagent: Reagent
+
+
+Event = Act | Answer | Abandon | Tick | Captured | CaptureFailed | Analysed
+Command = Capture | Beep | Applied

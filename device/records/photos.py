@@ -1,0 +1,76 @@
+"""Full-resolution pictures, in a folder for each exam. No name says whose they are."""
+
+import errno
+import hashlib
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import simplejpeg
+
+from colpo.device.analysis import quality
+from colpo.device.analysis.pictures import decode_picture, encode_jpeg
+from colpo.device.errors import BadInput
+from colpo.device.exam.record import Photo
+from colpo.device.records.durable import write_file
+from colpo.hw.parts import Frame, Light
+from colpo.kernels.arrays import Picture
+
+RESERVE_BYTES = 50_000_000  # kept free of pictures, so that findings can always be saved
+EXAM_BYTES = 20_000_000  # ten pictures of 5 MP
+
+
+def exam_folder(data: Path, exam: str) -> Path:
+    return data / "exams" / exam[:2] / exam
+
+
+def exams_left(data: Path) -> int:
+    return max(shutil.disk_usage(data).free - RESERVE_BYTES, 0) // EXAM_BYTES
+
+
+def save_photo(
+    data: Path, exam: str, frame: Frame, light: Light, seconds_since_acid: float | None
+) -> Photo:
+    encoded = encode_jpeg(frame.rgb)
+    if shutil.disk_usage(data).free - len(encoded) < RESERVE_BYTES:
+        raise OSError(errno.ENOSPC, "No room is left for pictures")
+    digest = hashlib.sha256(encoded).hexdigest()
+    name = f"{light.value}-{digest[:16]}.jpg"  # so a picture can never overwrite another
+    write_file(exam_folder(data, exam) / name, encoded)
+    height, width = frame.rgb.shape[:2]
+    centre = quality.region(frame.rgb)
+    red, green, blue = (round(level, 1) for level in cv2.mean(centre)[:3])
+    sharpness = round(quality.sharpness(centre), 3)
+    return Photo(
+        name,
+        digest,
+        width,
+        height,
+        light,
+        seconds_since_acid,
+        frame.exposure,
+        sharpness,
+        (red, green, blue),
+    )
+
+
+def photo_bytes(data: Path, exam: str, photo: Photo) -> bytes:
+    """Raises BadInput if the file is missing, or is not what was saved."""
+    path = exam_folder(data, exam) / photo.file
+    try:
+        encoded = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    if hashlib.sha256(encoded).hexdigest() != photo.sha256:
+        raise BadInput(f"{path}: changed or damaged; its hash does not match")
+    return encoded
+
+
+def load_photo(data: Path, exam: str, photo: Photo) -> Picture:
+    return decode_picture(photo_bytes(data, exam, photo), photo.file)
+
+
+def load_reduced(data: Path, exam: str, photo: Photo, width: int) -> Picture:
+    """At least this wide, which the decoder reaches far sooner than the full size."""
+    return np.asarray(simplejpeg.decode_jpeg(photo_bytes(data, exam, photo), min_width=width))

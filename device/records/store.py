@@ -1,0 +1,141 @@
+"""Exams and the health log, in SQLite. A connection belongs to the thread that opened it."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from colpo.device.errors import BadInput
+from colpo.device.exam.record import Exam
+from colpo.device.records.durable import make_folder
+from colpo.device.records.schema import connect
+
+DATABASE = "records.sqlite"
+_PAGE = 200  # rows per query, so that a long read never holds up a write
+_LATEST = "SELECT record, checksum FROM exams JOIN revisions ON revisions.number = revision"
+
+
+class Revision(msgspec.Struct, frozen=True):
+    number: int
+    at: datetime
+    operator: str
+    change: str
+    exam: Exam
+
+
+class HealthEntry(msgspec.Struct, frozen=True):
+    number: int
+    at: datetime
+    simulated: bool
+    kind: str
+    detail: str
+
+
+class Records:
+    """Look-ups see either real exams or simulated ones, never both."""
+
+    def __init__(self, folder: Path, *, simulated: bool = False, create: bool = False) -> None:
+        self.folder, self.simulated = folder, simulated
+        if create:
+            make_folder(folder)
+        elif not (folder / DATABASE).is_file():
+            raise BadInput(f"{folder}: holds no colpo records")
+        self.database = connect(folder / DATABASE)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def save(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
+        """Append a revision. When this returns, it is on the disk."""
+        with self.database:
+            self.append(exam, at, operator, change)
+
+    def append(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
+        """The same, within the caller's transaction."""
+        record = msgspec.json.encode(exam)
+        revision = self.database.execute(
+            "INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (exam.id, at.isoformat(), operator, change, record, zlib.crc32(record)),
+        ).lastrowid
+        self.database.execute(
+            "INSERT INTO exams VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+            "closed = excluded.closed, referral_open = excluded.referral_open, "
+            "revision = excluded.revision",
+            (exam.id, exam.patient, exam.simulated, exam.closed, exam.referral_open, revision),
+        )
+
+    def exam(self, identity: str) -> Exam:
+        return self._exams("id = ?", identity)[0]
+
+    def under_way(self) -> Exam | None:
+        exams = self._exams("NOT closed AND simulated = ? ORDER BY exams.number", self.simulated)
+        return exams[-1] if exams else None
+
+    def visits(self, patient: str) -> list[Exam]:
+        """Her closed exams, the latest first."""
+        where = "patient = ? AND simulated = ? AND closed ORDER BY exams.number DESC"
+        return self._exams(where, patient, self.simulated)
+
+    def open_referrals(self, skip: int = 0, count: int = -1) -> list[Exam]:
+        """The oldest first."""
+        where = "referral_open AND simulated = ? ORDER BY exams.number LIMIT ? OFFSET ?"
+        return self._exams(where, self.simulated, count, skip)
+
+    def all_exams(self) -> Iterator[tuple[int, int, Exam]]:
+        """Real and simulated, in the order in which they began: number, revision and exam."""
+        number = 0
+        while rows := self.database.execute(
+            "SELECT exams.number, revision, record, checksum FROM exams "
+            "JOIN revisions ON revisions.number = revision "
+            "WHERE exams.number > ? ORDER BY exams.number LIMIT ?",
+            (number, _PAGE),
+        ).fetchall():
+            for number, revision, record, checksum in rows:
+                yield number, revision, decode(record, checksum)
+
+    def revisions(self, identity: str) -> list[Revision]:
+        rows = self.database.execute(
+            "SELECT number, at, operator, change, record, checksum FROM revisions "
+            "WHERE exam = ? ORDER BY number",
+            (identity,),
+        ).fetchall()
+        return [
+            Revision(number, datetime.fromisoformat(at), operator, change, decode(*stored))
+            for number, at, operator, change, *stored in rows
+        ]
+
+    def last_time(self) -> datetime | None:
+        row = self.database.execute("SELECT at FROM revisions ORDER BY number DESC").fetchone()
+        return datetime.fromisoformat(row[0]) if row else None
+
+    def note(self, at: datetime, kind: str, detail: str) -> None:
+        """Add to the health log, which leaves the device in the clear."""
+        with self.database:
+            self.database.execute(
+                "INSERT INTO health VALUES (NULL, ?, ?, ?, ?)",
+                (at.isoformat(timespec="seconds"), self.simulated, kind, detail),
+            )
+
+    def health(self) -> list[HealthEntry]:
+        rows = self.database.execute("SELECT * FROM health ORDER BY number").fetchall()
+        return [
+            HealthEntry(number, datetime.fromisoformat(at), bool(simulated), kind, detail)
+            for number, at, simulated, kind, detail in rows
+        ]
+
+    def _exams(self, where: str, *values: object) -> list[Exam]:
+        rows = self.database.execute(f"{_LATEST} WHERE {where}", values).fetchall()
+        return [decode(*row) for row in rows]
+
+
+_decoder = msgspec.json.Decoder(Exam)
+
+
+def decode(record: bytes, checksum: int) -> Exam:
+    """SQLite checks its own structure, but not what its rows hold."""
+    if not isinstance(record, bytes) or zlib.crc32(record) != checksum:
+        raise sqlite3.DatabaseError("a record does not match its checksum")
+    return _decoder.decode(record)

@@ -1,0 +1,131 @@
+import itertools
+
+import pytest
+from msgspec.structs import replace
+
+from colpo.device.analysis.assessment import Outcome, Reason
+from colpo.device.exam import machine, steps
+from colpo.device.exam.events import Act, Answer, Beep, Move, Tick
+from colpo.device.exam.protocol import Protocol
+from colpo.device.exam.record import Exam, Result, Shot, Step
+from colpo.device.exam.terms import Abandonment, Adequacy, Answers, Cytology, Decision, Impression
+from colpo.hw.parts import Reagent
+from support.clinic import MORNING
+
+EXAM = Exam("e", "007", "AB", "", "phantom", True, MORNING)
+ELIGIBLE = Answers(
+    adequacy=Adequacy.ADEQUATE,
+    zone_type=2,
+    impression=Impression.POSITIVE,
+    glandular=False,
+    lesion_visible=True,
+    lesion_small=True,
+    within_reach=True,
+)
+LOW, BETWEEN, HIGH, NONE = Outcome
+
+
+def at(step, protocol=None, **fields):
+    return machine.State(replace(EXAM, step=step, **fields), protocol or Protocol())
+
+
+def after(state, *events):
+    for event in events:
+        state, _ = machine.advance(state, event, 0)
+    return state
+
+
+def verdict(*shots):
+    """Each shot is an outcome, perhaps with more fields."""
+    made = []
+    for number, shot in enumerate(shots):
+        outcome, fields = shot if isinstance(shot, tuple) else (shot, {})
+        fields = {"in_window": True, "result": Result(outcome, ()), **fields}
+        made.append(Shot(number, Reagent.ACID, (), (), **fields))
+    return replace(EXAM, shots=tuple(made), blind_impression=Impression.NEGATIVE).verdict
+
+
+def test_low_needs_every_kept_pair_to_be_low():
+    for outcomes in itertools.product(Outcome, repeat=3):
+        assert (verdict(*outcomes)[0] is LOW) == (set(outcomes) == {LOW})
+
+
+def test_retaking_until_it_is_low_does_not_work():
+    assert verdict((HIGH, {"retaken": True}), LOW) == (BETWEEN, (Reason.DISAGREEMENT,))
+    assert verdict((NONE, {"retaken": True}), LOW) == (LOW, ())
+
+
+def test_a_pair_outside_the_window_gives_no_outcome():
+    assert verdict((LOW, {"in_window": False})) == (NONE, (Reason.OUTSIDE_WINDOW,))
+
+
+def test_refusing_consent_ends_the_exam():
+    exam = after(at(Step.CONSENT_CARE), Answer(Step.CONSENT_CARE, False)).exam
+    assert (exam.closed, exam.abandoned) == (True, Abandonment.NO_CONSENT)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"impression": Impression.CANCER},
+        {"adequacy": Adequacy.BLEEDING},
+        {"zone_type": 3},
+        {"zone_type": None},
+        {"glandular": True},
+        {"glandular": None},
+        {"cytology": Cytology.AGC},
+        {"lesion_visible": False},
+        {"lesion_small": False},
+        {"within_reach": False},
+        {"pregnant": True},
+    ],
+)
+def test_ablation_needs_the_whole_checklist(change):
+    ablate = Answer(Step.DECISION, Decision.ABLATE)
+    assert after(at(Step.DECISION, answers=ELIGIBLE), ablate).exam.step is Step.SUMMARY
+    barred = at(Step.DECISION, answers=replace(ELIGIBLE, **change))
+    assert after(barred, ablate) == barred
+
+
+def test_the_swede_score_has_no_total_while_an_item_is_missing():
+    items = {step.value: 1 for step in steps.SWEDE}
+    assert Answers(**items).swede_score == 5
+    assert Answers(**items | {"swede_iodine": None}).swede_score is None
+
+
+def test_her_first_impression_is_kept_when_she_changes_her_mind():
+    exam = after(
+        at(Step.IMPRESSION),
+        Answer(Step.IMPRESSION, Impression.NEGATIVE),
+        Act(Step.RESULT, Move.BACK),
+        Answer(Step.IMPRESSION, Impression.POSITIVE),
+        Answer(Step.POSITIONS, (3,)),
+    ).exam
+    assert exam.blind_impression is Impression.NEGATIVE
+    assert exam.answers.impression is Impression.POSITIVE
+
+
+def test_no_picture_can_be_taken_under_the_wrong_reagent():
+    for step, reagent in itertools.product(steps.PICTURES, Reagent):
+        allowed = Move.CAPTURE in machine.moves(at(step, reagent=reagent))
+        assert allowed == (steps.PICTURES[step] is reagent)
+
+
+def test_the_timer_beeps_once_at_each_mark():
+    state, beeps = after(at(Step.APPLY_ACID), Act(Step.APPLY_ACID, Move.FORWARD)), {}
+    for second in range(300):
+        state, commands = machine.advance(state, Tick(), second)
+        beeps |= dict.fromkeys([second] if commands else [], commands)
+    assert beeps == {60: [Beep(2)], 120: [Beep(2)], 180: [Beep(3)]}
+
+
+def test_the_protocol_leaves_steps_out():
+    brief = Protocol(ask=(), before_acid="off")
+    state = after(at(Step.CONSENT_TRAINING, brief), Answer(Step.CONSENT_TRAINING, True))
+    assert state.exam.step is Step.APPLY_ACID
+    assert Move.SKIP not in machine.moves(at(Step.APPLY_IODINE, Protocol(iodine="required")))
+
+
+def test_suspected_cancer_stays_listed_when_the_exam_breaks_off():
+    answers = Answers(impression=Impression.CANCER)
+    assert at(Step.CLOSED, answers=answers, abandoned=Abandonment.BLEEDING).exam.referral_open

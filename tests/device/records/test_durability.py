@@ -1,0 +1,53 @@
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parents[2]
+
+
+def test_a_short_campaign_of_kills_and_full_disks():
+    command = [sys.executable, "-m", "campaigns.kills", "25"]
+    done = subprocess.run(command, cwd=TESTS, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    writes, _, checked = map(int, re.findall(r"\d+", done.stdout))
+    assert writes > 40
+    assert checked > 25
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_all_is_synced_before_the_record_that_relies_on_it(tmp_path):
+    """Follow the real system calls, and track what a power cut could still take away."""
+    data, trace = tmp_path / "data", tmp_path / "trace"
+    calls = (
+        "trace=write,pwrite64,ftruncate,fsync,fdatasync,?rename,renameat,renameat2,?mkdir,mkdirat"
+    )
+    demo = "from colpo.device.cli import main; main()"
+    strace = ["strace", "-y", "-s0", "-e", calls, "-o", trace, sys.executable, "-c", demo]
+    subprocess.run([*strace, "demo", "--headless", "--data", data], check=True)
+
+    database, journal = (str(data / f"records.sqlite{end}") for end in ("", "-journal"))
+    unsynced, commits, renames = set(), 0, 0
+    for line in trace.read_text().splitlines():
+        paths = re.findall(rf'[<"]({re.escape(str(tmp_path))}[^>"]*)[>"]', line)
+        if not paths or " = -1" in line:
+            continue
+        if "sync(" in line:
+            unsynced.discard(paths[0])
+        elif line.startswith(("rename", "mkdir")):
+            assert paths[0] not in unsynced, "renamed before it was synced"
+            unsynced.add(str(Path(paths[-1]).parent))
+            renames += paths[-1].endswith(".jpg")
+        else:
+            if paths[0] == database:
+                assert unsynced <= {database}, "the record went first"
+            if line.startswith("ftruncate") and paths[0] == journal:
+                assert database not in unsynced, "committed before it was synced"
+                commits += 1
+            unsynced.add(paths[0])
+    assert not unsynced
+    assert renames == 7
+    assert commits > 30
