@@ -41,10 +41,18 @@ def networks():
     return yolo, parallel, detector, to_int8(float32, pairs)
 
 
-def run():
-    yolo, parallel, detector, classifier = networks()
+def full_size_bundle():
+    *_, detector, classifier = networks()
     card = Card(recipe="benchmark", preprocessing=SETTINGS, thresholds=Thresholds(0.3, 0.6, 1))
-    bundle = Bundle("benchmark", card, Detector(detector, 1), Classifier(classifier, 1))
+    return Bundle("benchmark", card, Detector(detector, 1), Classifier(classifier, 1))
+
+
+def five_megapixel_pairs(count):
+    return [(rgb, relight(rgb, Light.GREEN)) for rgb in real_pictures(2592, 1944, count)]
+
+
+def run():
+    (yolo, parallel, *_), bundle = networks(), full_size_bundle()
 
     def ours(white, green):
         assert analyse(Pair(white, green), bundle, flips=False).raw_score is not None
@@ -60,7 +68,7 @@ def run():
         green = references.infill(green, green[..., 1] > 220)
         parallel(torch.from_numpy(white)[None], torch.from_numpy(green)[None])
 
-    frames = [(rgb, relight(rgb, Light.GREEN)) for rgb in real_pictures(2592, 1944, 4)]
+    frames = five_megapixel_pairs(4)
     yield speed_up("5 MP frames to result, to the papers' stack", ours, papers, frames, 5)
 
 

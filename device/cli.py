@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from colpo.device.errors import exit_status
@@ -19,6 +21,9 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = commands.add_parser("demo", help="run the device on its simulator")
     demo.add_argument("--headless", action="store_true", help="play a script, and exit")
+    demo.add_argument("--data", type=Path, metavar="DIR", help="keep its records here")
+    demo.add_argument("--language", choices=("en", "fr", "es"), default="en")
+    demo.add_argument("--size", choices=("800x480", "1280x720"), default="800x480")
     demo.add_argument("--screenshots", type=Path, metavar="DIR", help="save the script's screens")
     demo.add_argument("--replay", type=Path, metavar="DIR", help="show photographs, not phantoms")
     demo.add_argument("--bundle", type=Path, metavar="DIR")
@@ -32,13 +37,45 @@ def _parser() -> argparse.ArgumentParser:
     analyse.add_argument("--json", action="store_true")
     analyse.add_argument("--picture", type=Path, metavar="OUT.png", help="draw the assessment")
     analyse.set_defaults(command=_analyse)
+
+    records = commands.add_parser("records", help="read the device's records")
+    actions = records.add_subparsers(required=True, metavar="ACTION")
+    for name, command, purpose in (
+        ("list", _list, "list the exams"),
+        ("verify", _verify, "check every record and picture"),
+    ):
+        action = actions.add_parser(name, help=purpose)
+        action.add_argument("--data", type=Path, required=True, metavar="DIR")
+        action.add_argument("--json", action="store_true")
+        action.set_defaults(command=command)
     return parser
 
 
-def _demo(args: argparse.Namespace) -> int:
-    from colpo.device.demo import demo
+def _demo(args: argparse.Namespace) -> None:
+    from colpo.device.analysis.bundle import BUILT_IN
+    from colpo.device.demo import Demo
 
-    return demo(args.headless, args.screenshots, args.replay, args.bundle)
+    width, height = map(int, args.size.split("x"))
+    folders = args.data, args.screenshots, args.replay, args.bundle or BUILT_IN
+    Demo(args.headless, *folders, args.language, (width, height)).run()
+
+
+def _list(args: argparse.Namespace) -> None:
+    from colpo.device.records import listing
+    from colpo.device.records.store import Records
+
+    with closing(Records(args.data)) as records:
+        entries = listing.entries(records)
+        sys.stdout.writelines(listing.as_json(entries) if args.json else map(listing.line, entries))
+
+
+def _verify(args: argparse.Namespace) -> int:
+    from colpo.device.records.verify import verify
+
+    problems = verify(args.data)
+    words = "\n".join(problems) or "Every record and picture is whole."
+    print(json.dumps({"ok": not problems, "problems": problems}) if args.json else words)
+    return 1 if problems else 0
 
 
 def _analyse(args: argparse.Namespace) -> None:

@@ -1,5 +1,6 @@
 """The one error that is the user's to fix, and how a command reports it."""
 
+import sqlite3
 import sys
 from collections.abc import Callable
 
@@ -16,6 +17,8 @@ def exit_status(program: str, command: Callable[[], int | None]) -> int:
         message = str(error)
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except sqlite3.DatabaseError as error:
+        message = f"records.sqlite: {error}"
     except KeyboardInterrupt:
         return 130
     print(f"{program}: {message}", file=sys.stderr)

@@ -16,7 +16,8 @@ from colpo.device.analysis.preprocessing import Preprocessing, crop, move_box, o
 from colpo.device.errors import BadInput
 from colpo.export.manifest import Visit
 from colpo.hw.sim.decoy import decoy
-from colpo.kernels.arrays import Picture
+from colpo.kernels import resample
+from colpo.kernels.arrays import Box, Mask, Picture
 
 Example = tuple[NDArray[Any], ...]
 """A network's inputs, then the truth."""
@@ -56,7 +57,7 @@ class Overviews(Examples):
         for visit in tqdm(visits, "reading pictures"):
             if visit.box:
                 white = read_picture(visit.white)
-                box = np.array(visit.box, np.float32) / np.tile(np.float32(white.shape[1::-1]), 2)
+                box = np.divide(visit.box, 2 * white.shape[1::-1], dtype=np.float32)
                 if box.max() > 1.01:
                     raise BadInput(f"{visit.white}: its box {visit.box} leaves the picture")
                 self.add(overview(white, settings), box)
@@ -64,7 +65,7 @@ class Overviews(Examples):
     def vary(self, example: Example, rng: np.random.Generator) -> Example:
         picture, box = example
         size = len(picture)
-        if rng.random() < 0.3:
+        if rng.random() < 0.35:
             picture, box = decoy(rng, size), np.zeros(4, np.float32)
         if rng.random() < 0.7:
             scale = np.exp(rng.normal(0, 0.17) + rng.normal(0, 0.1, 2)) * rng.choice([-1, 1], 2)
@@ -80,7 +81,7 @@ class Overviews(Examples):
 
 
 class Pairs(Examples):
-    """White and green crops with their glare filled, each with its label."""
+    """White and green crops with their glare filled, each with where it is clear, and its label."""
 
     def __init__(
         self,
@@ -97,14 +98,22 @@ class Pairs(Examples):
                 self.add(
                     crop(white, box, settings).filled,
                     crop(green, move_box(box, white, green), settings, green=True).filled,
+                    _clear(visit, white, box, settings.crop_size),
                     np.array(visit.positive),
                 )
 
     def vary(self, example: Example, rng: np.random.Generator) -> Example:
         *pictures, positive = example
         turns, mirror = int(rng.integers(4)), int(rng.choice([-1, 1]))
-        turned = (np.ascontiguousarray(np.rot90(rgb, turns)[::mirror]) for rgb in pictures)
-        return *(_tint(rgb, rng, 0.06) for rgb in turned), positive
+        *crops, clear = (np.ascontiguousarray(np.rot90(p, turns)[::mirror]) for p in pictures)
+        return *(_tint(rgb, rng, 0.06) for rgb in crops), clear, positive
+
+
+def _clear(visit: Visit, white: Picture, box: Box, size: int) -> Mask:
+    if not visit.mask:
+        return np.zeros((size, size), bool)
+    mask = read_picture(visit.mask)
+    return resample(mask, size, size, move_box(box, white, mask))[..., 0] < 128
 
 
 def _tint(rgb: Picture, rng: np.random.Generator, spread: float) -> Picture:

@@ -22,6 +22,7 @@ class Visit:
     white: Path
     green: Path | None
     box: Box | None  # in the upright white picture
+    mask: Path | None  # of the lesion, likewise
     camera: str | None
 
 
@@ -53,6 +54,7 @@ def _visit(row: Row, folder: Path) -> Visit:
         white=_picture(folder, cells["white"]),
         green=_picture(folder, cells["green"]) if "green" in cells else None,
         box=_box(cells["box"]) if "box" in cells else None,
+        mask=_picture(folder, cells["mask"]) if "mask" in cells else None,
         camera=cells.get("camera"),
     )
 

@@ -56,9 +56,9 @@ def classifier_parity(float32: bytes, int8: bytes, examples: Iterable[Example]) 
     classifiers = Classifier(float32), Classifier(int8)
     rows = [
         [positive, *(np.mean(classifier.read(white, green).scores) for classifier in classifiers)]
-        for white, green, positive in examples
+        for white, green, _, positive in examples
     ]
-    labels, before, after = np.transpose(rows)
+    labels, before, after = np.array(rows).T
     areas = auc(labels, before), auc(labels, after)
     parity = Parity("AUC", len(rows), *areas, *_shifts(before, after))
     return _gate(parity, one_case=1 / min(labels.sum(), (1 - labels).sum()))

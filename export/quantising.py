@@ -3,6 +3,7 @@
 import io
 import itertools
 import logging
+import re
 import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
@@ -61,7 +62,11 @@ def to_int8(model: bytes, examples: Iterable[Example]) -> bytes:
             source,
             target,
             _Calibration([entry.name for entry in graph.input], examples),
-            nodes_to_quantize=[node.name for node in nodes if "/trunk/" in node.name],
+            nodes_to_quantize=[
+                node.name
+                for node in nodes
+                if re.search(r"/(trunk|conv1|relu|maxpool|layer\d)/", node.name)
+            ],
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,  # on x86, twice as fast as int8
             weight_type=quantization.QuantType.QInt8,

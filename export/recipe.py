@@ -7,6 +7,7 @@ import msgspec
 
 from colpo.device.analysis.preprocessing import Preprocessing
 from colpo.device.errors import BadInput
+from colpo.device.settings import read_toml
 
 FOLDER = Path(__file__).with_name("recipes")
 
@@ -35,7 +36,4 @@ def read_recipe(name: str) -> Recipe:
     path = ours.get(name, Path(name))
     if not path.is_file():
         raise BadInput(f"{name}: no such recipe; give a file, or one of {', '.join(sorted(ours))}")
-    try:
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Recipe)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise BadInput(f"{path}: {error}") from error
+    return read_toml(path, Recipe)

@@ -22,7 +22,8 @@ def split(visits: Sequence[Visit], seed: int) -> tuple[list[Visit], list[Visit]]
     groups = [[visits[index] for index in sorted(group)] for group in linked.subsets()]
     groups.sort(key=lambda group: min(visit.patient for visit in group))
     rng = np.random.default_rng(seed)
-    training, tuning = [], []
+    training: list[Visit] = []
+    tuning: list[Visit] = []
     for positive, name in ((True, "CIN2 or worse"), (False, "less than CIN2")):
         stratum = [g for g in groups if any(visit.positive for visit in g) == positive]
         if sum(any(visit.green for visit in group) for group in stratum) < 2:

@@ -25,7 +25,7 @@ from colpo.export.quantising import to_int8, to_onnx
 from colpo.export.recipe import Recipe
 from colpo.export.splits import marks, split
 
-_STRANGENESS_MARGIN = 2  # times the 99th percentile of the tuning pictures
+_STRANGENESS_MARGIN = 1.6  # times the 99th percentile of the tuning pictures
 
 
 @dataclass(frozen=True)
@@ -90,17 +90,15 @@ def _train_classifier(
     tuning = Pairs(job.scratch / "held-out pairs", job.tuning, detector, settings)
     fit(network, training, job.recipe.classifier, job.recipe.seed)
     with torch.no_grad():
-        rng = np.random.default_rng(job.recipe.seed)
-        varied = (training.vary(example, rng) for example in training)
-        pairs = ((torch.tensor(w)[None], torch.tensor(g)[None]) for w, g, _ in varied)
-        network.remember(torch.cat([network.maps(*pair).mean((2, 3)) for pair in pairs]))
+        pairs = ((torch.tensor(w)[None], torch.tensor(g)[None]) for w, g, *_ in training)
+        network.remember(torch.cat([network.see(*pair)[1] for pair in pairs]))
     float32 = to_onnx(network, training[0], ["white", "green"], ["activation", "strangeness"])
     int8 = to_int8(float32, training)
     return int8, classifier_parity(float32, int8, tuning), _thresholds(Classifier(int8), tuning)
 
 
 def _thresholds(classifier: Classifier, tuning: Pairs) -> bundle.Thresholds:
-    readings = [classifier.read(white, green) for white, green, _ in tuning]
+    readings = [classifier.read(white, green) for white, green, *_ in tuning]
     scores = [float(np.mean(reading.scores)) for reading in readings]
     usual = float(np.quantile([reading.strangeness for reading in readings], 0.99))
     low, high = cut_offs([bool(positive) for *_, positive in tuning], scores)

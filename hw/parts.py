@@ -3,14 +3,31 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 
+class Part(Enum):
+    SETTINGS = "settings"
+    CAMERA = "camera"
+    RING = "ring"
+    BUTTONS = "buttons"
+    BUZZER = "buzzer"
+    DISPLAY = "display"
+    STORAGE = "storage"
+    BUNDLE = "bundle"
+    POWER = "power"
+    COOLING = "cooling"
+
+
 class HardwareError(Exception):
-    """A part is missing or has failed. The message names it, and says what to do."""
+    """A part is missing or has failed. The detail says how, and what to do."""
+
+    def __init__(self, part: Part, detail: str) -> None:
+        super().__init__(f"{part.value}: {detail}")
+        self.part = part
 
 
 class Light(Enum):
@@ -66,6 +83,15 @@ class Camera(Protocol):
         """Fix the settings, or with None let the camera choose. Returns what frames will report."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Staged(Protocol):
+    """A simulated camera, which has to be told what is happening in front of it."""
+
+    def next_patient(self) -> None: ...
+
+    def apply(self, reagent: Reagent) -> None: ...
 
 
 class Ring(Protocol):

@@ -5,21 +5,21 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from colpo.hw.parts import Button, HardwareError, Light
+from colpo.hw.parts import Button, HardwareError, Light, Part
 
 # lgpio reports a level only once it has held this long, so more would lose quick presses.
 _STEADY_S = 0.02
 
 
 @contextmanager
-def _claiming(part: str) -> Iterator[Any]:
+def _claiming(part: Part) -> Iterator[Any]:
     try:
         import gpiozero
 
         yield gpiozero
     except Exception as error:  # gpiozero's and lgpio's errors share no base
         raise HardwareError(
-            f"{part}: cannot use its pins ({error}). Check them in the settings file."
+            part, f"cannot use its pins ({error}). Check them in the settings file."
         ) from error
 
 
@@ -27,7 +27,7 @@ class PiRing:
     """Fully on or off: software PWM would band under a rolling shutter."""
 
     def __init__(self, factory: Any, white: int, green: int) -> None:
-        with _claiming("ring") as gpiozero:
+        with _claiming(Part.RING) as gpiozero:
             self._leds = {
                 light: gpiozero.DigitalOutputDevice(pin, pin_factory=factory)
                 for light, pin in ((Light.WHITE, white), (Light.GREEN, green))
@@ -48,7 +48,7 @@ class PiButtons:
     """Each switch closes to ground."""
 
     def __init__(self, factory: Any, pins: Mapping[int, Button]) -> None:
-        with _claiming("buttons") as gpiozero:
+        with _claiming(Part.BUTTONS) as gpiozero:
             self._switches = [
                 (gpiozero.Button(pin, bounce_time=_STEADY_S, pin_factory=factory), button)
                 for pin, button in pins.items()
@@ -67,7 +67,7 @@ class PiBuzzer:
     """An active buzzer, which needs only a steady level."""
 
     def __init__(self, factory: Any, pin: int) -> None:
-        with _claiming("buzzer") as gpiozero:
+        with _claiming(Part.BUZZER) as gpiozero:
             self._buzzer = gpiozero.Buzzer(pin, pin_factory=factory)
 
     def beep(self, times: int) -> None:

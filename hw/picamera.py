@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from colpo.hw.parts import Exposure, Frame, HardwareError
+from colpo.hw.parts import Exposure, Frame, HardwareError, Part
 
 _WAIT_S = 2.0
 _PREVIEW_WIDTH = 832  # a multiple of 64, so that its rows need no padding
@@ -25,12 +25,12 @@ class PiCamera:
             from picamera2 import Picamera2
         except (ImportError, ValueError) as error:  # ValueError: built for another NumPy
             raise HardwareError(
-                f"camera: picamera2 does not load ({error}). Run the installer again."
+                Part.CAMERA, f"picamera2 does not load ({error}). Run the installer again."
             ) from error
         try:
             self._camera = Picamera2()
         except (RuntimeError, IndexError) as error:
-            raise HardwareError(f"camera: none found. {_FIX}") from error
+            raise HardwareError(Part.CAMERA, f"none found. {_FIX}") from error
         try:
             self.name = f"{self._camera.camera_properties['Model']}/{profile}"
             preview_width = min(_PREVIEW_WIDTH, width // 64 * 64)
@@ -45,14 +45,14 @@ class PiCamera:
             self._camera.start()
         except (RuntimeError, OSError) as error:
             self.close()
-            raise HardwareError(f"camera: does not start ({error}). {_FIX}") from error
+            raise HardwareError(Part.CAMERA, f"does not start ({error}). {_FIX}") from error
 
     def read(self, *, preview: bool = False) -> Frame:
         try:
             request = self._camera.capture_request(wait=_WAIT_S)
         except (TimeoutError, JobTimeout, RuntimeError) as error:
             self._camera.cancel_all_and_flush()  # or the job would stay queued
-            raise HardwareError(f"camera: no picture is coming. {_FIX}") from error
+            raise HardwareError(Part.CAMERA, f"no picture is coming. {_FIX}") from error
         try:
             metadata = request.get_metadata()
             pixels = request.make_array("lores" if preview else "main")

@@ -44,7 +44,7 @@ def _shrink(
                 sums[i] += overlap * samples[i]
         # A new pixel is the difference between the running totals at its two edges.
         x = np.uint64(0)
-        red = green = blue = red_before = green_before = blue_before = 0
+        red = green = blue = red_before = green_before = blue_before = np.int64(0)
         for column in range(width):
             while x < np.uint64(3 * edge_pixel[column]):
                 red += np.int64(sums[x])

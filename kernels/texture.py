@@ -86,8 +86,8 @@ def _count_pairs(
 def _drain(counts: NDArray[np.uint32]) -> NDArray[np.float64]:
     """The PROPERTIES of one matrix. Leaves its real cells at zero."""
     # Whole-number sums are exact, which a nearly flat region's correlation depends on.
-    pairs = level_sum = square_sum = contrast = dissimilarity = 0
-    asm = homogeneity = 0.0
+    pairs = level_sum = square_sum = contrast = dissimilarity = np.int64(0)
+    asm = homogeneity = np.float64(0)
     for difference in range(256):
         row = counts[difference, : 256 - difference]
         used = np.uint32(0)
@@ -95,7 +95,7 @@ def _drain(counts: NDArray[np.uint32]) -> NDArray[np.float64]:
             used = np.uint32(used | row[low])
         if used == 0:
             continue
-        n = lows = low_squares = 0
+        n = lows = low_squares = np.int64(0)
         count_squares = np.uint64(0)
         for low in range(row.size):
             count = np.int64(row[low])

@@ -3,11 +3,15 @@ import os
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests themselves run in parallel
 
+from contextlib import ExitStack, closing
+
 import pytest
 from hypothesis import settings
 
 from colpo.device.analysis.bundle import load_bundle
+from colpo.device.screen import language
 from colpo.export.phantoms import write_phantoms
+from support.clinic import make_station
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -22,3 +26,28 @@ def bundle():
 def phantoms(tmp_path_factory):
     """The manifest of a small set that no bundle has seen."""
     return write_phantoms(tmp_path_factory.mktemp("phantoms"), 24, seed=7)
+
+
+@pytest.fixture
+def open_station(tmp_path, bundle):
+    """Makes simulated stations on one data folder, and closes them afterwards."""
+    with ExitStack() as stack:
+
+        def make(data=tmp_path / "data", bundle=bundle, **options):
+            return stack.enter_context(closing(make_station(data, bundle, **options)))
+
+        yield make
+
+
+@pytest.fixture
+def hire(qtbot):
+    """Puts a nurse in front of a station's screen."""
+    from support.nurse import Nurse
+
+    def make(station, **options):
+        nurse = Nurse(station, **options)
+        qtbot.addWidget(nurse.window)
+        return nurse
+
+    yield make
+    language.speak("en")

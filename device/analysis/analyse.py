@@ -12,7 +12,14 @@ from colpo.device.analysis import quality
 from colpo.device.analysis.assessment import Assessment, Outcome, Pair, Reason
 from colpo.device.analysis.bundle import Bundle, Thresholds
 from colpo.device.analysis.models import locate
-from colpo.device.analysis.preprocessing import Crop, Preprocessing, crop, glare_mask, move_box
+from colpo.device.analysis.preprocessing import (
+    Crop,
+    Preprocessing,
+    crop,
+    glare_mask,
+    move_box,
+    to_grey,
+)
 from colpo.kernels import haralick
 from colpo.kernels.arrays import Box, Picture
 
@@ -128,7 +135,7 @@ def _measure(rgb: Picture, box: Box, settings: Preprocessing) -> tuple[float, di
     """The share of glare in the full-resolution crop, and the texture of the rest."""
     x0, y0, x1, y1 = box
     tissue = ~glare_mask(rgb[y0:y1], settings.glare_threshold)[:, x0:x1]
-    grey = cv2.cvtColor(rgb[y0:y1, x0:x1], cv2.COLOR_RGB2GRAY)
+    grey = to_grey(rgb[y0:y1, x0:x1])
     return 1 - cv2.countNonZero(tissue.view("u1")) / tissue.size, haralick(grey, mask=tissue)
 
 

@@ -51,6 +51,10 @@ def glare_mask(rgb: Picture, threshold: int = 220, *, green: bool = False) -> Ma
     return cv2.extractChannel(rgb, 1) > threshold if green else specular_mask(rgb, threshold)
 
 
+def to_grey(rgb: Picture) -> Picture:
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+
+
 def centre_box(rgb: Picture, share: float = 0.8) -> Box:
     """A square in the middle, with a side of this share of the shorter edge."""
     height, width = rgb.shape[:2]

@@ -3,6 +3,8 @@
 Every check takes the region of interest at SIZE×SIZE, so that it means the same on any camera.
 """
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +16,13 @@ from colpo.kernels.arrays import Box, Picture
 
 SIZE = 256
 
-_MIN_SHARPNESS = 0.40
+_MIN_SHARPNESS = 5.1
+_FINE, _COARSE = 0.8, 4.0  # the two scales of detail, in pixels
 _MAX_GLARE = 0.15
 _MAX_CLIPPED = 0.35
 _MAX_SHADOW = 100  # in a hazy picture, even the darkest tenth is above this
 _MIN_MEDIAN = {"white": 90, "green": 40, "iodine": 30}
-_MAX_SHIFT = 0.03  # of the region's side
+MAX_SHIFT = 0.03  # of the region's side
 _MIN_LIKENESS = 0.3
 _LIT = 25  # below this level a pixel has no colour to speak of
 
@@ -33,6 +36,8 @@ _CURVATURES = [
         [[0, 0, 1], [0, -2, 0], [1, 0, 0]],
     )
 ]
+_GRAIN = np.outer([1, -2, 1], [1, -2, 1]).astype(np.float32)  # Immerkær, 1996
+_NOISE_LEAKS = (0.143, 0.143, 0.22, 0.22)  # what a unit of that grain adds to each fine curvature
 
 
 def region(rgb: Picture, box: Box | None = None) -> Picture:
@@ -96,8 +101,14 @@ def light_matches(rgb: Picture, *, green: bool) -> bool:
 def sharpness(rgb: Picture) -> float:
     """Fine detail over coarse detail, in the worst direction. Contrast does not change it."""
     levels = cv2.extractChannel(rgb, 1).astype(np.float32)
-    fine, coarse = (cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (0.8, 3.2))
-    return min(_curvature(fine, k) / (10 * _curvature(coarse, k) + 0.05) for k in _CURVATURES)
+    fine, coarse = (cv2.GaussianBlur(levels, (0, 0), scale) for scale in (_FINE, _COARSE))
+    # Sensor noise would pass for detail. Edges are few, so the median of the grain is the noise.
+    noise = float(np.median(np.abs(cv2.filter2D(levels, -1, _GRAIN)[::4, ::4])))
+    return min(
+        math.sqrt(max(_curvature(fine, stencil) ** 2 - (leak * noise) ** 2, 0))
+        / (_curvature(coarse, stencil) + 0.005)
+        for stencil, leak in zip(_CURVATURES, _NOISE_LEAKS, strict=True)
+    )
 
 
 def shift(first: Picture, second: Picture) -> tuple[float, float]:
@@ -111,7 +122,7 @@ def shift(first: Picture, second: Picture) -> tuple[float, float]:
 
 def moved(first: Picture, second: Picture) -> bool:
     distance, likeness = shift(first, second)
-    return distance > _MAX_SHIFT or likeness < _MIN_LIKENESS
+    return distance > MAX_SHIFT or likeness < _MIN_LIKENESS
 
 
 def _curvature(

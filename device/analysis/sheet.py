@@ -56,7 +56,9 @@ def _tiles(pair: Pair, assessment: Assessment) -> dict[str, Picture]:
     ):
         if rgb is not None:
             small = fitted(rgb, _TILE, _TILE)
-            tiles[f"{light} light: box and glare"] = marked(small, pair.white, assessment.box, crop)
+            tiles[f"{light} light: box and glare"] = marked(
+                small, assessment.box, pair.white.shape[1::-1], green=rgb is pair.green
+            )
         if crop:
             tiles[f"{light} crop"] = crop.original
             tiles[f"{light} crop, glare filled"] = crop.filled

@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 
 from colpo.device.analysis import quality
 from colpo.hw.clock import Clock
-from colpo.hw.parts import Camera, Exposure, Frame, HardwareError, Light, Ring
+from colpo.hw.parts import Camera, Exposure, Frame, HardwareError, Light, Part, Ring
 
 _PATIENCE_S = 3.0
 _SETTLE_S = 0.002  # for the LED driver
@@ -53,18 +53,22 @@ def take(
     ring.show(light)
     lit_s = clock.monotonic() + _SETTLE_S
     frames: list[Frame] = []
-    deadline_s, fault = lit_s + _PATIENCE_S, "camera: its frames come too late. Restart the device."
+    deadline_s, fault = (
+        lit_s + _PATIENCE_S,
+        (Part.CAMERA, "its frames come too late. Restart the device."),
+    )
     while len(frames) < count:
         if clock.monotonic() > deadline_s:
-            raise HardwareError(fault)
+            raise HardwareError(*fault)
         frame = camera.read(preview=preview)
         if frame.began_s < lit_s:
             continue
         if not _as_wanted(frame.exposure, wanted):
-            fault = "camera: it does not hold the exposure asked for. Calibrate it again."
+            fault = Part.CAMERA, "it does not hold the exposure asked for. Calibrate it again."
         elif not _shows(frame, light):
             fault = (
-                f"ring: no {light.value} light is seen. Move closer, and check the ring's cable."
+                Part.RING,
+                f"no {light.value} light is seen. Move closer, and check the ring's cable.",
             )
         else:
             frames.append(frame)

@@ -1,1 +1,1 @@
-"""The networks. Each takes uint8 pictures; only parts named `trunk` are quantised."""
+"""The networks. Each takes uint8 pictures. Backbones and parts named `trunk` become int8."""

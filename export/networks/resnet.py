@@ -31,11 +31,11 @@ class _Block(nn.Module):
 
 
 class Backbone(nn.Module):
-    """From uint8 pictures (batch, rows, columns, RGB) to feature maps at 1/32 of the size."""
+    """From uint8 pictures (batch, rows, columns, RGB) to feature maps."""
 
     def __init__(self, width: int, weights: str | None) -> None:
         super().__init__()
-        self.channels = 8 * width
+        self.channels = [width * 2**stage for stage in range(4)]
         layers: OrderedDict[str, nn.Module] = OrderedDict(
             conv1=nn.Conv2d(3, width, 7, 2, 3, bias=False),
             bn1=nn.BatchNorm2d(width),
@@ -53,10 +53,14 @@ class Backbone(nn.Module):
         if weights:
             self._load(weights)
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        normalised = (pictures.float() - self.mean) / self.spread
-        maps: Tensor = self.trunk(normalised.permute(0, 3, 1, 2))
-        return maps
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        """The maps after each of the four stages, at 1/4 to 1/32 of the size."""
+        maps, stages = ((pictures.float() - self.mean) / self.spread).permute(0, 3, 1, 2), []
+        for name, layer in self.trunk.named_children():
+            maps = layer(maps)
+            if name.startswith("layer"):
+                stages.append(maps)
+        return stages
 
     def _load(self, source: str) -> None:
         name = "model.safetensors"

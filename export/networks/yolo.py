@@ -12,7 +12,7 @@ ANCHORS = (0.25, 0.5, 0.8)  # sides, as shares of the picture
 class Yolo(nn.Module):
     def __init__(self, backbone: Backbone, size: int) -> None:
         super().__init__()
-        wide, cells = backbone.channels, -(-size // STRIDE)
+        wide, cells = backbone.channels[-1], -(-size // STRIDE)
         self.backbone = backbone
         self.trunk = nn.Sequential(*_conv(wide, wide // 4, 1), *_conv(wide // 4, wide // 2, 3))
         self.head = nn.Conv2d(wide // 2, 5 * len(ANCHORS), 1)
@@ -42,7 +42,7 @@ class Yolo(nn.Module):
         return 4 * presence + 2 * placing / chosen.sum().clamp(min=1)
 
     def _candidates(self, picture: Tensor) -> tuple[Tensor, Tensor]:
-        maps = self.head(self.trunk(self.backbone(picture)))
+        maps = self.head(self.trunk(self.backbone(picture)[-1]))
         raw = maps.permute(0, 2, 3, 1).reshape(-1, self.sides.shape[0], 5)
         centre = self.centres + 1.2 * self.cell * raw[..., 1:3].tanh()
         half = self.sides * raw[..., 3:].clamp(-3, 3).exp() / 2

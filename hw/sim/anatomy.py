@@ -146,12 +146,12 @@ def _vessels(canvas: Canvas, x: float, y: float, radius: float) -> Field:
     for angle in canvas.rng.uniform(0, 2 * np.pi, canvas.rng.integers(25, 50)):
         reach = radius * canvas.between(0.3, 0.8)
         start = x + reach * np.cos(angle), y + reach * np.sin(angle)
-        trunk = canvas.wander(*start, angle, radius * canvas.between(0.15, 0.35))
+        trunk = canvas.wander(start, angle, radius * canvas.between(0.15, 0.35))
         trunks.append(trunk)
         twigs += [
-            canvas.wander(*trunk[i], angle + side, radius / 8) for i, side in ((4, 1), (7, -1))
+            canvas.wander(trunk[i], angle + side, radius / 8) for i, side in ((4, 1), (7, -1))
         ]
-    return np.maximum(0.42 * canvas.strokes(trunks, 0.002), 0.26 * canvas.strokes(twigs, 0.001))
+    return (0.42 * canvas.strokes(trunks, 0.002)).clip(0.26 * canvas.strokes(twigs, 0.001))
 
 
 def _speculum(canvas: Canvas, x: float, y: float, half_height: float) -> Field:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from colpo.hw.clock import Clock
-from colpo.hw.parts import Exposure, Frame, HardwareError, Light, Reagent
+from colpo.hw.parts import Exposure, Frame, HardwareError, Light, Part, Reagent
 from colpo.hw.sim.optics import Picture
 from colpo.hw.sim.parts import SimulatedRing
 
@@ -30,12 +30,12 @@ class SimulatedCamera(ABC):
         self._patient += 1
         self._reagent = Reagent.SALINE
 
-    def apply(self, reagent: Reagent, seconds_ago: float = 0) -> None:
-        self._reagent, self._acid_s = reagent, self._clock.monotonic() - seconds_ago
+    def apply(self, reagent: Reagent) -> None:
+        self._reagent, self._acid_s = reagent, self._clock.monotonic()
 
     def read(self, *, preview: bool = False) -> Frame:
         if self.unplugged:
-            raise HardwareError("camera: no picture is coming. Plug it in again.")
+            raise HardwareError(Part.CAMERA, "no picture is coming. Plug it in again.")
         self._due_s = max(self._due_s + _PERIOD_S, self._clock.monotonic())
         self._clock.sleep(self._due_s - self._clock.monotonic())
         # Like a real queue, it hands over what was exposed a frame or two ago.
@@ -47,8 +47,8 @@ class SimulatedCamera(ABC):
         self._exposure = exposure or _AUTOMATIC
         return exposure or Exposure()
 
-    def close(self) -> None:  # noqa: B027 - nothing is held
-        pass
+    def close(self) -> None:
+        self.unplugged = True
 
     @abstractmethod
     def _render(self, light: Light, seconds_since_acid: float, preview: bool) -> Picture: ...

@@ -1,10 +1,12 @@
 """Seeded fields and shapes from which scenes are painted. Lengths are in picture heights."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Field = NDArray[np.float32]
+Field = NDArray[np.floating[Any]]
 
 
 class Canvas:
@@ -36,11 +38,11 @@ class Canvas:
         cv2.polylines(ink, points, False, (255,), pixels, cv2.LINE_AA, shift=4)
         return ink.astype(np.float32) / 255
 
-    def wander(self, x: float, y: float, heading: float, length: float) -> NDArray[np.float64]:
+    def wander(self, start: ArrayLike, heading: float, length: float) -> NDArray[np.float64]:
         """A crooked path, like a small vessel's."""
         headings = heading + np.cumsum(self.rng.normal(0, 0.35, 12))
         steps = np.column_stack([np.cos(headings), np.sin(headings)]) * length / 12
-        return np.cumsum(steps, axis=0) + np.array([x, y])
+        return np.asarray(np.cumsum(steps, axis=0) + start)
 
     def flat(self, colour: ArrayLike) -> Field:
         """Colour is painted as three planes, which NumPy handles faster than pixels."""

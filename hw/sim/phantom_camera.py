@@ -39,7 +39,7 @@ class PhantomCamera(SimulatedCamera):
     def _render(self, light: Light, seconds_since_acid: float, preview: bool) -> Picture:
         step = self._rng.normal(0, 0.0009, 2)  # the hand wanders, and blurs as it moves
         self._offset = 0.97 * self._offset + step
-        pose = Pose(*self._offset, blur=self.blur + 0.3 * float(np.hypot(*step)))
+        pose = Pose(self._offset[0], self._offset[1], self.blur + 0.3 * float(np.hypot(*step)))
         seconds = seconds_since_acid // _SCENE_STEP_S * _SCENE_STEP_S
         seconds *= self._reagent is Reagent.ACID
         scene = self._scene(self._patient, light, self._reagent, seconds)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from colpo.hw.clock import Clock
-from colpo.hw.parts import HardwareError, Light
+from colpo.hw.parts import HardwareError, Light, Part
 from colpo.hw.sim.camera import SimulatedCamera
 from colpo.hw.sim.optics import Picture, relight
 from colpo.hw.sim.parts import SimulatedRing
@@ -26,7 +26,7 @@ class ReplayCamera(SimulatedCamera):
             if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
         )
         if not self.paths:
-            raise HardwareError(f"{folder}: holds no JPEG, PNG or TIFF pictures")
+            raise HardwareError(Part.CAMERA, f"{folder} holds no JPEG, PNG or TIFF pictures")
         photograph = lru_cache(1)(read)
         self._view = lru_cache(2)(lambda path, light: relight(photograph(path), light))
 

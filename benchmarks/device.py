@@ -1,0 +1,70 @@
+"""The running device: live view during analysis, and records as they grow."""
+
+import os
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from benchmarks.measuring import Result, race
+from benchmarks.pipeline import five_megapixel_pairs, full_size_bundle
+from colpo.device import script
+from colpo.device.analysis.analyse import analyse
+from colpo.device.analysis.assessment import Pair
+from colpo.device.demo import simulated_rig, simulated_station
+from colpo.device.exam.record import Step
+from colpo.device.records.store import Records
+from colpo.device.settings import Settings
+from colpo.hw.clock import Clock
+from support.clinic import MORNING, make_station
+
+
+def run():
+    with tempfile.TemporaryDirectory() as scratch:
+        yield live_view(Path(scratch, "live"))
+        yield opening_a_patient(Path(scratch))
+
+
+def live_view(data, seconds=6):
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from colpo.device.screen.window import Window, application
+
+    app, bundle, pair = application(), full_size_bundle(), Pair(*five_megapixel_pairs(1)[0])
+    with closing(simulated_station(simulated_rig(Clock()), data, Settings(), bundle)) as station:
+        station.begin("1")
+        station.state = replace(station.state, exam=replace(station.exam, step=Step.BEFORE_ACID))
+        window = Window(station, (1280, 720))
+        window.show()
+        shown, analyses, last, end = [], [], None, time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            if not station.model_worker.busy:
+                station.model_worker.submit(lambda: analyse(pair, bundle), analyses.append, print)
+            window.tick()
+            app.processEvents()
+            if station.viewfinder.picture is not last:
+                last = station.viewfinder.picture
+                shown.append(time.perf_counter())
+            time.sleep(0.008)
+        window.close()
+    rate = (len(shown) - 1) / (shown[-1] - shown[0])
+    detail = f"a 30 fps camera at 1280×720, through {len(analyses)} analyses"
+    return Result("live view during analysis", rate, " fps", detail, at_least=25)
+
+
+def opening_a_patient(folder):
+    with closing(make_station(folder / "one")) as station:
+        exam = script.play(station)
+    stores = []
+    for count in (10_000, 100_000):
+        records = Records(folder / str(count), simulated=True, create=True)
+        with records.database:
+            for number in range(count):
+                visit = replace(exam, id=f"{number:032x}", patient=str(number % (count // 2)))
+                records.append(visit, MORNING, "AB", "summary")
+        stores.append(records)
+    patients = [(str(number),) for number in range(0, 5000, 10)]
+    few, many = race([records.visits for records in stores], patients, repeats=1)
+    detail = f"{many:.3f} ms, {few:.3f} ms"
+    return Result("opening a patient, 100,000 exams to 10,000", many / few, "×", detail, at_most=2)

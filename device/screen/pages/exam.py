@@ -1,0 +1,71 @@
+"""The page for each step of the exam."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from colpo.device.exam import machine, steps
+from colpo.device.exam.events import Abandon, Act, Answer, Move
+from colpo.device.exam.machine import State
+from colpo.device.exam.record import Step
+from colpo.device.exam.terms import Abandonment
+from colpo.device.screen import wording
+from colpo.device.screen.kit import Key
+from colpo.device.screen.language import _
+from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.pages import camera, history, result
+from colpo.device.screen.pages.lists import menu, notice
+from colpo.device.screen.pages.questions import question
+from colpo.device.text import N_
+
+_FORWARD = {
+    Step.APPLY_ACID: N_("Start the timer"),
+    Step.APPLY_IODINE: N_("Iodine is applied"),
+    Step.SUMMARY: N_("Finish"),
+}
+
+
+def exam_page(host: Host, state: State) -> Page:
+    exam, step = state.exam, state.exam.step
+    if state.reviewing:
+        return camera.review(host, state)
+    footer = _footer(host, state)
+    if step in steps.QUESTIONS:
+        return question(host, exam, step, lambda v: host.station.send(Answer(step, v)), footer)
+    if step in steps.PICTURES:
+        return (camera.live if state.live else camera.taken_earlier)(host, state, footer)
+    if step is Step.APPLY_ACID:
+        words = _("Swab the cervix with 3 to 5% acetic acid, and start the timer at once.")
+        return notice(_("Acetic acid"), words, footer, footer[-1])
+    if step is Step.APPLY_IODINE:
+        words = _("Iodine hides the whitening. After it, no more acid pictures can be taken.")
+        return notice(_("Lugol's iodine"), words, footer)
+    return (result.result if step is Step.RESULT else result.summary)(host, exam, footer)
+
+
+def _footer(host: Host, state: State) -> list[Key]:
+    station, step = host.station, state.exam.step
+    moves = machine.moves(replace(state, capturing=None))
+
+    def key(words: str, move: Move, role: str) -> list[Key]:
+        return [Key(words, partial(station.send, Act(step, move)), role)] if move in moves else []
+
+    keys = key(_("Back"), Move.BACK, "quiet")
+    keys.append(Key(_("Stop the exam"), partial(host.open, _abandon), "quiet"))
+    if visits := station.visits(state.exam.patient):
+        words = _("Earlier visits: {count}").format(count=len(visits))
+        keys.append(Key(words, partial(host.open, partial(history.visit, visits=visits)), "quiet"))
+    forward = key(_(_FORWARD.get(step, N_("Next"))), Move.FORWARD, "" if state.live else "main")
+    return (
+        keys
+        + ([] if forward and step in steps.PICTURES else key(_("Skip"), Move.SKIP, ""))
+        + forward
+    )
+
+
+def _abandon(host: Host) -> Page:
+    keys = [
+        Key(wording.answer(None, reason), partial(host.station.send, Abandon(reason)))
+        for reason in Abandonment
+    ]
+    return menu(_("Why does the exam stop?"), keys, [back_key(host)])

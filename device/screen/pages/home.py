@@ -1,0 +1,77 @@
+"""The cleared screen between exams, and its menus."""
+
+from collections.abc import Callable
+from functools import partial
+
+from colpo.device.errors import BadInput
+from colpo.device.records.photos import exams_left
+from colpo.device.screen import language
+from colpo.device.screen.kit import Key, column, row, text
+from colpo.device.screen.language import _
+from colpo.device.screen.page import Host, Maker, Page, back_key
+from colpo.device.screen.pages import history, people
+from colpo.device.screen.pages.keypad import keypad
+from colpo.device.screen.pages.lists import listed
+from colpo.device.text import N_
+
+_FEW_EXAMS = 50
+
+
+def home(host: Host) -> Page:
+    station = host.station
+
+    def new_exam(start: str = "") -> None:
+        host.open(partial(_number, entered=station.begin, start=start))
+
+    notes = [text(_("✓ The exam is saved."), "good")] if station.just_saved else []
+    if (left := exams_left(station.data)) < _FEW_EXAMS:
+        words = _("Storage is low: pictures of {count} more exams will fit. Tell your supervisor.")
+        notes.append(text(words.format(count=left), "warning"))
+    begin = Key(_("New exam"), new_exam, "main")
+    others = row(
+        Key(
+            _("Find a patient"), partial(host.open, partial(_number, entered=partial(_find, host)))
+        ),
+        Key(_("Open referrals"), partial(host.open, history.referrals)),
+        Key(_("Supervisor"), partial(host.open, partial(people.as_supervisor, then=_supervisor))),
+    )
+    footer = [Key(_("Lock"), station.access.lock, "quiet"), *device_keys(host)]
+    page = Page(
+        _("Ready"), column(*notes, begin, others, shares=[0] * len(notes) + [3, 2]), footer, begin
+    )
+    page.typed = lambda character: new_exam(character) if character.isprintable() else None
+    return page
+
+
+def device_keys(host: Host) -> list[Key]:
+    """What needs no PIN."""
+    return [Key(_("Language"), partial(host.open, _languages), "quiet")]
+
+
+def _number(host: Host, entered: Callable[[str], object], start: str = "") -> Page:
+    return keypad(host, _("Patient number"), entered, [back_key(host)], start=start, letters=True)
+
+
+def _find(host: Host, patient: str) -> None:
+    if not (visits := host.station.records.visits(patient.strip())):
+        raise BadInput(N_("No visit has that number."))
+    host.swap(partial(history.visit, visits=visits))
+
+
+def _languages(host: Host) -> Page:
+    def choose(code: str) -> None:
+        language.speak(code)
+        host.back()
+
+    entries = [(name, partial(choose, code)) for code, name in language.NAMES.items()]
+    return listed(host, _("Language"), entries)
+
+
+def _supervisor(host: Host, name: str) -> Page:
+    pages: dict[str, Maker] = {
+        _("Operators"): partial(people.operators, supervisor=name),
+        _("Date"): people.today,
+    }
+    return listed(
+        host, _("Supervisor"), [(w, partial(host.open, make)) for w, make in pages.items()]
+    )

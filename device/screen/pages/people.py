@@ -1,0 +1,124 @@
+"""Signing in, enrolling operators, and confirming the date."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+
+from PySide6.QtCore import QDate
+
+from colpo.device.errors import BadInput
+from colpo.device.screen.kit import Key, column, row, text
+from colpo.device.screen.language import _
+from colpo.device.screen.page import Host, Maker, Page, back_key
+from colpo.device.screen.pages.keypad import keypad
+from colpo.device.screen.pages.lists import Entry, confirm, listed, menu, paged
+from colpo.device.station.calendar import EARLIEST
+from colpo.device.text import N_
+
+
+def sign_in(host: Host, footer: Callable[[], list[Key]]) -> Page:
+    access = host.station.access
+    if not access.operators.by_name:
+        begin = Key(
+            _("Add the first supervisor"), partial(host.open, partial(_name, supervisor=True))
+        )
+        return menu(_("Welcome"), [begin], footer())
+
+    def ask(name: str) -> None:
+        host.open(partial(_pin, name=name, entered=partial(access.sign_in, name)))
+
+    entries = [(name, partial(ask, name)) for name in sorted(access.operators.by_name)]
+    return paged(host, _("Who is examining?"), lambda at, count: entries[at : at + count], footer)
+
+
+def as_supervisor(host: Host, then: Callable[[Host, str], Page]) -> Page:
+    """Ask for a supervisor's PIN, whoever is signed in, and pass her name on."""
+    access = host.station.access
+    names = sorted(name for name, one in access.operators.by_name.items() if one.supervisor)
+
+    def entered(name: str, pin: str) -> None:
+        access.check(name, pin)
+        host.swap(lambda host: then(host, name))
+
+    def ask(name: str) -> Maker:
+        return partial(_pin, name=name, entered=partial(entered, name))
+
+    if len(names) == 1:
+        return ask(names[0])(host)
+    return listed(host, _("Supervisor"), [(name, partial(host.swap, ask(name))) for name in names])
+
+
+def operators(host: Host, supervisor: str) -> Page:
+    people = host.station.access.operators
+
+    def remove(name: str) -> None:
+        if host.attempt(partial(people.remove, name)):
+            host.back()
+
+    entries: list[Entry] = [
+        (_("Add a nurse, or reset a PIN"), partial(host.open, partial(_name, supervisor=False))),
+        (_("Add a supervisor"), partial(host.open, partial(_name, supervisor=True))),
+    ]
+    for name in sorted(people.by_name.keys() - {supervisor, host.station.access.name}):
+        words = _("Remove {name}").format(name=name)
+        sure = partial(confirm, title=words, words=_("Are you sure?"), action=partial(remove, name))
+        entries.append((words, partial(host.open, sure)))
+    return listed(host, _("Operators"), entries)
+
+
+def today(host: Host) -> Page:
+    guess = host.station.calendar.guess
+    day = QDate(guess.year, guess.month, guess.day)
+    numbers = [text("", "large", centred=True) for _part in range(3)]
+
+    def chosen() -> date:
+        return date(day.year(), day.month(), day.day())
+
+    def move(add: Callable[[QDate, int], QDate], by: int) -> None:
+        nonlocal day
+        day = max(add(day, by), QDate(EARLIEST.year, EARLIEST.month, EARLIEST.day))
+        for label, number in zip(numbers, (day.day(), day.month(), day.year()), strict=True):
+            label.setText(str(number))
+
+    def right() -> None:
+        host.station.confirm_date(chosen())
+        host.home()
+
+    parts = ((_("Day"), QDate.addDays), (_("Month"), QDate.addMonths), (_("Year"), QDate.addYears))
+    dials = [
+        column(
+            text(name, centred=True),
+            Key("+", partial(move, add, 1)),
+            number,
+            Key("−", partial(move, add, -1)),
+        )
+        for (name, add), number in zip(parts, numbers, strict=True)
+    ]
+    move(QDate.addDays, 0)
+    return Page(_("What is today's date?"), row(*dials), [Key(_("This is today"), right, "main")])
+
+
+def _pin(host: Host, name: str, entered: Callable[[str], object]) -> Page:
+    title = _("PIN for {name}").format(name=name)
+    return keypad(host, title, entered, [back_key(host)], secret=True)
+
+
+def _name(host: Host, supervisor: bool) -> Page:
+    def named(name: str) -> None:
+        if not name.strip():
+            raise BadInput(N_("Enter a name or initials."))
+        host.swap(partial(_pin, name=name, entered=partial(first, name.strip().upper())))
+
+    def first(name: str, pin: str) -> None:
+        again = partial(second, name, pin)
+        host.swap(
+            lambda host: keypad(host, _("The same PIN again"), again, [back_key(host)], secret=True)
+        )
+
+    def second(name: str, pin: str, repeated: str) -> None:
+        host.back()
+        if pin != repeated:
+            raise BadInput(N_("The two PINs differ. Start again."))
+        host.station.access.operators.enrol(name, pin, supervisor=supervisor)
+
+    return keypad(host, _("Name or initials"), named, [back_key(host)], letters=True)

@@ -1,0 +1,84 @@
+"""One question to a page. Corrections use the same pages."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from colpo.device.errors import BadInput
+from colpo.device.exam import steps
+from colpo.device.exam.record import Exam, Step
+from colpo.device.exam.terms import Impression
+from colpo.device.screen import wording
+from colpo.device.screen.kit import Key, grid, row
+from colpo.device.screen.language import _
+from colpo.device.screen.page import Host, Page
+from colpo.device.screen.pages.keypad import keypad
+from colpo.device.screen.pages.lists import menu
+from colpo.device.screen.photos import photo_view
+from colpo.device.text import N_
+from colpo.hw.parts import Reagent
+
+_FINDINGS = (Step.ADEQUACY, Step.JUNCTION, Step.ZONE_TYPE, *steps.SWEDE, Step.IMPRESSION)
+
+
+def question(
+    host: Host, exam: Exam, step: Step, give: Callable[[object], object], footer: Sequence[Key]
+) -> Page:
+    title, given = _(wording.QUESTIONS[step][0]), getattr(exam.answers, step.value)
+    if step is Step.AGE:
+        unknown = Key(_("Unknown"), partial(give, None))
+        entered = partial(_give_age, exam, give)
+        return keypad(host, title, entered, [*footer, unknown], start=str(given or ""))
+    if step is Step.POSITIONS:
+        clock = _ClockFace(given or ())
+        done = Key(_("OK"), lambda: give(clock.chosen), "main")
+        return Page(title, row(photo_view(host, exam, Reagent.ACID), clock), [*footer, done])
+    keys = []
+    for value in steps.choices(step, exam):
+        chosen = given is not None and value == given
+        words = ("✓ " if chosen else "") + wording.answer(step, value)
+        keys.append(Key(words, partial(give, value), "chosen" if chosen else ""))
+    if step in _FINDINGS:  # she judges with the picture in front of her
+        reagent = Reagent.IODINE if step is Step.SWEDE_IODINE else Reagent.ACID
+        green = step is Step.SWEDE_VESSELS
+        return Page(title, row(photo_view(host, exam, reagent, green=green), grid(keys, 1)), footer)
+    return menu(title, keys, footer, _ablation_note(exam) if step is Step.DECISION else "")
+
+
+def _give_age(exam: Exam, give: Callable[[object], object], typed: str) -> None:
+    if not (typed and steps.accepts(Step.AGE, exam, int(typed))):
+        raise BadInput(N_("Enter an age from 10 to 110."))
+    give(int(typed))
+
+
+def _ablation_note(exam: Exam) -> str:
+    if exam.answers.impression is Impression.CANCER:
+        return _("Suspected cancer needs a biopsy or a referral, whatever the model says.")
+    if exam.answers.eligible_for_ablation:
+        return ""
+    return _("Ablation is not offered: its checklist is not met.")
+
+
+class _ClockFace(QWidget):
+    def __init__(self, chosen: Sequence[int]) -> None:
+        super().__init__()
+        self._hours = {hour: Key(str(hour), lambda: None) for hour in range(1, 13)}
+        for hour, key in self._hours.items():
+            key.setParent(self)
+            key.setCheckable(True)
+            key.setChecked(hour in chosen)
+
+    @property
+    def chosen(self) -> tuple[int, ...]:
+        return tuple(hour for hour, key in self._hours.items() if key.isChecked())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        side = self.window().height() * 52 // 480
+        for hour, key in self._hours.items():
+            angle = hour * math.pi / 6
+            x = (self.width() - side) * (1 + 0.9 * math.sin(angle)) / 2
+            y = (self.height() - side) * (1 - math.cos(angle)) / 2
+            key.setGeometry(round(x), round(y), side, side)

@@ -1,0 +1,67 @@
+"""The model's result, and the summary before the exam closes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from colpo.device.analysis.overlays import close_up, heat_map, marked, scale_box
+from colpo.device.exam.record import Exam, Step
+from colpo.device.exam.terms import Impression
+from colpo.device.screen import wording
+from colpo.device.screen.kit import Key, OutcomeShape, PictureView, column, row, text
+from colpo.device.screen.language import _
+from colpo.device.screen.page import Host, Page
+from colpo.device.screen.pages.lists import notice
+from colpo.device.screen.photos import photo_view, reduced
+from colpo.hw.parts import Light, Reagent
+
+
+def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
+    if not exam.verdict:
+        return notice(_("The model's result"), _("Working…"), footer)
+    outcome, reasons = exam.verdict
+    hers = exam.answers.impression
+    remarks = [_(reason.value) for reason in reasons[:2]]
+    if hers is Impression.CANCER:
+        remarks = [_("Suspected cancer needs a biopsy or a referral, whatever the model says.")]
+    verdict = column(
+        text(_("The model's result"), "small"),
+        text(_(outcome.words), "large", wrap=False),
+    )
+    impression = column(
+        text(_("Your impression"), "small"), text(wording.answer(None, hers), "title")
+    )
+    head = row(OutcomeShape(outcome), verdict, impression, shares=(0, 3, 2))
+    note = text(
+        "\n".join(remarks) or _("The decision is yours."), "warning" if remarks else "small"
+    )
+    return Page(
+        "", column(head, row(*_views(host, exam)), note, shares=(0, 1, 0)), footer, footer[-1]
+    )
+
+
+def summary(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
+    lines = wording.facts(exam, (Step.ZONE_TYPE, Step.IMPRESSION, Step.POSITIONS, Step.DECISION))
+    if (swede := exam.answers.swede_score) is not None:
+        lines.insert(1, _("Swede score: {total} of 10").format(total=swede))
+    facts = column(*(text(line) for line in lines), None)
+    return Page(_("Summary"), row(photo_view(host, exam, Reagent.ACID), facts), footer, footer[-1])
+
+
+def _views(host: Host, exam: Exam) -> list[PictureView]:
+    """Both lights with the box and the glare; with an outcome, also what raised the score."""
+    shot = exam.best_shot(Reagent.ACID)
+    if not (shot and shot.result):
+        return [PictureView(None, _("No picture"))]
+    box, activation, views, heat = shot.result.box, shot.result.activation, [], []
+    for photo in shot.photos:
+        size, green = (photo.width, photo.height), photo.light is Light.GREEN
+        if (picture := reduced(host, exam, photo)) is None:
+            continue
+        views.append(PictureView(close_up(marked(picture, box, size, green=green), box, size)))
+        if box and activation and not green:
+            x0, y0, x1, y1 = scale_box(box, size, picture)
+            cervix = picture[y0:y1, x0:x1]
+            cervix[:] = heat_map(cervix, np.array(activation, np.float32))
+            heat.append(PictureView(close_up(picture, box, size)))
+    return views + heat

@@ -1,0 +1,26 @@
+"""An exam's saved pictures, ready to show."""
+
+from colpo.device.analysis.overlays import fitted
+from colpo.device.errors import BadInput
+from colpo.device.exam.record import Exam, Photo
+from colpo.device.records.photos import load_reduced
+from colpo.device.screen.kit import PictureView
+from colpo.device.screen.language import _
+from colpo.device.screen.page import Host
+from colpo.hw.parts import Part, Reagent
+from colpo.kernels.arrays import Picture
+
+
+def reduced(host: Host, exam: Exam, photo: Photo) -> Picture | None:
+    width, height = host.station.viewfinder.size
+    try:
+        return fitted(load_reduced(host.station.data, exam.id, photo, width), width, height)
+    except BadInput as error:
+        host.station.health.fail(error, Part.STORAGE)
+        return None
+
+
+def photo_view(host: Host, exam: Exam, reagent: Reagent, *, green: bool = False) -> PictureView:
+    shot = exam.best_shot(reagent)
+    picture = reduced(host, exam, shot.photos[-1 if green else 0]) if shot else None
+    return PictureView(picture, _("No picture"))

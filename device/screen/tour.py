@@ -1,0 +1,76 @@
+"""Screenshots of a scripted exam, and of the pages around it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from colpo.device import script
+from colpo.device.errors import BadInput
+from colpo.device.exam.record import Exam
+from colpo.device.screen.kit import Key
+from colpo.device.screen.language import _
+from colpo.device.screen.window import Window, application
+from colpo.device.station.station import Station
+
+# Each screenshot's name, and the keys that lead to it from the home page. Text is typed.
+_DETOURS = {
+    "patient-number": ["New exam"],
+    "open-referrals": ["Open referrals"],
+    "earlier-visit": ["Find a patient", "DEMO-001\r"],
+    "corrections": ["Find a patient", "DEMO-001\r", "Correct"],
+    "language": ["Language"],
+    "pin": ["Supervisor"],
+    "supervisor": ["Supervisor", "{pin}\r"],
+    "operators": ["Supervisor", "{pin}\r", "Operators"],
+    "date": ["Supervisor", "{pin}\r", "Date"],
+    "beside-today": ["New exam", "DEMO-001\r", "Earlier visits: {count}"],
+    "stop": ["Stop the exam"],
+    "home": ["Stop the exam", "Another reason"],
+    "sign-in": ["Lock"],
+}
+
+
+def take_screenshots(station: Station, folder: Path, size: tuple[int, int], pin: str) -> Exam:
+    def save(name: str, window: Window) -> None:
+        if not window.grab().save(str(path := folder / f"{name}.png")):
+            raise BadInput(f"{path}: cannot be written")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    return visit_every_screen(station, size, pin, save)
+
+
+def visit_every_screen(
+    station: Station, size: tuple[int, int], pin: str, look: Callable[[str, Window], None]
+) -> Exam:
+    app = application()
+    window = Window(station, size)
+    window.show()
+    window.activateWindow()
+
+    def save(name: str) -> None:
+        window.tick()
+        app.processEvents()
+        look(name, window)
+
+    def save_step() -> None:
+        assert station.state
+        save(station.state.exam.step.value.replace("_", "-") + "-review" * station.state.reviewing)
+
+    exam = script.play(station, watch=save_step)
+    for name, route in _DETOURS.items():
+        window.home()
+        for move in route:
+            window.tick()
+            _follow(window, move, pin)
+        save(name)
+    window.close()
+    return exam
+
+
+def _follow(window: Window, move: str, pin: str) -> None:
+    if move.endswith("\r"):
+        for character in move.format(pin=pin):
+            assert window.page.typed
+            window.page.typed(character)
+    else:
+        words = _(move).split("{")[0]
+        next(k for k in window.page.findChildren(Key) if k.label.text().startswith(words)).click()

@@ -1,0 +1,81 @@
+"""A scripted nurse, who runs one exam on the simulator."""
+
+from collections.abc import Callable, Mapping
+
+from colpo.device.exam import machine, steps, terms
+from colpo.device.exam.events import Abandon, Act, Answer, Event, Move
+from colpo.device.exam.record import Exam, Step
+from colpo.device.station.station import Station
+
+ANSWERS: Mapping[Step, object] = {
+    Step.AGE: 38,
+    Step.HIV: terms.Hiv.NEGATIVE,
+    Step.PREGNANT: False,
+    Step.HPV: terms.Hpv.TYPE_16,
+    Step.CYTOLOGY: None,
+    Step.ZONE_TYPE: 2,
+    **dict.fromkeys(steps.SWEDE, 2),
+    Step.IMPRESSION: terms.Impression.POSITIVE,
+    Step.POSITIONS: (5, 6, 7),
+    Step.GLANDULAR: False,
+    Step.DECISION: terms.Decision.REFER,
+}
+
+
+def play(
+    station: Station,
+    patient: str = "DEMO-001",
+    answers: Mapping[Step, object] = ANSWERS,
+    watch: Callable[[], None] = lambda: None,
+) -> Exam:
+    """Where `answers` is silent she picks the first choice. `watch` is called at each screen."""
+    if station.calendar.doubtful:
+        station.confirm_date(station.calendar.guess)
+    station.send(Abandon(terms.Abandonment.OTHER))  # one that an earlier run left open
+    settle(station)
+    station.begin(patient)
+    while (state := station.state) and not state.exam.closed:
+        station.touch()
+        if state.live:
+            _aim(station, state)
+        watch()
+        station.send(_next_event(state, answers))
+        exam = station.state.exam if station.state else state.exam
+        settle(station)
+    return exam
+
+
+def settle(station: Station) -> None:
+    """Let a capture and its analysis finish."""
+    station.tick()
+    while (state := station.state) and (state.capturing or state.exam.analysing):
+        station.rig.clock.sleep(0.01)
+        station.tick()
+
+
+def summary(exam: Exam) -> str:
+    outcome, reasons = exam.verdict or (None, ())
+    photos = sum(len(shot.photos) for shot in exam.shots)
+    words = outcome.words.lower() if outcome else "none"
+    head = f"SIMULATED exam of {exam.patient}: {photos} pictures saved. Outcome: {words}."
+    return "\n".join([head, *(reason.value for reason in reasons)])
+
+
+def _aim(station: Station, state: machine.State) -> None:
+    clock = station.rig.clock
+    seconds = state.seconds_since_acid(clock.monotonic())
+    if seconds is not None and state.next_pair_s:
+        clock.sleep(state.next_pair_s + 2 - seconds)
+    for _ in range(5):
+        clock.sleep(0.1)
+        station.tick()
+
+
+def _next_event(state: machine.State, answers: Mapping[Step, object]) -> Event:
+    step = state.exam.step
+    if step in steps.QUESTIONS:
+        known = step in answers and steps.accepts(step, state.exam, answers[step])
+        return Answer(step, answers[step] if known else steps.choices(step, state.exam)[0])
+    if state.reviewing:
+        return Act(step, Move.KEEP)
+    return Act(step, Move.CAPTURE if state.live and not state.capture_failed else Move.FORWARD)

@@ -1,0 +1,82 @@
+"""The settings file. systemd/colpo.toml explains every key."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+
+from colpo.device.errors import BadInput
+from colpo.device.exam.protocol import Protocol
+
+MAX_BYTES = 100_000
+
+Language = Literal["en", "fr", "es"]
+_Table = TypeVar("_Table")
+_Pin = Annotated[int, msgspec.Meta(ge=0, le=511)]
+_Pixels = Annotated[int, msgspec.Meta(ge=240, le=10_000)]
+
+
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is an error, not a default."""
+
+
+class Clinic(Table, frozen=True):
+    site: Annotated[str, msgspec.Meta(max_length=60)] = ""
+    language: Language = "en"
+    lock_after_s: Annotated[int, msgspec.Meta(ge=30, le=3600)] = 300
+
+
+class CameraSettings(Table, frozen=True):
+    driver: Literal["picamera2", "v4l2"] = "picamera2"
+    device: str = "/dev/video0"
+    profile: Annotated[str, msgspec.Meta(pattern=r"\A[\w.-]{1,40}\Z")] = "standard"
+    width: _Pixels = 2592
+    height: _Pixels = 1944
+
+
+class Pins(Table, frozen=True):
+    driver: Literal["gpiozero", "gpiod"] = "gpiozero"
+    chip: str = ""
+    white: _Pin = 17
+    green: _Pin = 27
+    press: _Pin = 22
+    next: _Pin = 23
+    previous: _Pin = 24
+    pedal: _Pin = 25
+    buzzer: _Pin = 16
+
+    def __post_init__(self) -> None:
+        users: dict[int, str] = {}
+        for key, pin in msgspec.structs.asdict(self).items():
+            if isinstance(pin, int) and users.setdefault(pin, key) != key:
+                raise ValueError(f"{users[pin]} and {key} are both pin {pin}")
+
+
+class Board(Table, frozen=True):
+    longest_light_s: Annotated[int, msgspec.Meta(ge=10, le=900)] = 240
+    clock_has_battery: bool = False
+
+
+class Settings(Table, frozen=True):
+    format: Literal[1] = 1
+    clinic: Clinic = Clinic()
+    protocol: Protocol = Protocol()
+    camera: CameraSettings = CameraSettings()
+    pins: Pins = Pins()
+    board: Board = Board()
+
+
+def read_toml(path: Path, kind: type[_Table]) -> _Table:
+    """Raises BadInput, naming the file and the key."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BadInput(f"{path}: the file is over the limit of {MAX_BYTES // 1000} kB")
+        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=kind)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except (msgspec.DecodeError, RecursionError) as error:
+        cause = re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
+        raise BadInput(f"{path}: {cause}") from error

@@ -1,0 +1,55 @@
+"""What a press sets going: frames to a saved shot, and the shot to a result."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from colpo.device import __version__
+from colpo.device.analysis.analyse import analyse
+from colpo.device.analysis.assessment import Pair
+from colpo.device.analysis.bundle import Bundle
+from colpo.device.analysis.quality import check_pair
+from colpo.device.exam.events import Capture
+from colpo.device.exam.record import Result, Shot
+from colpo.device.records.photos import save_photo
+from colpo.device.station.capture import capture
+from colpo.hw.parts import Exposure, HardwareError, Light, Part, Reagent
+from colpo.hw.rig import Rig
+
+
+def shoot(
+    rig: Rig, data: Path, ticket: Capture, burst: int, calibration: Mapping[Light, Exposure]
+) -> tuple[Shot, list[Pair]]:
+    """Save the sharpest frames. Also returns the burst's pairs, with the saved one first."""
+    iodine = ticket.reagent is Reagent.IODINE
+    lights = [Light.WHITE] if iodine else [Light.WHITE, Light.GREEN]
+    bursts = capture(rig.camera, rig.ring, rig.clock, lights, burst, calibration)
+    pairs = [
+        Pair(*(frame.rgb for frame in frames)) for frames in zip(*bursts.values(), strict=True)
+    ]
+    photos = []
+    for light, (frame, *_) in bursts.items():
+        seconds = None if ticket.acid_s is None else round(frame.began_s - ticket.acid_s, 1)
+        try:
+            photos.append(save_photo(data, ticket.exam, frame, light, seconds))
+        except OSError as error:
+            raise HardwareError(
+                Part.STORAGE, f"a picture was not saved ({error.strerror})."
+            ) from error
+    faults = tuple(fault.name for fault in check_pair(pairs[0], iodine=iodine))
+    return Shot(ticket.number, ticket.reagent, tuple(photos), faults), pairs
+
+
+def assess(pairs: list[Pair], bundle: Bundle | None, camera: str) -> Result:
+    assessment = analyse(pairs[0], bundle, camera, burst=pairs[1:])
+    activation = assessment.activation
+    return Result(
+        assessment.outcome,
+        tuple(reason.name for reason in assessment.reasons),
+        bundle=bundle.identity if bundle else None,
+        software=__version__,
+        raw_score=assessment.raw_score,
+        box=assessment.box,
+        glare_fraction=round(assessment.glare_fraction, 5),
+        features={name: float(f"{value:.5g}") for name, value in assessment.features.items()},
+        activation=None if activation is None else activation.astype(float).round(1).tolist(),
+    )

@@ -1,0 +1,221 @@
+"""Carries events to the exam, its commands to the parts, and each change to the records."""
+
+import sqlite3
+import uuid
+from datetime import date
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+
+from colpo.device.analysis.assessment import Pair
+from colpo.device.analysis.bundle import Bundle
+from colpo.device.errors import BadInput
+from colpo.device.exam import machine, steps
+from colpo.device.exam.events import (
+    Analysed,
+    Applied,
+    Beep,
+    Capture,
+    Captured,
+    CaptureFailed,
+    Command,
+    Event,
+    Tick,
+)
+from colpo.device.exam.machine import State
+from colpo.device.exam.record import Exam, Shot, Step
+from colpo.device.records.operators import Operators
+from colpo.device.records.store import Records
+from colpo.device.settings import Settings
+from colpo.device.station.access import Access
+from colpo.device.station.calendar import Calendar
+from colpo.device.station.health import Health
+from colpo.device.station.shooting import assess, shoot
+from colpo.device.station.viewfinder import Viewfinder
+from colpo.device.station.worker import Worker
+from colpo.device.text import N_
+from colpo.hw.parts import Button, Exposure, Light, Part, Reagent, Staged
+from colpo.hw.rig import Rig
+
+MAX_NUMBER_LENGTH = 32
+_RETRY_S = 2
+
+
+class Station:
+    """Use it from one thread, and call `tick` often."""
+
+    def __init__(
+        self, rig: Rig, data: Path, settings: Settings, bundle: Bundle | None, *, threaded: bool
+    ) -> None:
+        self.rig, self.data, self.settings = rig, data, settings
+        self.simulated = rig.camera.simulated
+        self.records = Records(data, simulated=self.simulated, create=True)
+        trusty = settings.board.clock_has_battery or self.simulated
+        self.calendar = Calendar(rig.clock, self.records.last_time(), has_battery=trusty)
+        self.health = Health(self.records, self.calendar)
+        operators = Operators(data, simulated=self.simulated)
+        self.access = Access(operators, rig.clock, settings.clinic.lock_after_s)
+        self.camera_worker = Worker(rig.clock, threaded=threaded)
+        self.model_worker = Worker(rig.clock, threaded=threaded)
+        self.viewfinder = Viewfinder(
+            rig, self.camera_worker, self.health, settings.board.longest_light_s
+        )
+        self.bundle = bundle
+        self.calibration: dict[Light, Exposure] = {}
+        self.presses: SimpleQueue[Button] = SimpleQueue()
+        rig.buttons.listen(self.presses.put)
+
+        self.state: State | None = None
+        self.just_saved = False  # an exam has closed, and is on the disk
+        self._saved = self.records.under_way()
+        self._last_operator, self._retry_s = "", 0.0
+        if self._saved:
+            self._last_operator = self._saved.operator
+            self.state = machine.resume(self._saved, settings.protocol)
+            self._save("resumed")
+            self._stage(self.state.exam.reagent)
+
+    @property
+    def exam(self) -> Exam | None:
+        """The exam that may be on the screen."""
+        shown = self.state and not self.state.exam.closed and self.access.operator
+        return self.state.exam if self.state and shown else None
+
+    @property
+    def unsaved(self) -> bool:
+        return self.state is not None and self.state.exam != self._saved
+
+    def visits(self, patient: str) -> list[Exam]:
+        """Records that cannot be read must not stop today's exam."""
+        try:
+            return self.records.visits(patient)
+        except sqlite3.Error as error:
+            self.health.fail(error, Part.STORAGE)
+            return []
+
+    def confirm_date(self, today: date) -> None:
+        if days := self.calendar.confirm(today):
+            self.health.note("clock", f"moved by {days} days")
+
+    def begin(self, patient: str) -> None:
+        patient = patient.strip()
+        if not (0 < len(patient) <= MAX_NUMBER_LENGTH and patient.isprintable()):
+            raise BadInput(N_("Enter the patient number."))
+        if self.state or not self.access.operator:
+            raise BadInput(N_("The last exam is not saved yet."))
+        exam = Exam(
+            id=uuid.uuid4().hex,
+            patient=patient,
+            operator=self.access.name,
+            site=self.settings.clinic.site,
+            camera=self.rig.camera.name,
+            simulated=self.simulated,
+            started=self.calendar.now(),
+        )
+        self.state, self.just_saved = State(exam, self.settings.protocol), False
+        self._save("began")
+        if isinstance(self.rig.camera, Staged):
+            self.rig.camera.next_patient()
+
+    def send(self, event: Event) -> None:
+        if not self.state:
+            return
+        before = self.state.exam
+        self.state, commands = machine.advance(self.state, event, self.rig.clock.monotonic())
+        if self.state.exam != before:
+            self._save(
+                {Captured: "picture", Analysed: "analysis"}.get(type(event), before.step.value)
+            )
+        for command in commands:
+            self._obey(command)
+
+    def correct(self, identity: str, step: Step, value: object) -> None:
+        """Change an answer of a closed exam. What it said before stays in the records."""
+        exam = self.records.exam(identity)
+        if not (exam.closed and self.access.operator and steps.accepts(step, exam, value)):
+            raise BadInput(N_("That cannot be changed."))
+        corrected = steps.answered(exam, step, value)
+        try:
+            if corrected != exam:
+                change = f"corrected {step.value}"
+                self.records.save(corrected, self.calendar.now(), self.access.name, change)
+        except sqlite3.Error as error:
+            self.health.fail(error, Part.STORAGE)
+            raise BadInput(N_("Not saved. The storage is full or faulty.")) from error
+
+    def touch(self) -> None:
+        """Someone is at the device."""
+        self.access.touch()
+        self.viewfinder.wake()
+
+    def tick(self) -> None:
+        self.camera_worker.poll()
+        self.model_worker.poll()
+        self.send(Tick())
+        if self.unsaved and self.rig.clock.monotonic() >= self._retry_s:
+            self._save("saved late")
+        state = self.state
+        if state and state.exam.closed and not state.exam.analysing and not self.unsaved:
+            self.state, self.just_saved = None, True
+        seconds = state.seconds_since_acid(self.rig.clock.monotonic()) if state else None
+        if seconds is None or seconds > self.settings.protocol.window_s[1]:
+            self.access.lock_if_idle()
+        valid = self.bundle and self.bundle.valid_for(self.rig.camera.name)
+        self.viewfinder.bundle = self.bundle if valid else None
+        live = bool(state and state.live and self.exam and not self.calendar.doubtful)
+        self.viewfinder.tick(live, iodine=bool(state and state.exam.reagent is Reagent.IODINE))
+
+    def close(self) -> None:
+        self.camera_worker.close()
+        self.model_worker.close()
+        self.rig.close()
+        self.records.close()
+
+    def _save(self, change: str) -> None:
+        """If the disk refuses, the exam goes on in memory, is marked unsaved, and is retried."""
+        if not (self.state and self.unsaved):
+            return
+        self._last_operator = self.access.name or self._last_operator
+        try:
+            self.records.save(self.state.exam, self.calendar.now(), self._last_operator, change)
+        except sqlite3.Error as error:
+            self._retry_s = self.rig.clock.monotonic() + _RETRY_S
+            self.health.fail(error, Part.STORAGE)
+        else:
+            self._saved = self.state.exam
+            self.health.clear(Part.STORAGE)
+
+    def _obey(self, command: Command) -> None:
+        match command:
+            case Beep(times):
+                self.rig.buzzer.beep(times)
+            case Applied(reagent):
+                self._stage(reagent)
+            case Capture():
+                burst = self.settings.protocol.burst
+                self.camera_worker.submit(
+                    partial(shoot, self.rig, self.data, command, burst, self.calibration),
+                    lambda taken: self._captured(command, *taken),
+                    partial(self._capture_failed, command),
+                )
+
+    def _stage(self, reagent: Reagent) -> None:
+        if isinstance(self.rig.camera, Staged):
+            self.rig.camera.apply(reagent)
+
+    def _captured(self, ticket: Capture, shot: Shot, pairs: list[Pair]) -> None:
+        if len(shot.photos) > 1:
+            self.health.clear(Part.RING)
+        if not self.state or self.state.capturing != ticket:
+            return
+        self.send(Captured(ticket, shot))
+        if shot.reagent is Reagent.ACID:
+            self.model_worker.submit(
+                partial(assess, pairs, self.bundle, self.rig.camera.name),
+                lambda result: self.send(Analysed(ticket, result)),
+                lambda _: self.send(Analysed(ticket, machine.FAILED)),
+            )
+
+    def _capture_failed(self, ticket: Capture, error: Exception) -> None:
+        self.health.fail(error, Part.CAMERA)
+        self.send(CaptureFailed(ticket))

@@ -1,0 +1,61 @@
+"""Every screen, at both sizes and in every language."""
+
+import ast
+import string
+from pathlib import Path
+
+import polib
+import pytest
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtWidgets import QLabel
+
+import colpo.device
+from colpo.device.demo import PIN
+from colpo.device.screen import language, tour
+from colpo.device.screen.kit import Key
+from colpo.device.settings import Clinic, Settings
+
+
+def messages():
+    for path in Path(colpo.device.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            marked = isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_")
+            if marked and isinstance(node.args[0], ast.Constant):
+                yield node.args[0].value
+
+
+def fields(message):
+    return {name for _, name, _, _ in string.Formatter().parse(message) if name}
+
+
+@pytest.mark.parametrize("code", ["fr", "es"])
+def test_the_catalogue_has_every_message_and_no_other(code):
+    catalogue = polib.pofile(str(language.FOLDER / f"{code}.po"))
+    assert {entry.msgid for entry in catalogue.translated_entries()} == set(messages())
+    assert all(fields(entry.msgid) == fields(entry.msgstr) for entry in catalogue)
+    assert "model-translated" in catalogue.header
+
+
+@pytest.mark.parametrize("code", language.NAMES)
+@pytest.mark.parametrize("size", [(800, 480), (1280, 720)])
+def test_no_words_are_cut_and_a_gloved_finger_fits(open_station, hire, code, size):
+    station = open_station(settings=Settings(clinic=Clinic(language=code)))
+    faults = []
+
+    def inspect(name, window):
+        for label in filter(QLabel.isVisible, window.findChildren(QLabel)):
+            wrap = Qt.TextFlag.TextWordWrap if label.wordWrap() else 0
+            room = label.contentsRect()
+            needed = label.fontMetrics().boundingRect(room, int(wrap), label.text())
+            if label.text() and (
+                needed.width() > room.width() + 1 or needed.height() > room.height()
+            ):
+                faults.append((name, label.text()))
+            assert label.textFormat() is Qt.TextFormat.PlainText
+        for key in filter(Key.isVisible, window.findChildren(Key)):
+            place = QRect(key.mapTo(window, key.rect().topLeft()), key.size())
+            if min(key.width(), key.height()) < size[1] / 10 or not window.rect().contains(place):
+                faults.append((name, "key", key.label.text(), place))
+
+    tour.visit_every_screen(station, size, PIN, inspect)
+    assert faults == []

@@ -1,0 +1,46 @@
+import numpy as np
+
+from colpo.hw.parts import Light, Reagent
+from colpo.hw.sim.anatomy import Grade
+from colpo.hw.sim.phantom import Phantom
+from support.clinic import make_rig
+
+PHANTOM = Phantom(1, Grade.CIN2)
+
+
+def lesion_colour(light, reagent, seconds=0):
+    return PHANTOM.scene(light, reagent, seconds)[PHANTOM.lesion_mask].mean(0)
+
+
+def test_a_seed_gives_one_phantom():
+    first, again, other = (Phantom(seed).scene(Light.WHITE, Reagent.ACID, 60) for seed in (5, 5, 6))
+    assert (first == again).all()
+    assert (first != other).any()
+
+
+def test_a_lesion_whitens_after_acid_and_fades():
+    start, peak, late = (lesion_colour(Light.WHITE, Reagent.ACID, s)[1] for s in (0, 80, 900))
+    assert peak > start + 25
+    assert late < start + 3
+
+
+def test_a_lesion_does_not_take_up_iodine():
+    scene = PHANTOM.scene(Light.WHITE, Reagent.IODINE)
+    red, green, blue = lesion_colour(Light.WHITE, Reagent.IODINE)
+    assert red > green > 2 * blue
+    assert green > 3 * np.median(scene[..., 1])
+
+
+def test_vessels_darken_under_green_light():
+    white, green = (PHANTOM.scene(light, Reagent.SALINE)[..., 1] for light in list(Light)[1:])
+    assert (green[PHANTOM.lesion_mask] / white[PHANTOM.lesion_mask]).min() < 0.8
+
+
+def test_frames_lag_behind_the_light():
+    rig = make_rig()
+    rig.ring.show(Light.WHITE)
+    rig.clock.sleep(1)
+    rig.ring.show(Light.GREEN)
+    reds = [rig.camera.read().rgb[..., 0].mean() > 50 for _ in range(4)]
+    assert reds[0]
+    assert not reds[-1]

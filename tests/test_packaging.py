@@ -1,0 +1,44 @@
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from colpo.device.cli import main
+
+ROOT = Path(__file__).parents[1]
+WITHOUT = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "sklearn", "scipy", "onnx", "PySide6"]))
+sys.path.insert(0, sys.argv[1])
+import colpo.device.cli
+assert colpo.device.cli.__file__.startswith(sys.argv[1])
+sys.exit(colpo.device.cli.main(["demo", "--headless"]))
+"""
+
+
+def test_a_built_wheel_plays_an_exam_with_no_torch_and_no_qt(tmp_path):
+    skipped = shutil.ignore_patterns(".*", "build", "__pycache__", "*.egg-info", "docs")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
+    build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+        packed = set(wheel.namelist())
+    files = (p for f in ("kernels", "hw", "device", "export") for p in (source / f).rglob("*.*"))
+    assert {f"colpo/{path.relative_to(source)}" for path in files} <= packed
+    command = [sys.executable, "-c", WITHOUT, str(tmp_path / "site")]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "SIMULATED exam" in done.stdout, done.stderr
+    assert "Outcome: high" in done.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_the_demo_says_what_to_do(monkeypatch, capsys):
+    for name in {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
+        monkeypatch.delenv(name)
+    assert main(["demo"]) == 2
+    assert "--headless" in capsys.readouterr().err
