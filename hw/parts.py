@@ -57,6 +57,7 @@ class Exposure:
     red_gain: float | None = None
     blue_gain: float | None = None
     lens_position: float | None = None
+    temperature_k: float | None = None  # the white balance of a USB camera
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,9 @@ class Staged(Protocol):
     def next_patient(self) -> None: ...
 
     def apply(self, reagent: Reagent) -> None: ...
+
+    def dock(self) -> None:
+        """The probe is back in its holder, facing the grey card."""
 
 
 class Ring(Protocol):

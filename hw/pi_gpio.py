@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from colpo.hw.parts import Button, HardwareError, Light, Part
@@ -23,13 +24,28 @@ def _claiming(part: Part) -> Iterator[Any]:
         ) from error
 
 
+@cache
+def pin_factory(label: str) -> Any:
+    """Always lgpio, where gpiozero would fall back in silence. A Pi 5's chip number varies."""
+    import lgpio
+    from gpiozero.pins.lgpio import LGPIOFactory
+
+    for path in sorted(Path("/dev").glob("gpiochip*")):
+        handle = lgpio.gpiochip_open(number := int(path.name.removeprefix("gpiochip")))
+        *_, found = lgpio.gpio_get_chip_info(handle)
+        lgpio.gpiochip_close(handle)
+        if found == label or (not label and found.startswith("pinctrl-")):
+            return LGPIOFactory(chip=number)
+    raise OSError(f"no GPIO chip is labelled {label or 'pinctrl-…'}")
+
+
 class PiRing:
     """Fully on or off: software PWM would band under a rolling shutter."""
 
-    def __init__(self, factory: Any, white: int, green: int) -> None:
+    def __init__(self, chip: str, white: int, green: int) -> None:
         with _claiming(Part.RING) as gpiozero:
             self._leds = {
-                light: gpiozero.DigitalOutputDevice(pin, pin_factory=factory)
+                light: gpiozero.DigitalOutputDevice(pin, pin_factory=pin_factory(chip))
                 for light, pin in ((Light.WHITE, white), (Light.GREEN, green))
             }
 
@@ -47,10 +63,10 @@ class PiRing:
 class PiButtons:
     """Each switch closes to ground."""
 
-    def __init__(self, factory: Any, pins: Mapping[int, Button]) -> None:
+    def __init__(self, chip: str, pins: Mapping[int, Button]) -> None:
         with _claiming(Part.BUTTONS) as gpiozero:
             self._switches = [
-                (gpiozero.Button(pin, bounce_time=_STEADY_S, pin_factory=factory), button)
+                (gpiozero.Button(pin, bounce_time=_STEADY_S, pin_factory=pin_factory(chip)), button)
                 for pin, button in pins.items()
             ]
 
@@ -66,9 +82,9 @@ class PiButtons:
 class PiBuzzer:
     """An active buzzer, which needs only a steady level."""
 
-    def __init__(self, factory: Any, pin: int) -> None:
+    def __init__(self, chip: str, pin: int) -> None:
         with _claiming(Part.BUZZER) as gpiozero:
-            self._buzzer = gpiozero.Buzzer(pin, pin_factory=factory)
+            self._buzzer = gpiozero.Buzzer(pin, pin_factory=pin_factory(chip))
 
     def beep(self, times: int) -> None:
         self._buzzer.beep(on_time=0.08, off_time=0.08, n=times)

@@ -30,6 +30,17 @@ def write_file(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def append_to_file(path: Path, data: bytes) -> None:
+    make_folder(path.parent)
+    with path.open("ab") as file:
+        new = not file.tell()
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if new:
+        sync_folder(path.parent)
+
+
 def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
@@ -38,6 +49,8 @@ def make_folder(folder: Path) -> None:
 
 
 def sync_folder(folder: Path) -> None:
+    if os.name == "nt":  # a laptop that cannot open a folder
+        return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -3,13 +3,14 @@
 import hashlib
 import hmac
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from colpo.device.errors import BadInput
+from colpo.device.language import N_
 from colpo.device.records.durable import write_file
-from colpo.device.text import N_
 
 MIN_PIN_DIGITS = 4
 
@@ -29,15 +30,13 @@ class Operators:
     """The simulator has a list of its own, so that its published PIN opens nothing real."""
 
     def __init__(self, data: Path, *, simulated: bool = False) -> None:
-        self._path = data / ("simulated-operators.json" if simulated else "operators.json")
+        name = "simulated-operators" if simulated else "operators"
+        # Twice, since losing the list would let anyone enrol as the first supervisor.
+        self._paths = data / f"{name}.json", data / f"{name}-copy.json"
         self.by_name: dict[str, Operator] = {}
-        if self._path.exists():
-            try:
-                self.by_name = msgspec.json.decode(
-                    self._path.read_bytes(), type=dict[str, Operator]
-                )
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                raise BadInput(f"{self._path}: damaged ({error})") from error
+        for path in reversed(self._paths):
+            with suppress(FileNotFoundError, ValueError):
+                self.by_name = msgspec.json.decode(path.read_bytes(), type=dict[str, Operator])
 
     def enrol(self, name: str, pin: str, *, supervisor: bool = False) -> Operator:
         """Add an operator, or give one a new PIN."""
@@ -58,7 +57,8 @@ class Operators:
             self._write(self.by_name)
 
     def _write(self, by_name: dict[str, Operator]) -> None:
-        write_file(self._path, msgspec.json.encode(by_name))
+        for path in self._paths:
+            write_file(path, msgspec.json.encode(by_name))
         self.by_name = by_name
 
 

@@ -10,10 +10,11 @@ import msgspec
 
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam
-from colpo.device.records.durable import make_folder
+from colpo.device.records.durable import append_to_file, make_folder
+from colpo.device.records.photos import exam_folder
 from colpo.device.records.schema import connect
 
-DATABASE = "records.sqlite"
+DATABASE, MIRROR = "records.sqlite", "revisions.log"
 _PAGE = 200  # rows per query, so that a long read never holds up a write
 _LATEST = "SELECT record, checksum FROM exams JOIN revisions ON revisions.number = revision"
 
@@ -49,22 +50,34 @@ class Records:
         self.database.close()
 
     def save(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
-        """Append a revision. When this returns, it is on the disk."""
+        """Append a revision. When this returns, it is on the disk twice."""
         with self.database:
-            self.append(exam, at, operator, change)
+            self.database.execute("BEGIN IMMEDIATE")
+            (last,) = self.database.execute("SELECT max(number) FROM revisions").fetchone()
+            revision = Revision((last or 0) + 1, at, operator, change, exam)
+            self.append(revision)
+        append_to_file(exam_folder(self.folder, exam.id) / MIRROR, mirror_line(revision))
 
-    def append(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
-        """The same, within the caller's transaction."""
-        record = msgspec.json.encode(exam)
-        revision = self.database.execute(
-            "INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            (exam.id, at.isoformat(), operator, change, record, zlib.crc32(record)),
-        ).lastrowid
+    def append(self, revision: Revision) -> None:
+        """To the database alone, within the caller's transaction."""
+        exam, record = revision.exam, msgspec.json.encode(revision.exam)
+        who = revision.at.isoformat(), revision.operator, revision.change
+        self.database.execute(
+            "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (revision.number, exam.id, *who, record, zlib.crc32(record)),
+        )
         self.database.execute(
             "INSERT INTO exams VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
             "closed = excluded.closed, referral_open = excluded.referral_open, "
             "revision = excluded.revision",
-            (exam.id, exam.patient, exam.simulated, exam.closed, exam.referral_open, revision),
+            (
+                exam.id,
+                exam.patient,
+                exam.simulated,
+                exam.closed,
+                exam.referral_open,
+                revision.number,
+            ),
         )
 
     def exam(self, identity: str) -> Exam:
@@ -95,6 +108,20 @@ class Records:
         ).fetchall():
             for number, revision, record, checksum in rows:
                 yield number, revision, decode(record, checksum)
+
+    def closed_since(self, revision: int, count: int) -> list[tuple[int, int, Exam]]:
+        """Those closed or corrected after this revision, in that order."""
+        rows = self.database.execute(
+            "SELECT exams.number, revision, record, checksum FROM exams "
+            "JOIN revisions ON revisions.number = revision "
+            "WHERE revision > ? AND closed ORDER BY revision LIMIT ?",
+            (revision, count),
+        ).fetchall()
+        return [(number, latest, decode(*stored)) for number, latest, *stored in rows]
+
+    def count_closed_since(self, revision: int) -> int:
+        query = "SELECT count(*) FROM exams WHERE revision > ? AND closed"
+        return int(self.database.execute(query, (revision,)).fetchone()[0])
 
     def revisions(self, identity: str) -> list[Revision]:
         rows = self.database.execute(
@@ -129,6 +156,11 @@ class Records:
     def _exams(self, where: str, *values: object) -> list[Exam]:
         rows = self.database.execute(f"{_LATEST} WHERE {where}", values).fetchall()
         return [decode(*row) for row in rows]
+
+
+def mirror_line(revision: Revision) -> bytes:
+    line = msgspec.json.encode(revision)
+    return b"\n%d %s" % (zlib.crc32(line), line)
 
 
 _decoder = msgspec.json.Decoder(Exam)

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from colpo.device.errors import BadInput
+from colpo.device.language import N_
 from colpo.device.records.operators import Operator, Operators
-from colpo.device.text import N_
 from colpo.hw.clock import Clock
 
 _FREE_TRIES = 5
@@ -15,7 +15,7 @@ class Access:
     def __init__(self, operators: Operators, clock: Clock, lock_after_s: float) -> None:
         self.operators = operators
         self.operator: Operator | None = None
-        self._clock, self._lock_after_s = clock, lock_after_s
+        self._clock, self.lock_after_s = clock, lock_after_s
         self._touched_s = self._started_s = clock.monotonic()
         self._failed_s: dict[str, float] = {}
 
@@ -49,5 +49,5 @@ class Access:
         self.operator = None
 
     def lock_if_idle(self) -> None:
-        if self._clock.monotonic() - self._touched_s > self._lock_after_s:
+        if self._clock.monotonic() - self._touched_s > self.lock_after_s:
             self.lock()

@@ -1,7 +1,8 @@
 """Taking frames under a known light."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, replace
 
 from colpo.device.analysis import quality
@@ -26,38 +27,50 @@ def capture(
     Focus is held at what the camera chose under white light, and so are exposure and white
     balance, unless the calibration gives them.
     """
-    try:
-        (metered,) = take(camera, ring, clock, Light.WHITE, Exposure(), 1, preview=True)
-        bursts = {}
+    bursts = {}
+    with metered(camera, ring, clock) as automatic:
         for light in lights:
-            exposure = (calibration or {}).get(light, metered.exposure)
-            wanted = camera.lock(replace(exposure, lens_position=metered.exposure.lens_position))
-            bursts[light] = take(camera, ring, clock, light, wanted, burst)
+            exposure = (calibration or {}).get(light, automatic)
+            wanted = camera.lock(replace(exposure, lens_position=automatic.lens_position))
+            bursts[light] = frames(camera, ring, clock, light, wanted, burst)
+    return {light: sorted(taken, key=_blur) for light, taken in bursts.items()}
+
+
+@contextmanager
+def metered(
+    camera: Camera, ring: Ring, clock: Clock, *, by_colour: bool = True
+) -> Iterator[Exposure]:
+    """The camera's own choice under white light. Afterwards it is unlocked, and the ring is off."""
+    try:
+        (frame,) = frames(
+            camera, ring, clock, Light.WHITE, Exposure(), preview=True, by_colour=by_colour
+        )
+        yield frame.exposure
     finally:
         ring.show(Light.OFF)
         camera.lock(None)
-    return {light: sorted(frames, key=_blur) for light, frames in bursts.items()}
 
 
-def take(
+def frames(
     camera: Camera,
     ring: Ring,
     clock: Clock,
     light: Light,
     wanted: Exposure,
-    count: int,
+    count: int = 1,
     *,
     preview: bool = False,
+    by_colour: bool = True,
 ) -> list[Frame]:
     """Switch the ring, and return frames that show it by their time, settings and colour."""
     ring.show(light)
     lit_s = clock.monotonic() + _SETTLE_S
-    frames: list[Frame] = []
+    taken: list[Frame] = []
     deadline_s, fault = (
         lit_s + _PATIENCE_S,
         (Part.CAMERA, "its frames come too late. Restart the device."),
     )
-    while len(frames) < count:
+    while len(taken) < count:
         if clock.monotonic() > deadline_s:
             raise HardwareError(*fault)
         frame = camera.read(preview=preview)
@@ -65,20 +78,20 @@ def take(
             continue
         if not _as_wanted(frame.exposure, wanted):
             fault = Part.CAMERA, "it does not hold the exposure asked for. Calibrate it again."
-        elif not _shows(frame, light):
+        elif by_colour and not _shows(frame, light):
             fault = (
                 Part.RING,
                 f"no {light.value} light is seen. Move closer, and check the ring's cable.",
             )
         else:
-            frames.append(frame)
+            taken.append(frame)
             deadline_s = clock.monotonic() + _PATIENCE_S
-    return frames
+    return taken
 
 
 def _as_wanted(found: Exposure, wanted: Exposure) -> bool:
     """Sensors round each setting to a step of their own, such as a row's time."""
-    steps = astuple(Exposure(40, 0.07, 0.01, 0.01, 0.05))
+    steps = astuple(Exposure(60, 0.07, 0.01, 0.01, 0.05, 10))
     return all(
         want is None or (got is not None and math.isclose(got, want, rel_tol=0.02, abs_tol=step))
         for got, want, step in zip(astuple(found), astuple(wanted), steps, strict=True)

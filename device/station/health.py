@@ -4,6 +4,7 @@ import logging
 import sqlite3
 from contextlib import suppress
 
+from colpo.device.records.recovery import ask_for_rebuild, is_damage
 from colpo.device.records.store import Records
 from colpo.device.station.calendar import Calendar
 from colpo.hw.parts import HardwareError, Part
@@ -16,6 +17,7 @@ class Health:
 
     def __init__(self, records: Records, calendar: Calendar) -> None:
         self.faults: dict[Part, str] = {}
+        self.rebuild_wanted = False  # of the database, which a restart does
         self._records, self._calendar = records, calendar
 
     def note(self, kind: str, detail: str) -> None:
@@ -25,6 +27,10 @@ class Health:
 
     def fail(self, error: Exception, part: Part) -> None:
         """`part` takes the blame, unless the error names another."""
+        if is_damage(error):
+            with suppress(OSError):
+                ask_for_rebuild(self._records.folder)
+                self.rebuild_wanted = True
         if not isinstance(error, HardwareError):
             error = HardwareError(part, str(error) or type(error).__name__)
         if error.part not in self.faults:

@@ -24,17 +24,19 @@ from colpo.device.exam.events import (
 )
 from colpo.device.exam.machine import State
 from colpo.device.exam.record import Exam, Shot, Step
+from colpo.device.installed import with_installed
+from colpo.device.language import N_, speak
 from colpo.device.records.operators import Operators
-from colpo.device.records.store import Records
+from colpo.device.records.recovery import open_records
 from colpo.device.settings import Settings
 from colpo.device.station.access import Access
 from colpo.device.station.calendar import Calendar
 from colpo.device.station.health import Health
+from colpo.device.station.lighting import Calibration, read_calibrations
 from colpo.device.station.shooting import assess, shoot
 from colpo.device.station.viewfinder import Viewfinder
 from colpo.device.station.worker import Worker
-from colpo.device.text import N_
-from colpo.hw.parts import Button, Exposure, Light, Part, Reagent, Staged
+from colpo.hw.parts import Button, Part, Reagent, Staged
 from colpo.hw.rig import Rig
 
 MAX_NUMBER_LENGTH = 32
@@ -47,9 +49,10 @@ class Station:
     def __init__(
         self, rig: Rig, data: Path, settings: Settings, bundle: Bundle | None, *, threaded: bool
     ) -> None:
-        self.rig, self.data, self.settings = rig, data, settings
+        self.rig, self.data = rig, data
+        self.base_settings = self.settings = settings
         self.simulated = rig.camera.simulated
-        self.records = Records(data, simulated=self.simulated, create=True)
+        self.records = open_records(data, simulated=self.simulated)
         trusty = settings.board.clock_has_battery or self.simulated
         self.calendar = Calendar(rig.clock, self.records.last_time(), has_battery=trusty)
         self.health = Health(self.records, self.calendar)
@@ -57,11 +60,14 @@ class Station:
         self.access = Access(operators, rig.clock, settings.clinic.lock_after_s)
         self.camera_worker = Worker(rig.clock, threaded=threaded)
         self.model_worker = Worker(rig.clock, threaded=threaded)
+        self.stick_worker = Worker(rig.clock, threaded=threaded)
+        self.workers = self.camera_worker, self.model_worker, self.stick_worker
         self.viewfinder = Viewfinder(
             rig, self.camera_worker, self.health, settings.board.longest_light_s
         )
         self.bundle = bundle
-        self.calibration: dict[Light, Exposure] = {}
+        self.calibrations = read_calibrations(data)
+        self.reload_settings()
         self.presses: SimpleQueue[Button] = SimpleQueue()
         rig.buttons.listen(self.presses.put)
 
@@ -71,9 +77,11 @@ class Station:
         self._last_operator, self._retry_s = "", 0.0
         if self._saved:
             self._last_operator = self._saved.operator
-            self.state = machine.resume(self._saved, settings.protocol)
+            self.state = machine.resume(self._saved, self.settings.protocol)
             self._save("resumed")
             self._stage(self.state.exam.reagent)
+        else:
+            self._stage(None)
 
     @property
     def exam(self) -> Exam | None:
@@ -82,14 +90,27 @@ class Station:
         return self.state.exam if self.state and shown else None
 
     @property
+    def calibration(self) -> Calibration:
+        return self.calibrations.get(self.rig.camera.name, {})
+
+    @property
     def unsaved(self) -> bool:
         return self.state is not None and self.state.exam != self._saved
+
+    def reload_settings(self) -> None:
+        """Lay what was installed from a stick over the builder's settings."""
+        try:
+            self.settings = with_installed(self.base_settings, self.data)
+        except BadInput as error:
+            self.health.fail(error, Part.SETTINGS)
+        self.access.lock_after_s = self.settings.clinic.lock_after_s
+        speak(self.settings.clinic.language)
 
     def visits(self, patient: str) -> list[Exam]:
         """Records that cannot be read must not stop today's exam."""
         try:
             return self.records.visits(patient)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             self.health.fail(error, Part.STORAGE)
             return []
 
@@ -139,7 +160,7 @@ class Station:
             if corrected != exam:
                 change = f"corrected {step.value}"
                 self.records.save(corrected, self.calendar.now(), self.access.name, change)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             self.health.fail(error, Part.STORAGE)
             raise BadInput(N_("Not saved. The storage is full or faulty.")) from error
 
@@ -149,14 +170,15 @@ class Station:
         self.viewfinder.wake()
 
     def tick(self) -> None:
-        self.camera_worker.poll()
-        self.model_worker.poll()
+        for worker in self.workers:
+            worker.poll()
         self.send(Tick())
         if self.unsaved and self.rig.clock.monotonic() >= self._retry_s:
             self._save("saved late")
         state = self.state
         if state and state.exam.closed and not state.exam.analysing and not self.unsaved:
             self.state, self.just_saved = None, True
+            self._stage(None)
         seconds = state.seconds_since_acid(self.rig.clock.monotonic()) if state else None
         if seconds is None or seconds > self.settings.protocol.window_s[1]:
             self.access.lock_if_idle()
@@ -166,8 +188,8 @@ class Station:
         self.viewfinder.tick(live, iodine=bool(state and state.exam.reagent is Reagent.IODINE))
 
     def close(self) -> None:
-        self.camera_worker.close()
-        self.model_worker.close()
+        for worker in self.workers:
+            worker.close()
         self.rig.close()
         self.records.close()
 
@@ -178,7 +200,7 @@ class Station:
         self._last_operator = self.access.name or self._last_operator
         try:
             self.records.save(self.state.exam, self.calendar.now(), self._last_operator, change)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             self._retry_s = self.rig.clock.monotonic() + _RETRY_S
             self.health.fail(error, Part.STORAGE)
         else:
@@ -193,15 +215,16 @@ class Station:
                 self._stage(reagent)
             case Capture():
                 burst = self.settings.protocol.burst
+                exposures = {light: s.exposure for light, s in self.calibration.items()}
                 self.camera_worker.submit(
-                    partial(shoot, self.rig, self.data, command, burst, self.calibration),
+                    partial(shoot, self.rig, self.data, command, burst, exposures),
                     lambda taken: self._captured(command, *taken),
                     partial(self._capture_failed, command),
                 )
 
-    def _stage(self, reagent: Reagent) -> None:
+    def _stage(self, reagent: Reagent | None) -> None:
         if isinstance(self.rig.camera, Staged):
-            self.rig.camera.apply(reagent)
+            self.rig.camera.apply(reagent) if reagent else self.rig.camera.dock()
 
     def _captured(self, ticket: Capture, shot: Shot, pairs: list[Pair]) -> None:
         if len(shot.photos) > 1:

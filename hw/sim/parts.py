@@ -32,6 +32,7 @@ class SimulatedRing:
         self._clock = clock
         self.history: deque[tuple[float, Light]] = deque(maxlen=_REMEMBERED)
         self.dead: set[Light] = set()
+        self.strength: dict[Light, float] = {}  # below 1 for an LED that has dimmed
 
     @property
     def light(self) -> Light:

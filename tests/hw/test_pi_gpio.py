@@ -6,13 +6,14 @@ from colpo.hw.pi_gpio import PiButtons, PiRing
 
 
 @pytest.fixture
-def factory():
+def factory(monkeypatch):
     with MockFactory() as factory:
+        monkeypatch.setattr("colpo.hw.pi_gpio.pin_factory", lambda _: factory)
         yield factory
 
 
 def test_the_ring_goes_white_green_off_and_never_both(factory):
-    ring = PiRing(factory, 17, 27)
+    ring = PiRing("", 17, 27)
     pins, history = (factory.pin(17), factory.pin(27)), []
     for pin in pins:
         change = pin._change_state
@@ -26,7 +27,7 @@ def test_the_ring_goes_white_green_off_and_never_both(factory):
 
 
 def test_the_pedal_is_a_button(factory):
-    buttons, seen = PiButtons(factory, {22: Button.PRESS, 23: Button.NEXT, 25: Button.PRESS}), []
+    buttons, seen = PiButtons("", {22: Button.PRESS, 23: Button.NEXT, 25: Button.PRESS}), []
     buttons.listen(seen.append)
     for pin in (23, 25):
         factory.pin(pin).drive_low()
@@ -37,4 +38,4 @@ def test_the_pedal_is_a_button(factory):
 
 def test_a_pin_that_does_not_exist_is_named(factory):
     with pytest.raises(HardwareError, match=r"ring: .*99"):
-        PiRing(factory, 17, 99)
+        PiRing("", 17, 99)

@@ -1,0 +1,139 @@
+"""Work on a stick, off the screen's thread, and what to say about it.
+
+The QA code is imported where it is used, so that the device does not wait for it at start.
+"""
+
+import errno
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from colpo.device import installed
+from colpo.device.errors import BadInput
+from colpo.device.language import _
+from colpo.device.settings import read_toml
+from colpo.device.station.upkeep import Upkeep
+
+if TYPE_CHECKING:
+    from colpo.device.qa.keys import Programme
+    from colpo.device.qa.updates import Update
+
+
+class Courier:
+    def __init__(self, upkeep: Upkeep) -> None:
+        self._upkeep, self._station = upkeep, upkeep.station
+        self.words, self.detail = "", ""
+        self.on_yes: Callable[[], None] | None = None  # set while `words` ask a question
+
+    @property
+    def busy(self) -> bool:
+        return self._station.stick_worker.busy
+
+    def export(self, stick: Path, *, everything: bool = False) -> None:
+        from colpo.device.qa.export import Exported, export
+
+        def done(exported: Exported) -> None:
+            self._station.health.note("export", f"{exported.exams} exams")
+            self._finish(
+                _("{count} exams and the totals are on the stick.").format(count=exported.exams)
+                if exported.encrypted
+                else _("No key is enrolled, so only totals are on the stick.")
+            )
+            if exported.damaged_pictures:
+                self.detail = _("{count} pictures are damaged.").format(
+                    count=exported.damaged_pictures
+                )
+
+        data, quality, now = (
+            self._station.data,
+            self._station.settings.qa,
+            self._station.calendar.now(),
+        )
+        self._start(
+            lambda: export(
+                data, stick, quality, now, everything=everything, progress=self._progress
+            ),
+            done,
+        )
+
+    def back_up(self, stick: Path) -> None:
+        from colpo.device.qa.backup import back_up
+
+        def done(count: int) -> None:
+            self._station.health.note("backup", f"{count} exams")
+            self._finish(_("{count} exams are backed up.").format(count=count))
+
+        self._start(lambda: back_up(self._station.data, stick, self._progress), done)
+
+    def take_in(self, stick: Path) -> None:
+        """The programme's key if there is none yet; after that, only what it has signed."""
+        from colpo.device.qa import keys
+        from colpo.device.qa.updates import read_update
+
+        def read() -> "Programme | Update":
+            programme = keys.enrolled(self._station.data)
+            if programme:
+                return read_update(stick, programme)
+            return read_toml(stick / keys.PUBLIC, keys.Programme)
+
+        def offer(found: "Programme | Update") -> None:
+            self._offer_key(found) if isinstance(found, keys.Programme) else self._offer(found)
+
+        self._start(read, offer)
+
+    def roll_back(self) -> None:
+        def go_back() -> None:
+            self._start(lambda: installed.roll_back(self._station.data), self._changed)
+
+        possible = installed.can_roll_back(self._station.data)
+        self.words = (
+            _("Go back to the previous model and settings?") if possible else _("There are none.")
+        )
+        self.detail, self.on_yes = "", go_back if possible else None
+
+    def _offer_key(self, programme: "Programme") -> None:
+        from colpo.device.qa.keys import enrol
+
+        def done(_result: None) -> None:
+            self._station.health.note("key", programme.fingerprint)
+            self._finish(_("The key is enrolled."))
+
+        self.words = _("Is this your programme's key?") + f"\n{programme.fingerprint}"
+        self.on_yes = lambda: self._start(lambda: enrol(self._station.data, programme), done)
+
+    def _offer(self, update: "Update") -> None:
+        station, lines = self._station, [_("Install this signed update?")]
+        if update.bundle:
+            lines.append(_("Model {name}").format(name=update.bundle))
+            if station.rig.camera.name not in update.cameras:
+                self.detail = _("No model is validated for this camera.")
+        self.words = "\n".join(lines + [_("New settings")] * update.has_settings)
+        self.on_yes = lambda: self._start(
+            lambda: installed.install(station.data, update.files, station.base_settings),
+            self._changed,
+        )
+
+    def _changed(self, _result: None) -> None:
+        self._station.health.note("update", "the model or the settings changed")
+        self._station.reload_settings()
+        self._upkeep.reload()
+        self._finish(_("Done."))
+
+    def _start(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
+        self.words, self.detail, self.on_yes = _("Working. Do not remove the stick."), "", None
+        self._station.stick_worker.submit(job, done, self._failed)
+
+    def _progress(self, done: int, total: int) -> None:
+        self._station.stick_worker.progressed()
+        self.detail = f"{done} / {total}"
+
+    def _finish(self, words: str) -> None:
+        self.words, self.detail = f"{words}\n{_('✓ Safe to remove.')}", ""
+
+    def _failed(self, error: Exception) -> None:
+        causes = {errno.ENOSPC: _("The stick is full."), errno.EROFS: _("The stick is read-only.")}
+        cause = causes.get(getattr(error, "errno", 0), "")
+        self.words = f"{_('Not done. The records on the device are unharmed.')}\n{cause}"
+        known = isinstance(error, BadInput | OSError)
+        self.detail = str(error) if known else type(error).__name__
+        self._station.health.note("stick", "a job failed")

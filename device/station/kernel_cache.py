@@ -1,0 +1,38 @@
+"""Loading every compiled kernel before it is needed, and rebuilding a damaged cache."""
+
+import logging
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from colpo import kernels
+
+log = logging.getLogger(__name__)
+
+
+def warm_kernels() -> None:
+    if not (cache := os.getenv("NUMBA_CACHE_DIR")):
+        return _exercise()
+    # Damaged machine code can kill the process outright. The mark tells the next one so.
+    folder, mark = Path(cache), Path(cache + ".loading")
+    if mark.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+    mark.touch()
+    try:
+        _exercise()
+    except Exception:
+        log.warning("the kernel cache is damaged; rebuilding it")
+        shutil.rmtree(folder)
+        _exercise()
+    return mark.unlink(missing_ok=True)
+
+
+def _exercise() -> None:
+    rgb = np.zeros((2, 400, 3), np.uint8)
+    rgb[:, 1:] = 255
+    mask = kernels.specular_mask(rgb)
+    kernels.infill(rgb, mask)  # so long a spot reaches the multigrid too
+    kernels.haralick(rgb[..., 0], [1], mask)
+    kernels.resample(rgb, 1, 1)

@@ -1,0 +1,100 @@
+"""The ring, buttons and buzzer on any Linux GPIO chip, such as a Jetson's, through gpiod."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from colpo.hw.parts import Button, HardwareError, Light, Part
+
+_HEADERS = ("tegra234-gpio", "pinctrl-rp1", "pinctrl-bcm2711")
+_STEADY = timedelta(milliseconds=20)
+_BEEP_S = 0.08
+
+
+def _request(part: Part, label: str, lines: Iterable[int], *, output: bool) -> Any:
+    try:
+        import gpiod
+        from gpiod.line import Bias, Direction, Edge
+
+        switch = {"edge_detection": Edge.FALLING, "bias": Bias.PULL_UP, "debounce_period": _STEADY}
+        settings = (
+            gpiod.LineSettings(Direction.OUTPUT)
+            if output
+            else gpiod.LineSettings(Direction.INPUT, **switch)
+        )
+        for path in sorted(Path("/dev").glob("gpiochip*")):
+            with gpiod.Chip(str(path)) as chip:
+                if chip.get_info().label in ([label] if label else _HEADERS):
+                    return chip.request_lines({tuple(lines): settings}, consumer="colpo")
+        cause = f"no GPIO chip is labelled {label or _HEADERS[0]}"
+    except (ImportError, OSError, ValueError) as error:
+        cause = str(error)
+    raise HardwareError(part, f"cannot use its pins ({cause}). Check them in the settings file.")
+
+
+def _drive(lines: Any, line: int, high: bool) -> None:
+    from gpiod.line import Value
+
+    lines.set_value(line, Value.ACTIVE if high else Value.INACTIVE)
+
+
+class LineRing:
+    def __init__(self, chip: str, white: int, green: int) -> None:
+        self._leds = {Light.WHITE: white, Light.GREEN: green}
+        self._lines = _request(Part.RING, chip, self._leds.values(), output=True)
+
+    def show(self, light: Light) -> None:
+        # Off comes before on, so that the two are never lit together.
+        for colour in sorted(self._leds, key=lambda colour: colour is light):
+            _drive(self._lines, self._leds[colour], colour is light)
+
+    def close(self) -> None:
+        self.show(Light.OFF)
+        self._lines.release()
+
+
+class LineButtons:
+    """Each switch closes to ground. A Jetson ignores the request for a pull-up: fit resistors."""
+
+    def __init__(self, chip: str, pins: Mapping[int, Button]) -> None:
+        self._pins, self._closing = pins, threading.Event()
+        self._lines = _request(Part.BUTTONS, chip, pins, output=False)
+        self._watcher: threading.Thread | None = None
+
+    def listen(self, pressed: Callable[[Button], None]) -> None:
+        def watch() -> None:
+            while not self._closing.is_set():
+                if self._lines.wait_edge_events(0.2):
+                    for event in self._lines.read_edge_events():
+                        pressed(self._pins[event.line_offset])
+
+        self._watcher = threading.Thread(target=watch, daemon=True)
+        self._watcher.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._watcher:
+            self._watcher.join()
+        self._lines.release()
+
+
+class LineBuzzer:
+    def __init__(self, chip: str, pin: int) -> None:
+        self._pin, self._sounding = pin, threading.Lock()
+        self._lines = _request(Part.BUZZER, chip, [pin], output=True)
+
+    def beep(self, times: int) -> None:
+        def sound() -> None:
+            with self._sounding:
+                for high in [True, False] * times if self._lines else ():
+                    _drive(self._lines, self._pin, high)
+                    time.sleep(_BEEP_S)
+
+        threading.Thread(target=sound, daemon=True).start()
+
+    def close(self) -> None:
+        with self._sounding:
+            self._lines.release()
