@@ -10,7 +10,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # read as the libr
     os.environ[variable] = "1"
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-NAMES = ("kernels", "pipeline", "device")
+NAMES = ("kernels", "pipeline", "device", "qa")
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")

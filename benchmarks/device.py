@@ -15,8 +15,9 @@ from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.assessment import Pair
 from colpo.device.demo import simulated_rig, simulated_station
 from colpo.device.exam.record import Step
-from colpo.device.records.store import Records
+from colpo.device.records.store import Records, Revision
 from colpo.device.settings import Settings
+from colpo.device.station.upkeep import Upkeep
 from colpo.hw.clock import Clock
 from support.clinic import MORNING, make_station
 
@@ -29,13 +30,14 @@ def run():
 
 def live_view(data, seconds=6):
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from colpo.device.screen.window import Window, application
+    from colpo.device.screen.running import application
+    from colpo.device.screen.window import Window
 
     app, bundle, pair = application(), full_size_bundle(), Pair(*five_megapixel_pairs(1)[0])
     with closing(simulated_station(simulated_rig(Clock()), data, Settings(), bundle)) as station:
         station.begin("1")
         station.state = replace(station.state, exam=replace(station.exam, step=Step.BEFORE_ACID))
-        window = Window(station, (1280, 720))
+        window = Window(Upkeep(station, full_size_bundle), (1280, 720))
         window.show()
         shown, analyses, last, end = [], [], None, time.perf_counter() + seconds
         while time.perf_counter() < end:
@@ -62,7 +64,7 @@ def opening_a_patient(folder):
         with records.database:
             for number in range(count):
                 visit = replace(exam, id=f"{number:032x}", patient=str(number % (count // 2)))
-                records.append(visit, MORNING, "AB", "summary")
+                records.append(Revision(number + 1, MORNING, "AB", "summary", visit))
         stores.append(records)
     patients = [(str(number),) for number in range(0, 5000, 10)]
     few, many = race([records.visits for records in stores], patients, repeats=1)

@@ -1,5 +1,9 @@
 """Timing, reporting, and the real photographs that are timed."""
 
+import os
+import re
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 
@@ -41,6 +45,19 @@ def race(contenders, cases, repeats=3):
 def speed_up(work, ours, peer, cases, at_least, repeats=3):
     ours_ms, peer_ms = race([ours, peer], cases, repeats)
     return Result(work, peer_ms / ours_ms, "×", f"{ours_ms:.2f} ms, {peer_ms:.2f} ms", at_least)
+
+
+def peak_megabytes(program, *arguments):
+    """Of `colpo` (device) or `colpo-export` (export), in a process of its own."""
+    return peak_of(f"from colpo.{program}.cli import main; assert not main()", *arguments)
+
+
+def peak_of(code, *arguments):
+    code += "; print(open('/proc/self/status').read())"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    status = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    return int(re.search(r"VmHWM:\s*(\d+)", status.stdout)[1]) / 1024
 
 
 def real_pictures(width, height, count):

@@ -2,12 +2,16 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from colpo.device.errors import exit_status
+from colpo.device.qa.cli import add_commands
+
+_DATA = Path(os.getenv("STATE_DIRECTORY", "/var/lib/colpo"))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,6 +33,19 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument("--bundle", type=Path, metavar="DIR")
     demo.set_defaults(command=_demo)
 
+    for name, command, purpose in (
+        ("run", _run, "run the device; this is the boot service"),
+        ("doctor", _doctor, "check each part, and name the fix"),
+        ("lights-off", _lights_off, "switch the ring off after a crash"),
+    ):
+        appliance = commands.add_parser(name, help=purpose)
+        appliance.add_argument("--config", type=Path, metavar="FILE")
+        appliance.add_argument("--data", type=Path, default=_DATA, metavar="DIR")
+        appliance.set_defaults(command=command)
+    commands.choices["doctor"].add_argument(
+        "--software", action="store_true", help="leave the hardware alone"
+    )
+
     analyse = commands.add_parser("analyse", help="assess picture files")
     analyse.add_argument("white", type=Path, metavar="WHITE", help="white light, after acid")
     analyse.add_argument("--green", type=Path, metavar="F", help="green light, after acid")
@@ -38,16 +55,18 @@ def _parser() -> argparse.ArgumentParser:
     analyse.add_argument("--picture", type=Path, metavar="OUT.png", help="draw the assessment")
     analyse.set_defaults(command=_analyse)
 
+    add_commands(commands.add_parser("qa", help="exports, reports, keys and backups"))
+
     records = commands.add_parser("records", help="read the device's records")
     actions = records.add_subparsers(required=True, metavar="ACTION")
-    for name, command, purpose in (
+    for name, reading, purpose in (
         ("list", _list, "list the exams"),
         ("verify", _verify, "check every record and picture"),
     ):
         action = actions.add_parser(name, help=purpose)
         action.add_argument("--data", type=Path, required=True, metavar="DIR")
         action.add_argument("--json", action="store_true")
-        action.set_defaults(command=command)
+        action.set_defaults(command=reading)
     return parser
 
 
@@ -58,6 +77,31 @@ def _demo(args: argparse.Namespace) -> None:
     width, height = map(int, args.size.split("x"))
     folders = args.data, args.screenshots, args.replay, args.bundle or BUILT_IN
     Demo(args.headless, *folders, args.language, (width, height)).run()
+
+
+def _run(args: argparse.Namespace) -> int:
+    from colpo.device.service import run
+
+    return run(args.config, args.data)
+
+
+def _doctor(args: argparse.Namespace) -> int:
+    from colpo.device.doctor import examine
+
+    healthy = True
+    for finding in examine(args.config, args.data, hardware=not args.software):
+        print(finding, flush=True)
+        healthy &= finding.ok
+    return 0 if healthy else 1
+
+
+def _lights_off(args: argparse.Namespace) -> int:
+    from colpo.device.assembly import open_rig
+    from colpo.device.settings import read_settings
+
+    with closing(open_rig(read_settings(args.config))) as rig:  # opening a part switches it off
+        print(*rig.missing, sep="\n", end="", file=sys.stderr)
+    return 1 if rig.missing else 0
 
 
 def _list(args: argparse.Namespace) -> None:

@@ -3,16 +3,19 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from colpo.device import script
-from colpo.device.analysis.bundle import BUILT_IN, Bundle, load_bundle
+from colpo.device.analysis.bundle import BUILT_IN, Bundle
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.errors import BadInput
+from colpo.device.installed import load_installed
+from colpo.device.records.durable import make_folder
 from colpo.device.screen import require_qt
 from colpo.device.settings import Clinic, Language, Settings
 from colpo.device.station.station import Station
+from colpo.device.station.upkeep import Upkeep
 from colpo.hw.clock import Clock
 from colpo.hw.parts import Camera, HardwareError
 from colpo.hw.rig import Rig
@@ -42,7 +45,9 @@ class Demo:
         rig = simulated_rig(clock, self.replay, grade=Grade.CIN3 if scripted else None)
         settings = Settings(clinic=Clinic(site="Simulator", language=self.language))
         with self._folder() as data:
-            station = simulated_station(rig, data, settings, load_bundle(self.bundle))
+            make_folder(stick := data / "simulated-stick")
+            rig = replace(rig, sticks=lambda: [stick])
+            station = simulated_station(rig, data, settings, load_installed(data, self.bundle))
             with closing(station):
                 self._play(station) if scripted else self._show(station)
 
@@ -56,10 +61,12 @@ class Demo:
         print(script.summary(exam))
 
     def _show(self, station: Station) -> None:
-        from colpo.device.screen.window import show
+        from colpo.device.screen.running import show
 
         print(f"Space is the button, and the arrows move between keys. The PIN is {PIN}.")
-        show(station, self.size)
+        upkeep = Upkeep(station, lambda: load_installed(station.data, self.bundle))
+        upkeep.self_test()
+        show(upkeep, self.size)
 
     @contextmanager
     def _folder(self) -> Iterator[Path]:

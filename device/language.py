@@ -23,3 +23,8 @@ def speak(language: str) -> None:
 
 def _(message: str) -> str:
     return _catalogue.get(message, message)
+
+
+def N_(message: str) -> str:
+    """Marks text where it is written, to be translated where it is shown."""
+    return message

@@ -10,10 +10,13 @@ from colpo.device.errors import BadInput
 from colpo.device.exam.protocol import Protocol
 
 MAX_BYTES = 100_000
+FILE = Path("/etc/colpo/colpo.toml")
 
 Language = Literal["en", "fr", "es"]
 _Table = TypeVar("_Table")
 _Pin = Annotated[int, msgspec.Meta(ge=0, le=511)]
+_Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
+_Code = Annotated[str, msgspec.Meta(pattern=r"\A[\w.]*\Z")]
 _Pixels = Annotated[int, msgspec.Meta(ge=240, le=10_000)]
 
 
@@ -29,7 +32,7 @@ class Clinic(Table, frozen=True):
 
 class CameraSettings(Table, frozen=True):
     driver: Literal["picamera2", "v4l2"] = "picamera2"
-    device: str = "/dev/video0"
+    device: str = ""
     profile: Annotated[str, msgspec.Meta(pattern=r"\A[\w.-]{1,40}\Z")] = "standard"
     width: _Pixels = 2592
     height: _Pixels = 1944
@@ -58,10 +61,21 @@ class Board(Table, frozen=True):
     clock_has_battery: bool = False
 
 
+class Quality(Table, frozen=True):
+    """The bands of the QA report, in percent, and the programme's names in DHIS2."""
+
+    first_screen_positivity: tuple[_Percent, _Percent] = (5, 25)  # PEPFAR's
+    hpv_positive_positivity: tuple[_Percent, _Percent] = (40, 55)
+    eligible_treated: tuple[_Percent, _Percent] = (90, 100)
+    dhis2_org_unit: _Code = ""
+    dhis2_elements: dict[str, _Code] = {}  # by the name of a count; "ELEMENT" or "ELEMENT.COMBO"
+
+
 class Settings(Table, frozen=True):
     format: Literal[1] = 1
     clinic: Clinic = Clinic()
     protocol: Protocol = Protocol()
+    qa: Quality = msgspec.field(default_factory=Quality)
     camera: CameraSettings = CameraSettings()
     pins: Pins = Pins()
     board: Board = Board()
@@ -80,3 +94,8 @@ def read_toml(path: Path, kind: type[_Table]) -> _Table:
     except (msgspec.DecodeError, RecursionError) as error:
         cause = re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
         raise BadInput(f"{path}: {cause}") from error
+
+
+def read_settings(config: Path | None) -> Settings:
+    """With no file named, the usual one; and the defaults if that is not there."""
+    return read_toml(config or FILE, Settings) if config or FILE.exists() else Settings()

@@ -1,58 +1,130 @@
-"""Tables as people save them: any usual separator, a title above the header, empty rows."""
+"""Tables as people save them: CSV or xlsx, any usual separator, a title, empty rows."""
 
 import csv
 import io
-from collections.abc import Collection, Iterator
+import itertools
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 
 from colpo.device.errors import BadInput
 
-MAX_BYTES = 200_000_000
+MAX_BYTES = 200_000_000  # unpacked, for a workbook
+MAX_COLUMNS, MAX_ROWS = 256, 1_048_576
 _HEADER_WITHIN = 50  # rows
+
+_Lines = Iterator[list[str]]
 
 
 @dataclass(frozen=True)
 class Row:
     number: int  # as a spreadsheet shows it
-    cells: dict[str, str]  # by column name in lower case; empty cells are left out
+    cells: dict[str, str]  # by column name; empty cells are left out
 
 
-def read_table(path: Path, required: Collection[str]) -> list[Row]:
-    """The rows below the first one that names all the `required` columns."""
-    if path.stat().st_size > MAX_BYTES:
-        raise BadInput(f"{path}: the file is over the limit of {MAX_BYTES // 10**6} MB")
-    text = charset_normalizer.from_bytes(
-        path.read_bytes(), threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if text is None:
-        raise BadInput(f"{path}: not a text file; save it as CSV UTF-8")
+def read_table(
+    path: Path, required: Collection[str], aliases: Mapping[str, str] | None = None
+) -> list[Row]:
+    """The rows below the first one that names all the `required` columns.
+
+    Names are in lower case, with one space between words. `aliases` maps other names to those.
+    """
     missing = set(required)
-    for separator in ",;\t|":
-        lines = io.StringIO(str(text), newline=None)
-        rows = enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1)
-        try:
-            for number, cells in rows:
-                names = [cell.strip().casefold() for cell in cells]
+    try:
+        for lines in _readings(path):
+            rows = enumerate(lines, 1)
+            for _, cells in itertools.islice(rows, _HEADER_WITHIN):
+                names = _names(cells, aliases or {})
                 missing = min(missing, set(required) - set(names), key=len)
                 if not missing:
-                    return list(_body(path, names, rows))
-                if number == _HEADER_WITHIN:
-                    break
-        except csv.Error as error:
-            raise BadInput(f"{path}: not a readable table ({error})") from error
+                    return list(_body(path, names, cells, rows))
+    except (BadInput, OSError):
+        raise
+    except Exception as error:  # a workbook's parts fail in every way that XML and zip can
+        raise BadInput(f"{path}: not a readable table ({error})") from error
     raise BadInput(f"{path}: found no column named {', '.join(sorted(missing))}")
 
 
-def _body(path: Path, names: list[str], rows: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
+def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    """Text that a spreadsheet would run as a formula gets an apostrophe."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+@-]|[\t\r]", cell) else cell
+
+
+def _names(cells: list[str], aliases: Mapping[str, str]) -> list[str]:
+    names = [" ".join(re.findall(r"[^\W_]+", cell.casefold())) for cell in cells]
+    return [name if aliases.get(name, name) in names else aliases[name] for name in names]
+
+
+def _readings(path: Path) -> Iterator[_Lines]:
+    """Each sheet of a workbook, or the text under each separator."""
+    if path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"{path}: the file is over the limit of {MAX_BYTES // 10**6} MB")
+    data = path.read_bytes()
+    if data.startswith(b"PK\x03\x04"):
+        yield from _sheets(path, data)
+        return
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    if not (
+        text := charset_normalizer.from_bytes(data, threshold=1, cp_isolation=encodings).best()
+    ):
+        raise BadInput(f"{path}: not a table that colpo reads; save it as CSV UTF-8 or xlsx")
+    if str(text).count('"') % 2:  # it would swallow the rows below it
+        raise BadInput(f"{path}: a quotation mark is not closed")
+    for separator in ",;\t|":
+        lines = io.StringIO(str(text), newline=None)
+        yield csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _sheets(path: Path, data: bytes) -> Iterator[_Lines]:
+    import openpyxl  # slow to load, and seldom needed
+
+    if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
+        raise BadInput(f"{path}: unpacked, it is over the limit of {MAX_BYTES // 10**6} MB")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of styles and extensions, which we do not read
+        book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # programs often state them wrongly
+        rows = itertools.islice(sheet.iter_rows(), MAX_ROWS)
+        yield ([_shown(cell) for cell in row[:MAX_COLUMNS]] for row in rows)
+
+
+def _shown(cell: Any) -> str:
+    match cell.value:
+        case None:
+            return ""
+        case datetime() as moment:
+            return moment.date().isoformat()
+        case int() | float() as number if number == int(number):
+            padded = re.fullmatch("0+", cell.number_format or "")  # 7 that is shown as 007
+            return str(int(number)).zfill(len(padded[0]) if padded else 0)
+    return str(cell.value)
+
+
+def _body(
+    path: Path, names: list[str], header: list[str], rows: Iterator[tuple[int, list[str]]]
+) -> Iterator[Row]:
+    if len(names) > MAX_COLUMNS:
+        raise BadInput(f"{path}: more columns than the limit of {MAX_COLUMNS}")
     if twice := sorted({name for name in names if name and names.count(name) > 1}):
         raise BadInput(f"{path}: more than one column is named {', '.join(twice)}")
     for number, raw in rows:
         cells = [cell.strip() for cell in raw]
         if any(cells[len(names) :]):
             raise BadInput(f"{path}, row {number}: more cells than the header has columns")
-        if any(cells) and [cell.casefold() for cell in cells] != names:
-            pairs = zip(names, cells, strict=False)
-            yield Row(number, {name: cell for name, cell in pairs if name and cell})
+        named = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
+        if named and raw != header:
+            yield Row(number, named)

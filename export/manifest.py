@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from colpo.device.errors import BadInput
-from colpo.export.tables import Row, read_table
+from colpo.device.tables import Row, read_table
 from colpo.kernels.arrays import Box
 
 # Whether each diagnosis is CIN2 or worse, keyed without case, spaces or hyphens.

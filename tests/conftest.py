@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 import pytest
 from hypothesis import settings
 
+from colpo.device import language
 from colpo.device.analysis.bundle import load_bundle
-from colpo.device.screen import language
 from colpo.export.phantoms import write_phantoms
 from support.clinic import make_station
 

@@ -6,7 +6,7 @@ from enum import Enum
 
 from colpo.device.analysis.models import Floats
 from colpo.device.analysis.preprocessing import Crop
-from colpo.device.text import N_
+from colpo.device.language import N_
 from colpo.kernels.arrays import Box, Picture
 
 

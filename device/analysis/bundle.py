@@ -93,9 +93,13 @@ def read_files(folder: Path) -> dict[str, bytes]:
     return files
 
 
+def identify(hashes: bytes) -> str:
+    return hashlib.sha256(hashes).hexdigest()[:12]
+
+
 def open_bundle(files: dict[str, bytes], threads: int = 0) -> Bundle:
     return Bundle(
-        identity=hashlib.sha256(files.get(HASHES, b"")).hexdigest()[:12],
+        identity=identify(files.get(HASHES, b"")),
         card=msgspec.json.decode(files[CARD], type=Card),
         detector=Detector(files[DETECTOR], threads) if DETECTOR in files else None,
         classifier=Classifier(files[CLASSIFIER], threads),

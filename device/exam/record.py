@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import Enum
+from typing import Annotated
 
 import msgspec
 
@@ -51,7 +52,9 @@ class Step(Enum):
 class Photo(msgspec.Struct, frozen=True):
     """One frame on disk."""
 
-    file: str  # within the exam's folder
+    file: Annotated[
+        str, msgspec.Meta(pattern=r"\A[a-z]+-[0-9a-f]{16}\.jpg\Z")
+    ]  # in the exam's folder
     sha256: str
     width: int
     height: int
@@ -87,7 +90,7 @@ class Shot(msgspec.Struct, frozen=True):
 
 
 class Exam(msgspec.Struct, frozen=True):
-    id: str  # unique across devices
+    id: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")]  # unique across devices
     patient: str
     operator: str
     site: str

@@ -5,8 +5,7 @@ from enum import Enum
 
 from colpo.device.exam import terms
 from colpo.device.exam.record import Exam, Step
-from colpo.device.screen.language import _
-from colpo.device.text import N_
+from colpo.device.language import N_, _
 from colpo.hw.parts import Part
 
 # Each question, and its short name.

@@ -5,9 +5,11 @@ from typing import Protocol
 
 from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
+from colpo.device.language import _
 from colpo.device.screen.kit import Key, column, row, text
-from colpo.device.screen.language import _
+from colpo.device.station.courier import Courier
 from colpo.device.station.station import Station
+from colpo.device.station.upkeep import Upkeep
 
 
 class Page(QWidget):
@@ -34,6 +36,9 @@ class Page(QWidget):
 
 class Host(Protocol):
     station: Station
+    upkeep: Upkeep
+    courier: Courier
+    switching_off: bool
 
     def open(self, make: "Maker") -> None:
         """Lay a page over this one."""

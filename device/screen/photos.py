@@ -3,9 +3,9 @@
 from colpo.device.analysis.overlays import fitted
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam, Photo
+from colpo.device.language import _
 from colpo.device.records.photos import load_reduced
 from colpo.device.screen.kit import PictureView
-from colpo.device.screen.language import _
 from colpo.device.screen.page import Host
 from colpo.hw.parts import Part, Reagent
 from colpo.kernels.arrays import Picture

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from colpo.device import script
+from colpo.device.analysis.bundle import load_bundle
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam
+from colpo.device.language import _
 from colpo.device.screen.kit import Key
-from colpo.device.screen.language import _
-from colpo.device.screen.window import Window, application
+from colpo.device.screen.running import application
+from colpo.device.screen.window import Window
 from colpo.device.station.station import Station
+from colpo.device.station.upkeep import Upkeep
 
 # Each screenshot's name, and the keys that lead to it from the home page. Text is typed.
 _DETOURS = {
@@ -21,6 +24,10 @@ _DETOURS = {
     "pin": ["Supervisor"],
     "supervisor": ["Supervisor", "{pin}\r"],
     "operators": ["Supervisor", "{pin}\r", "Operators"],
+    "calibration": ["Supervisor", "{pin}\r", "Calibrate the lights"],
+    "export": ["Supervisor", "{pin}\r", "Export"],
+    "device": ["Device"],
+    "switch-off": ["Switch off"],
     "date": ["Supervisor", "{pin}\r", "Date"],
     "beside-today": ["New exam", "DEMO-001\r", "Earlier visits: {count}"],
     "stop": ["Stop the exam"],
@@ -42,7 +49,7 @@ def visit_every_screen(
     station: Station, size: tuple[int, int], pin: str, look: Callable[[str, Window], None]
 ) -> Exam:
     app = application()
-    window = Window(station, size)
+    window = Window(Upkeep(station, load_bundle), size)
     window.show()
     window.activateWindow()
 

@@ -1,28 +1,29 @@
 """The window: it shows the page that the station's state calls for, and routes all input."""
 
-import signal
 import sqlite3
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from colpo.device.errors import BadInput
-from colpo.device.screen import kit, language, wording
-from colpo.device.screen.language import _
-from colpo.device.screen.page import Maker, Page
+from colpo.device.exam import wording
+from colpo.device.language import _
+from colpo.device.screen import kit
+from colpo.device.screen.page import Host, Maker, Page
 from colpo.device.screen.pages import home, people
+from colpo.device.screen.pages import upkeep as upkeep_pages
 from colpo.device.screen.pages.exam import exam_page
-from colpo.device.station.station import Station
+from colpo.device.station.courier import Courier
+from colpo.device.station.upkeep import Upkeep
 from colpo.hw.parts import Button, Part
 
 # A second press this soon after a page appears was meant for the page before.
 SETTLE_S = 0.35
 _BOUNCE_S = 0.08
-_TICK_MS = 8
 _KEYS = {
     Qt.Key.Key_Space: Button.PRESS,
     Qt.Key.Key_Right: Button.NEXT,
@@ -33,10 +34,11 @@ _KEYS = {
 
 
 class Window(QWidget):
-    def __init__(self, station: Station, size: tuple[int, int]) -> None:
+    def __init__(self, upkeep: Upkeep, size: tuple[int, int]) -> None:
         super().__init__()
-        self.station = station
-        language.speak(station.settings.clinic.language)
+        self.upkeep, self.courier, self.switching_off = upkeep, Courier(upkeep), False
+        self.station = station = upkeep.station
+        self._starting = bool(upkeep.jobs)
         scale = min(size[0] / 800, size[1] / 480)
         station.viewfinder.size = (round(468 * scale), round(380 * scale))
         self.setWindowTitle("colpo")
@@ -91,6 +93,7 @@ class Window(QWidget):
 
     def tick(self) -> None:
         self.station.tick()
+        self.upkeep.tick()
         self.refresh()
         while not self.station.presses.empty():
             self.press(self.station.presses.get())
@@ -108,7 +111,9 @@ class Window(QWidget):
                 self.back()
         self.page.refresh()
         station, exam = self.station, self.station.exam
-        self.patient.setText(_("Patient {number}").format(number=exam.patient) if exam else "colpo")
+        sound = station.bundle and not (station.health.faults or self.upkeep.jobs)
+        idle = "colpo  " + (_("✓ The self-test passed.") if sound else "")
+        self.patient.setText(_("Patient {number}").format(number=exam.patient) if exam else idle)
         self._operator.setText(f"{station.access.name}  {station.calendar.now():%Y-%m-%d}")
         self._mark.setText(_("SIMULATED"))
         self.alarm.setText(alarm := self._alarm())
@@ -155,15 +160,24 @@ class Window(QWidget):
     def _root(self) -> tuple[tuple[object, ...], Maker]:
         """The page beneath the others, which are cleared away when its situation changes."""
         station, state = self.station, self.station.state
+        if self._starting and (self.upkeep.jobs or station.health.faults):
+            waiting = self.upkeep.jobs and not station.health.faults
+            return ("starting", bool(waiting)), partial(self._self_test, waiting=bool(waiting))
+        self._starting = False
         if not station.access.operator:
             return ("locked",), partial(people.sign_in, footer=partial(home.device_keys, self))
         if station.calendar.doubtful:
             return ("date",), people.today
         if state and (exam := station.exam):
-            waiting = exam.blind_impression and exam.analysing
-            details = state.reviewing, state.capture_failed, state.acid_s, waiting
+            working = exam.blind_impression and exam.analysing
+            details = state.reviewing, state.capture_failed, state.acid_s, working
             return (exam.id, exam.step, *details), partial(exam_page, state=state)
         return ("home", station.just_saved), home.home
+
+    def _self_test(self, host: Host, waiting: bool) -> Page:
+        carry_on = kit.Key(_("Carry on"), partial(setattr, self, "_starting", False), "main")
+        keys = [] if waiting else [*home.device_keys(host), carry_on]
+        return upkeep_pages.verdict(host, keys, keys[-1] if keys else None)
 
     def _show(self, page: Page) -> None:
         old, self.page, self._stale = self.page, page, False
@@ -184,35 +198,7 @@ class Window(QWidget):
     def _alarm(self) -> str:
         """The most pressing line or two. The Device page lists everything."""
         faults = self.station.health.faults
-        lines = [_(wording.FAULTS[part]) for part in Part if part in faults]
+        lines = [_(wording.FAULTS[part]) for part in Part if part in faults and not self._starting]
         if self.station.unsaved:
             lines.insert(0, _("NOT SAVED. Do not switch off."))
         return self._message or "  ".join(lines[:2])
-
-
-def application() -> QApplication:
-    running = QApplication.instance()
-    return running if isinstance(running, QApplication) else QApplication(["colpo"])
-
-
-def show(
-    station: Station, size: tuple[int, int] | None, each_tick: Callable[[], object] = lambda: None
-) -> None:
-    """Run until the window closes, or a signal comes. With no size, fill the display."""
-    app = application()
-    whole = app.primaryScreen().size()
-    window = Window(station, size or (whole.width(), whole.height()))
-    window.show() if size else window.showFullScreen()
-    window.activateWindow()
-
-    def tick() -> None:
-        window.tick()
-        each_tick()
-
-    timer = QTimer(window, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(tick)
-    timer.start()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: app.quit())
-    app.exec()
-    timer.stop()

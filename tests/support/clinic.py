@@ -12,14 +12,14 @@ from colpo.hw.sim.phantom_camera import PhantomCamera
 MORNING = datetime(2027, 3, 1, 9, tzinfo=timezone.utc)
 
 
-def make_rig(grade=Grade.CIN3, date=MORNING, seed=0, size=(480, 360), real=False):
+def make_rig(grade=Grade.CIN3, date=MORNING, seed=0, size=(480, 360), real=False, sticks=()):
     """With `real`, the camera passes for real hardware, as only a test may make it."""
     clock = SimulatedClock(date)
     ring = SimulatedRing(clock)
     camera = PhantomCamera(ring, clock, seed, grade, size)
     if real:
         camera.simulated, camera.name = False, "imx708/standard"
-    return Rig(camera, ring, SimulatedButtons(), SimulatedBuzzer(), clock)
+    return Rig(camera, ring, SimulatedButtons(), SimulatedBuzzer(), clock, lambda: list(sticks))
 
 
 def make_station(data, bundle=None, settings=None, **rig):

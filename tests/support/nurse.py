@@ -4,16 +4,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
+from colpo.device.installed import load_installed
+from colpo.device.language import _
 from colpo.device.screen.kit import Key, PictureView
-from colpo.device.screen.language import _
 from colpo.device.screen.window import Window
+from colpo.device.station.upkeep import Upkeep
 from colpo.hw.parts import Button
 
 
 class Nurse:
-    def __init__(self, station, size=(800, 480), buttons=False):
+    def __init__(self, station, size=(800, 480), buttons=False, upkeep=None):
         self.station, self.buttons = station, buttons
-        self.window = Window(station, size)
+        self.window = Window(upkeep or Upkeep(station, lambda: load_installed(station.data)), size)
         self.window.show()
         self.window.activateWindow()
         self.watch = lambda: None

@@ -11,13 +11,12 @@ from colpo.device.analysis.overlays import marked
 from colpo.device.exam.events import Act, Move
 from colpo.device.exam.machine import State
 from colpo.device.exam.record import Step
+from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, PictureView, column, row, text
-from colpo.device.screen.language import _
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.lists import confirm
 from colpo.device.screen.photos import photo_view, reduced
 from colpo.device.station.viewfinder import ZOOMS
-from colpo.device.text import N_
 from colpo.hw.parts import Light, Reagent
 
 _TITLES = {

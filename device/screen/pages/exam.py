@@ -4,19 +4,17 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from colpo.device.exam import machine, steps
+from colpo.device.exam import machine, steps, wording
 from colpo.device.exam.events import Abandon, Act, Answer, Move
 from colpo.device.exam.machine import State
 from colpo.device.exam.record import Step
 from colpo.device.exam.terms import Abandonment
-from colpo.device.screen import wording
+from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key
-from colpo.device.screen.language import _
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages import camera, history, result
 from colpo.device.screen.pages.lists import menu, notice
 from colpo.device.screen.pages.questions import question
-from colpo.device.text import N_
 
 _FORWARD = {
     Step.APPLY_ACID: N_("Start the timer"),

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from colpo.device.exam import steps
+from colpo.device.exam import steps, wording
 from colpo.device.exam.record import Exam, Step
-from colpo.device.screen import wording
+from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, column, row, text
-from colpo.device.screen.language import _
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages.lists import Entry, listed, paged
 from colpo.device.screen.pages.questions import question
 from colpo.device.screen.photos import photo_view
-from colpo.device.text import N_
 from colpo.hw.parts import Reagent
 
 _VIEWS = (

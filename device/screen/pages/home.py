@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
+from colpo.device import language
 from colpo.device.errors import BadInput
+from colpo.device.language import N_, _
 from colpo.device.records.photos import exams_left
-from colpo.device.screen import language
 from colpo.device.screen.kit import Key, column, row, text
-from colpo.device.screen.language import _
-from colpo.device.screen.page import Host, Maker, Page, back_key
-from colpo.device.screen.pages import history, people
+from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.pages import history, people, supervisor, upkeep
 from colpo.device.screen.pages.keypad import keypad
 from colpo.device.screen.pages.lists import listed
-from colpo.device.text import N_
 
 _FEW_EXAMS = 50
 
@@ -33,7 +32,9 @@ def home(host: Host) -> Page:
             _("Find a patient"), partial(host.open, partial(_number, entered=partial(_find, host)))
         ),
         Key(_("Open referrals"), partial(host.open, history.referrals)),
-        Key(_("Supervisor"), partial(host.open, partial(people.as_supervisor, then=_supervisor))),
+        Key(
+            _("Supervisor"), partial(host.open, partial(people.as_supervisor, then=supervisor.menu))
+        ),
     )
     footer = [Key(_("Lock"), station.access.lock, "quiet"), *device_keys(host)]
     page = Page(
@@ -45,7 +46,12 @@ def home(host: Host) -> Page:
 
 def device_keys(host: Host) -> list[Key]:
     """What needs no PIN."""
-    return [Key(_("Language"), partial(host.open, _languages), "quiet")]
+    pages = {
+        _("Language"): _languages,
+        _("Device"): upkeep.device,
+        _("Switch off"): upkeep.switch_off,
+    }
+    return [Key(words, partial(host.open, make), "quiet") for words, make in pages.items()]
 
 
 def _number(host: Host, entered: Callable[[str], object], start: str = "") -> Page:
@@ -65,13 +71,3 @@ def _languages(host: Host) -> Page:
 
     entries = [(name, partial(choose, code)) for code, name in language.NAMES.items()]
     return listed(host, _("Language"), entries)
-
-
-def _supervisor(host: Host, name: str) -> Page:
-    pages: dict[str, Maker] = {
-        _("Operators"): partial(people.operators, supervisor=name),
-        _("Date"): people.today,
-    }
-    return listed(
-        host, _("Supervisor"), [(w, partial(host.open, make)) for w, make in pages.items()]
-    )

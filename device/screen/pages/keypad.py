@@ -6,11 +6,10 @@ from functools import partial
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from colpo.device.errors import BadInput
+from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, column, grid, row, text
-from colpo.device.screen.language import _
 from colpo.device.screen.page import Host, Page
 from colpo.device.station.station import MAX_NUMBER_LENGTH
-from colpo.device.text import N_
 
 _DIGITS, _LETTERS = "1234567890", "ABCDEFGHIJKLMNOPQRSTUVWXYZ-/"
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from colpo.device.language import _
 from colpo.device.screen.kit import Action, Key, column, grid, text
-from colpo.device.screen.language import _
 from colpo.device.screen.page import Host, Page, back_key
 
 Entry = tuple[str, Action]

@@ -8,17 +8,15 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from colpo.device.errors import BadInput
-from colpo.device.exam import steps
+from colpo.device.exam import steps, wording
 from colpo.device.exam.record import Exam, Step
 from colpo.device.exam.terms import Impression
-from colpo.device.screen import wording
+from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, grid, row
-from colpo.device.screen.language import _
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.keypad import keypad
 from colpo.device.screen.pages.lists import menu
 from colpo.device.screen.photos import photo_view
-from colpo.device.text import N_
 from colpo.hw.parts import Reagent
 
 _FINDINGS = (Step.ADEQUACY, Step.JUNCTION, Step.ZONE_TYPE, *steps.SWEDE, Step.IMPRESSION)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from colpo.device.analysis.overlays import close_up, heat_map, marked, scale_box
+from colpo.device.exam import wording
 from colpo.device.exam.record import Exam, Step
 from colpo.device.exam.terms import Impression
-from colpo.device.screen import wording
+from colpo.device.language import _
 from colpo.device.screen.kit import Key, OutcomeShape, PictureView, column, row, text
-from colpo.device.screen.language import _
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.lists import notice
 from colpo.device.screen.photos import photo_view, reduced

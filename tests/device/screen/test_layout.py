@@ -10,8 +10,9 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtWidgets import QLabel
 
 import colpo.device
+from colpo.device import language
 from colpo.device.demo import PIN
-from colpo.device.screen import language, tour
+from colpo.device.screen import tour
 from colpo.device.screen.kit import Key
 from colpo.device.settings import Clinic, Settings
 

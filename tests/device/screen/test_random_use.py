@@ -21,7 +21,18 @@ from support.clinic import make_rig
 
 BLUES = {"1": 20, "2": 40, "3": 60}
 TEXTURE = cv2.resize(np.random.default_rng(0).integers(100, 150, (60, 80), np.uint8), (320, 240))
-RARE = ("Stop the exam", "Back", "Lock", "Language", "Supervisor", "Device", "Zoom 1×", "Green light", "Acid again", "Retake")
+RARE = (
+    "Stop the exam",
+    "Back",
+    "Lock",
+    "Language",
+    "Supervisor",
+    "Device",
+    "Zoom 1×",
+    "Green light",
+    "Acid again",
+    "Retake",
+)
 
 
 class MarkingCamera(SimulatedCamera):

@@ -1,0 +1,44 @@
+"""A column of dates, however it was spelt."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from typing import Literal
+
+Order = Literal["day-first", "month-first"]
+
+_PLAIN = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y", "%Y %b %d")
+_FORMATS: dict[Order, tuple[str, ...]] = {
+    "day-first": ("%d %m %Y", "%d %m %y", *_PLAIN),
+    "month-first": ("%m %d %Y", "%m %d %y", *_PLAIN),
+}
+_SPREADSHEET_ZERO = date(1899, 12, 30)
+
+
+def read_dates(texts: Iterable[str], order: Order | None = None) -> dict[str, date | None]:
+    """Each text's date, or None. Raises ValueError unless the column settles 01/02/2027."""
+    distinct = list(dict.fromkeys(texts))
+    days, months = ({text: _date(text, order or one) for text in distinct} for one in _FORMATS)
+    only_days = any(days[text] and not months[text] for text in distinct)
+    only_months = any(months[text] and not days[text] for text in distinct)
+    if only_days != only_months:
+        return days if only_days else months
+    for text in distinct:
+        if days[text] and months[text] and days[text] != months[text]:
+            raise ValueError(
+                f"the date {text} could be {days[text]} or {months[text]}; "
+                "give --dates day-first or --dates month-first"
+            )
+    return {text: days[text] or months[text] for text in distinct}
+
+
+def _date(text: str, order: Order) -> date | None:
+    if serial := re.fullmatch(r"(\d{5})([.,]\d+)?", text):
+        return _SPREADSHEET_ZERO + timedelta(days=int(serial[1]))
+    text = re.sub(r"^(20\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", text[:60])
+    text = re.sub(r"[T ]\s*\d{1,2}:\d\d.*|(?<=\d)(st|nd|rd|th)\b|^\w+day,? ", "", text)
+    for form in _FORMATS[order]:
+        with suppress(ValueError):
+            return datetime.strptime(" ".join(re.findall(r"\d+|[^\W\d]+", text)), form).date()
+    return None

@@ -1,0 +1,113 @@
+"""The programme's keys: age for what goes out, Ed25519 for what comes in."""
+
+import hashlib
+import hmac
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import pyrage
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from colpo.device.errors import BadInput
+from colpo.device.records.durable import write_file
+from colpo.device.settings import Table, read_toml
+
+PUBLIC, SECRET, SIGNING = "programme.toml", "programme.key", "signing.key"
+
+
+class Programme(Table, frozen=True):
+    """The public halves, which a device holds."""
+
+    encrypt_to: str
+    signed_by: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+
+    def __post_init__(self) -> None:
+        try:
+            pyrage.x25519.Recipient.from_str(self.encrypt_to)
+        except pyrage.RecipientError as error:
+            raise ValueError("encrypt_to is not an age public key") from error
+
+    @property
+    def fingerprint(self) -> str:
+        return (
+            hashlib.sha256(f"{self.encrypt_to} {self.signed_by}".encode()).digest()[:8].hex(" ", 2)
+        )
+
+    def encrypt(self, plain: bytes) -> bytes:
+        return bytes(pyrage.encrypt(plain, [pyrage.x25519.Recipient.from_str(self.encrypt_to)]))
+
+    def has_signed(self, message: bytes, signature: bytes) -> bool:
+        try:
+            Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.signed_by)).verify(
+                signature, message
+            )
+        except InvalidSignature:
+            return False
+        return True
+
+
+class SecretKey:
+    """An age identity file, as `age-keygen` writes it too."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            words = [
+                word for word in file.read(10_000).split() if word.startswith("AGE-SECRET-KEY-")
+            ]
+        try:
+            self._identities: list[Any] = [pyrage.x25519.Identity.from_str(word) for word in words]
+        except pyrage.IdentityError as error:
+            raise BadInput(f"{path}: the key is damaged") from error
+        if not words:
+            raise BadInput(f"{path}: not a secret key; give {SECRET}")
+        self._secret = words[0].encode()
+
+    def decrypt(self, sealed: bytes, source: Path) -> bytes:
+        try:
+            return bytes(pyrage.decrypt(sealed, self._identities))
+        except (pyrage.DecryptError, OSError) as error:
+            raise BadInput(f"{source}: {self.path} is the wrong key for it ({error})") from error
+
+    def pseudonym(self, patient: str) -> str:
+        return hmac.new(self._secret, patient.upper().encode(), "sha256").hexdigest()[:16]
+
+
+def make_keys(folder: Path) -> Programme:
+    if there := [name for name in (PUBLIC, SECRET, SIGNING) if (folder / name).exists()]:
+        raise BadInput(f"{folder / there[0]}: already there. A key is never overwritten.")
+    identity, signer = pyrage.x25519.Identity.generate(), Ed25519PrivateKey.generate()
+    programme = Programme(str(identity.to_public()), signer.public_key().public_bytes_raw().hex())
+    pem = signer.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, secret in ((SECRET, f"{identity}\n".encode()), (SIGNING, pem)):
+        with open(
+            folder / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)
+        ) as file:
+            file.write(secret)
+    (folder / PUBLIC).write_bytes(msgspec.toml.encode(programme))
+    return programme
+
+
+def sign(message: bytes, key: Path) -> bytes:
+    try:
+        signer = serialization.load_pem_private_key(key.read_bytes(), None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        signer = None
+    if not isinstance(signer, Ed25519PrivateKey):
+        raise BadInput(f"{key}: not an Ed25519 key; give {SIGNING}")
+    return signer.sign(message)
+
+
+def enrolled(data: Path) -> Programme | None:
+    return read_toml(data / PUBLIC, Programme) if (data / PUBLIC).exists() else None
+
+
+def enrol(data: Path, programme: Programme) -> None:
+    write_file(data / PUBLIC, msgspec.toml.encode(programme))

@@ -1,0 +1,52 @@
+"""HTML pages that stand alone and work offline. Everything put into them is escaped."""
+
+import base64
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from colpo.device.analysis.overlays import fitted
+from colpo.device.analysis.pictures import encode_jpeg
+from colpo.kernels.arrays import Picture
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Lines over labelled steps, or over 0 to 1 if there are no labels."""
+
+    title: str
+    lines: Mapping[str, Sequence[tuple[float, float]]]
+    labels: Sequence[str] = ()
+    band: tuple[float, float] | None = None
+    axes: tuple[str, str] = ("", "")
+
+    @property
+    def top(self) -> float:
+        """A round number above every point."""
+        highest = max(
+            [y for line in self.lines.values() for _, y in line] + [*(self.band or ()), 1e-3]
+        )
+        unit = 10 ** math.floor(math.log10(highest))
+        return float(next(step * unit for step in (1, 2, 4, 6, 8, 10) if step * unit >= highest))
+
+
+def fill(template: Path, **values: object) -> str:
+    loader = jinja2.FileSystemLoader([template.parent, _TEMPLATES])
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    return environment.get_template(template.name).render(**values)
+
+
+def ours(name: str) -> Path:
+    return _TEMPLATES / name
+
+
+def inline(rgb: Picture, side: int) -> str:
+    small = fitted(rgb, side, side) if max(rgb.shape) > side else rgb
+    return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(small, 85)).decode()
