@@ -10,11 +10,12 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # read as the libr
     os.environ[variable] = "1"
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-NAMES = ("kernels", "pipeline", "device", "qa")
+USUAL = ("kernels", "pipeline", "device")
+NAMES = (*USUAL, "qa", "workbench", "radiomics", "mucosa")
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")
-names = parser.parse_args().names or NAMES
+names = parser.parse_args().names or USUAL
 if unknown := set(names) - set(NAMES):
     parser.error(f"no such benchmark: {', '.join(unknown)}")
 

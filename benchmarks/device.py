@@ -1,20 +1,25 @@
 """The running device: live view during analysis, and records as they grow."""
 
 import os
+import socket
+import subprocess
+import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchmarks.measuring import Result, race
-from benchmarks.pipeline import five_megapixel_pairs, full_size_bundle
+from benchmarks.measuring import Result, peak_of, race
+from benchmarks.pipeline import five_megapixel_pairs, full_size_bundle, write_full_size_bundle
 from colpo.device import script
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.assessment import Pair
+from colpo.device.analysis.bundle import read_files
 from colpo.device.demo import simulated_rig, simulated_station
 from colpo.device.exam.record import Step
+from colpo.device.installed import install
 from colpo.device.records.store import Records, Revision
 from colpo.device.settings import Settings
 from colpo.device.station.upkeep import Upkeep
@@ -26,6 +31,10 @@ def run():
     with tempfile.TemporaryDirectory() as scratch:
         yield live_view(Path(scratch, "live"))
         yield opening_a_patient(Path(scratch))
+        write_full_size_bundle(Path(scratch, "bundle"))
+        megabytes = peak_of("from benchmarks.large_exam import main; main()", scratch)
+        yield Result("peak memory through an exam at 5 MP", megabytes, " MB", "", at_most=500)
+        yield starting(Path(scratch))
 
 
 def live_view(data, seconds=6):
@@ -70,3 +79,42 @@ def opening_a_patient(folder):
     few, many = race([records.visits for records in stores], patients, repeats=1)
     detail = f"{many:.3f} ms, {few:.3f} ms"
     return Result("opening a patient, 100,000 exams to 10,000", many / few, "×", detail, at_most=2)
+
+
+BARE_START = """
+import sys, pathlib, cv2, msgspec, numba, numpy, onnxruntime, PIL.Image, PySide6.QtWidgets
+for path in pathlib.Path(sys.argv[1]).glob("*.onnx"):
+    onnxruntime.InferenceSession(path)
+print(flush=True)
+"""
+
+
+def starting(folder):
+    """With no hardware, so the wait for a real camera's frames is not in it."""
+    files = {f"bundle/{name}": data for name, data in read_files(folder / "bundle").items()}
+    install(folder / "service", files, Settings())
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, ExitStack() as started:
+        systemd.bind(str(folder / "notify"))
+        environment = os.environ | {"NOTIFY_SOCKET": str(folder / "notify")}
+
+        def launch(code, *arguments):
+            command = [sys.executable, "-c", code, *arguments]
+            quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            return started.enter_context(subprocess.Popen(command, env=environment, **quiet))
+
+        def service():
+            process = launch(
+                "from colpo.device.cli import main; main()", "run", "--data", folder / "service"
+            )
+            while b"READY=1" not in systemd.recv(1000):
+                pass
+            process.kill()
+
+        def bare():
+            launch(BARE_START, folder / "bundle").stdout.readline()
+
+        ours, peer = race([service, bare], [()], repeats=4)
+    detail = f"{ours:.0f} ms, {peer:.0f} ms"
+    return Result(
+        "start to ready, to imports and opening models", ours / peer, "×", detail, at_most=1.5
+    )

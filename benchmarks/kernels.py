@@ -1,14 +1,44 @@
-"""Each kernel against the library that the papers' stack would use."""
+"""Each kernel against the library that the papers' stack would use, and as its input grows."""
 
-import cv2
+import numpy as np
 
-from benchmarks.measuring import real_pictures, speed_up
-from colpo.kernels import haralick, infill, specular_mask
+from benchmarks.measuring import Result, race, real_pictures, speed_up
+from colpo.device.analysis.preprocessing import to_grey
+from colpo.kernels import colour_features, haralick, infill, specular_mask
 from support import references
 
 
 def run():
-    greys = [(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY),) for rgb in real_pictures(905, 866, 10)]
-    yield speed_up("haralick, 905×866, to scikit-image", haralick, references.haralick, greys, 8)
+    colours = [(rgb,) for rgb in real_pictures(905, 866, 10)]
+    greys = [(to_grey(rgb),) for (rgb,) in colours]
+    yield speed_up("haralick, 905×866, to scikit-image", haralick, references.haralick, greys, 14)
+    work = "colour_features, 905×866, to NumPy and scikit-image"
+    yield speed_up(work, colour_features, references.colour_features, colours, 14)
     glary = [(rgb, specular_mask(rgb)) for rgb in real_pictures(256, 256, 100)]
-    yield speed_up("infill, 256×256, to SciPy's splu", infill, references.infill, glary, 4)
+    yield speed_up("infill, 256×256, to SciPy's splu", infill, references.infill, glary, 9)
+
+    def both(threads):
+        return lambda rgb, grey: (
+            haralick(grey, threads=threads),
+            colour_features(rgb, threads=threads),
+        )
+
+    cases = [(rgb, grey) for (rgb,), (grey,) in zip(colours, greys, strict=True)]
+    yield speed_up(
+        "texture and colour, two threads to one", both(2), both(1), cases, 1.6, repeats=7
+    )
+
+    def all_three(rgb):
+        haralick(to_grey(rgb)), colour_features(rgb), infill(rgb, specular_mask(rgb))
+
+    tiled = [np.tile(rgb, (2, 5, 1)) for (rgb,) in colours[:4]]
+    (small,), (large,) = (
+        race([all_three], colours[:4]),
+        race([all_three], [(rgb,) for rgb in tiled]),
+    )
+    detail = f"{large:.0f} ms, {small:.0f} ms"
+    yield Result("the kernels, ten times the pixels", large / small, "×", detail, at_most=12)
+    nearly_all = np.random.default_rng(0).random((256, 256)) > 0.001
+    yield speed_up(
+        "infill, 99.9% glare, to splu", infill, references.infill, [(glary[0][0], nearly_all)], 1
+    )

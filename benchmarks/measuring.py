@@ -29,7 +29,7 @@ class Result:
     def __str__(self):
         goal = f">= {self.at_least:g}" if self.at_least else f"<= {self.at_most:g}"
         verdict = "met" if self.met else "MISSED"
-        figure = f"{self.figure:.2f}{self.unit}"
+        figure = f"{self.figure:.{2 if self.unit else 4}f}{self.unit}"
         return f"{self.work:<58}{figure:>11}  {goal:<7}{verdict:<7}{self.detail}"
 
 

@@ -36,6 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, command, purpose in (
         ("run", _run, "run the device; this is the boot service"),
         ("doctor", _doctor, "check each part, and name the fix"),
+        ("bench", _bench, "time each stage on this board"),
         ("lights-off", _lights_off, "switch the ring off after a crash"),
     ):
         appliance = commands.add_parser(name, help=purpose)
@@ -46,9 +47,13 @@ def _parser() -> argparse.ArgumentParser:
         "--software", action="store_true", help="leave the hardware alone"
     )
 
+    commands.choices["bench"].add_argument("--bundle", type=Path, metavar="DIR")
+
     analyse = commands.add_parser("analyse", help="assess picture files")
     analyse.add_argument("white", type=Path, metavar="WHITE", help="white light, after acid")
     analyse.add_argument("--green", type=Path, metavar="F", help="green light, after acid")
+    analyse.add_argument("--before", type=Path, metavar="F", help="white light, before acid")
+    analyse.add_argument("--iodine", type=Path, metavar="F", help="white light, after iodine")
     analyse.add_argument("--bundle", type=Path, metavar="DIR")
     analyse.add_argument("--camera", metavar="NAME", help="the camera that took the pictures")
     analyse.add_argument("--json", action="store_true")
@@ -95,6 +100,16 @@ def _doctor(args: argparse.Namespace) -> int:
     return 0 if healthy else 1
 
 
+def _bench(args: argparse.Namespace) -> int:
+    from colpo.device.bench import bench
+    from colpo.device.installed import bundle_folder
+    from colpo.device.settings import read_settings
+
+    folder = args.bundle or bundle_folder(args.data)
+    print(*bench(folder, read_settings(args.config).camera), sep="\n")
+    return 0
+
+
 def _lights_off(args: argparse.Namespace) -> int:
     from colpo.device.assembly import open_rig
     from colpo.device.settings import read_settings
@@ -125,12 +140,15 @@ def _verify(args: argparse.Namespace) -> int:
 def _analyse(args: argparse.Namespace) -> None:
     from colpo.device.analysis import sheet
     from colpo.device.analysis.analyse import analyse
-    from colpo.device.analysis.assessment import Pair
+    from colpo.device.analysis.assessment import Context, Pair
     from colpo.device.analysis.bundle import BUILT_IN, load_bundle
     from colpo.device.analysis.pictures import read_picture, write_picture
 
     pair = Pair(read_picture(args.white), read_picture(args.green) if args.green else None)
-    assessment = analyse(pair, load_bundle(args.bundle or BUILT_IN), args.camera)
+    before, iodine = (read_picture(path) if path else None for path in (args.before, args.iodine))
+    assessment = analyse(
+        pair, load_bundle(args.bundle or BUILT_IN), args.camera, Context(before, iodine)
+    )
     if args.picture:
-        write_picture(args.picture, sheet.as_picture(pair, assessment))
+        write_picture(args.picture, sheet.as_picture(pair, iodine, assessment))
     print(json.dumps(sheet.as_json(assessment)) if args.json else sheet.as_text(assessment))

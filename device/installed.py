@@ -23,9 +23,13 @@ class _Choice(msgspec.Struct, frozen=True):
     previous: str | None = None
 
 
-def load_installed(data: Path, otherwise: Path = BUILT_IN) -> Bundle:
+def bundle_folder(data: Path, otherwise: Path = BUILT_IN) -> Path:
     folder = _current(data) / BUNDLE
-    return load_bundle(folder if folder.exists() else otherwise)
+    return folder if folder.exists() else otherwise
+
+
+def load_installed(data: Path, otherwise: Path = BUILT_IN) -> Bundle:
+    return load_bundle(bundle_folder(data, otherwise))
 
 
 def device_settings(config: Path | None, data: Path) -> Settings:

@@ -55,11 +55,11 @@ def read_table(
 def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
     """Text that a spreadsheet would run as a formula gets an apostrophe."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(_as_text, row) for row in rows)
+    csv.writer(text).writerows(map(as_text, row) for row in rows)
     return text.getvalue().encode("utf-8-sig")
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+@-]|[\t\r]", cell) else cell
 
 

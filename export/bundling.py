@@ -15,7 +15,7 @@ from colpo.hw.parts import Light, Reagent
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.phantom import Phantom
 
-SEEN = "seen.json"  # the marks of the visits that it learnt from
+SEEN = "seen.json"
 
 
 def as_json(value: object) -> bytes:
@@ -54,7 +54,8 @@ def write_bundle(folder: Path, files: dict[str, bytes]) -> None:
         for name, data in files.items():
             Path(draft, name).write_bytes(data)
         bundle.load_bundle(Path(draft))
-        if bundle.DETECTOR not in files:
-            (folder / bundle.DETECTOR).unlink(missing_ok=True)
+        for path in folder.iterdir():
+            if path.name not in files and path.suffix in (".onnx", ".json"):  # of the bundle before
+                path.unlink()
         for name in files:
             shutil.move(Path(draft, name), folder / name)

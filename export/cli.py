@@ -1,13 +1,16 @@
 """The `colpo-export` command. Each subcommand imports only what it needs."""
 
 import argparse
+import json
+import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-
-import msgspec
+from typing import Any
 
 from colpo.device.errors import BadInput, exit_status
+
+_Args = argparse.Namespace
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,62 +22,145 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("colpo-export", description="Make int8 bundles for colpo.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    phantoms = commands.add_parser("phantoms", help="write simulated pictures and a manifest")
-    phantoms.add_argument("folder", type=Path, metavar="DIR")
+    def add(
+        command: Callable[[_Args], int | None], purpose: str, *paths: str
+    ) -> argparse.ArgumentParser:
+        one = commands.add_parser(command.__name__[1:], help=purpose)
+        for name in paths:
+            required = {"required": True} if name == "--out" else dict[str, Any]()
+            one.add_argument(name, type=Path, metavar=name.strip("-").upper(), **required)
+        one.set_defaults(command=command)
+        return one
+
+    phantoms = add(_phantoms, "write simulated pictures and a manifest", "dir")
     phantoms.add_argument("--patients", type=int, default=200, metavar="N")
     phantoms.add_argument("--seed", type=int, default=0, help="another seed gives other patients")
-    phantoms.set_defaults(command=_phantoms)
-
-    train = commands.add_parser("train", help="make a bundle from a manifest")
-    train.add_argument("manifest", type=Path, metavar="MANIFEST")
-    train.add_argument("--out", type=Path, required=True, metavar="BUNDLE")
-    train.add_argument("--recipe", default="parallel", metavar="NAME", help="or a TOML file")
-    train.add_argument("--weights", metavar="DIR", help="holds ResNet-18's model.safetensors")
-    train.set_defaults(command=_train)
-
-    validate = commands.add_parser("validate", help="test a bundle, and admit a camera to it")
-    validate.add_argument("bundle", type=Path, metavar="BUNDLE")
-    validate.add_argument("manifest", type=Path, metavar="MANIFEST")
+    importing = add(_import, "write a manifest for a public collection", "--out")
+    importing.add_argument(
+        "kind", metavar="KIND", help="annocerv, coco, iarc, intel, malhari or nigeria"
+    )
+    importing.add_argument("source", type=Path, metavar="SOURCE")
+    add(_check, "report a manifest's problems", "manifest").add_argument(
+        "--json", action="store_true"
+    )
+    train = add(_train, "make a bundle from a manifest", "manifest", "--out")
+    train.add_argument("--recipe", metavar="NAME", help="or a TOML file")
+    validate = add(_validate, "test a bundle, and admit a camera to it", "bundle", "manifest")
     validate.add_argument("--camera", required=True, metavar="NAME")
-    validate.set_defaults(command=_validate)
+    compare = add(_compare, "train several recipes, and print their table", "manifest", "--out")
+    recipes = "recipes, or the sets skerrett, cho and methods"
+    compare.add_argument("--recipe", nargs="+", default=["skerrett"], metavar="NAME", help=recipes)
+    compare.add_argument("--seeds", type=int, default=1, metavar="N")
+    for trainer in (train, compare):
+        trainer.add_argument("--weights", metavar="DIR", help="holds ResNet-18's model.safetensors")
+        trainer.add_argument(
+            "--changes", type=Path, metavar="FILE", help="TOML laid over the recipe"
+        )
+    add(_features, "write a row of features for each visit", "manifest", "--out", "--bundle")
     return parser
 
 
-def _run(args: argparse.Namespace) -> int:
+def _run(args: _Args) -> int | None:
+    command: Callable[[_Args], int | None] = args.command
     try:
-        return int(args.command(args))
+        return command(args)
     except ModuleNotFoundError as error:
         raise BadInput(f"{error.name} is missing; install colpo with its [export] extra") from error
 
 
-def _phantoms(args: argparse.Namespace) -> int:
+def _phantoms(args: _Args) -> None:
     from colpo.export.phantoms import write_phantoms
 
     if args.patients < 1 or args.seed < 0:
         raise BadInput("--patients must be at least 1, and --seed at least 0")
-    print(write_phantoms(args.folder, args.patients, args.seed))
-    return 0
+    print(write_phantoms(args.dir, args.patients, args.seed))
 
 
-def _train(args: argparse.Namespace) -> int:
+def _import(args: _Args) -> None:
+    from colpo.export.importers import IMPORTERS
+    from colpo.export.manifest import write_manifest
+
+    if args.kind not in IMPORTERS:
+        raise BadInput(f"{args.kind}: no such kind; give one of {', '.join(IMPORTERS)}")
+    if args.out.exists():
+        raise BadInput(f"{args.out}: already there; it may hold your edits, so it is left alone")
+    masks = args.out.with_name(f"{args.out.stem}-masks")
+    if not (rows := list(IMPORTERS[args.kind](args.source, masks))):
+        raise BadInput(f"{args.source}: holds no pictures in the layout of {args.kind}")
+    print(f"Wrote {args.out}: {write_manifest(args.out, rows)} rows.")
+
+
+def _check(args: _Args) -> None:
+    from colpo.export.checking import check
+
+    checked = check(args.manifest)
+    summary = checked.summary()
+    counts = "{patients} patients, {visits} visits: {labels}".format(**summary)
+    print(
+        json.dumps(summary) if args.json else "\n".join([counts, *checked.lines(checked.warnings)])
+    )
+    if checked.problems:
+        raise BadInput("\n".join(checked.lines(checked.problems)))
+
+
+def _changes(args: _Args) -> dict[str, Any]:
+    from colpo.device.settings import read_toml
+
+    changes = read_toml(args.changes, dict[str, Any]) if args.changes else {}
+    return changes | ({} if args.weights is None else {"weights": args.weights})
+
+
+def _train(args: _Args) -> int:
+    from colpo.export.checking import sound
+    from colpo.export.fitting import rank
+    from colpo.export.manifest import as_row, write_manifest
     from colpo.export.parity import ExportFailed
     from colpo.export.recipe import read_recipe
     from colpo.export.training import train
 
-    recipe = read_recipe(args.recipe)
-    recipe = msgspec.structs.replace(recipe, weights=args.weights or recipe.weights)
+    recipe = read_recipe(args.recipe or "parallel", _changes(args))
+    checked, out = sound(args.manifest), args.out.resolve()
+    if not args.recipe and 2 * sum(bool(v.green) for v in checked.visits) < len(checked.visits):
+        print("Most visits have no green picture, so white light alone is used.", file=sys.stderr)
+        recipe = read_recipe("white-balanced", _changes(args))
+    work = out.with_name(f"{out.name}-checkpoints-{rank()}")
     try:
-        print(*train(args.manifest, args.out, recipe, Path(args.recipe).stem), sep="\n")
+        trained = train(checked, out, recipe, work)
     except ExportFailed as error:
         print(f"colpo-export: no bundle was written. {error}", file=sys.stderr)
         return 1
-    print(f"Wrote {args.out}. It gives no outcome until `colpo-export validate` admits a camera.")
+    shutil.rmtree(work)
+    if rank() == 0:
+        print(*(made.parity for made in trained.networks.values()), sep="\n")
+        print(f"Wrote {args.out}. It gives no outcome until `validate` admits a camera.")
+        if trained.split.test:
+            write_manifest(
+                test := out.with_name(f"{out.name}-test.csv"), map(as_row, trained.split.test)
+            )
+            print(f"The {len(trained.split.test)} visits that it never saw are in {test}.")
     return 0
 
 
-def _validate(args: argparse.Namespace) -> int:
+def _validate(args: _Args) -> int:
+    from colpo.export import model_card
     from colpo.export.validation import validate
 
-    validation = validate(args.bundle, args.manifest, args.camera)
-    print(validation)
-    return 1 if validation.shortfalls else 0
+    print(validation := validate(args.bundle, args.manifest, args.camera))
+    print(f"The model card is {model_card.path(args.bundle)}.")
+    return 0 if validation.passed else 1
+
+
+def _compare(args: _Args) -> None:
+    from colpo.export.checking import sound
+    from colpo.export.comparing import compare
+
+    table = compare(sound(args.manifest), args.recipe, _changes(args), args.seeds, args.out)
+    print("\n".join(table))
+
+
+def _features(args: _Args) -> None:
+    from colpo.device.analysis.bundle import BUILT_IN, load_bundle
+    from colpo.export.features import write_features
+
+    count = write_features(args.manifest, load_bundle(args.bundle or BUILT_IN), args.out)
+    print(f"Wrote {args.out}: {count} rows.")

@@ -1,8 +1,9 @@
 """Training examples: prepared once by the device's own functions, then streamed from disk."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import cv2
@@ -10,25 +11,27 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from colpo.device.analysis.models import Detector, locate
+from colpo.device.analysis.measuring import Instruments, crops
+from colpo.device.analysis.models import locate
 from colpo.device.analysis.pictures import read_picture
-from colpo.device.analysis.preprocessing import Preprocessing, crop, move_box, overview
-from colpo.device.errors import BadInput
+from colpo.device.analysis.preprocessing import crop, move_box, overview
 from colpo.export.manifest import Visit
 from colpo.hw.sim.decoy import decoy
 from colpo.kernels import resample
-from colpo.kernels.arrays import Box, Mask, Picture
+from colpo.kernels.arrays import Box, Picture
 
 Example = tuple[NDArray[Any], ...]
 """A network's inputs, then the truth."""
 
 
 class Examples(ABC):
-    """A file of arrays for each example, in a folder that the caller clears away."""
+    """A file of arrays for each example, under a folder that the caller clears away."""
 
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir()
-        self._folder, self._count = folder, 0
+    def __init__(self, scratch: Path, made: Iterable[Example]) -> None:
+        self._folder, self._count = Path(mkdtemp(dir=scratch)), 0
+        for arrays in made:
+            np.savez(self._folder / f"{self._count}.npz", *arrays)
+            self._count += 1
 
     def __len__(self) -> int:
         return self._count
@@ -40,80 +43,106 @@ class Examples(ABC):
         with np.load(self._folder / f"{index}.npz") as arrays:
             return tuple(arrays.values())
 
-    def add(self, *arrays: NDArray[Any]) -> None:
-        np.savez(self._folder / f"{self._count}.npz", *arrays)
-        self._count += 1
-
     @abstractmethod
-    def vary(self, example: Example, rng: np.random.Generator) -> Example:
-        """A random variation with the same meaning."""
+    def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
+        """A random variation with the same meaning, perhaps at another size."""
 
 
 class Overviews(Examples):
     """Whole pictures, each with its box as shares of the width and height."""
 
-    def __init__(self, folder: Path, visits: Sequence[Visit], settings: Preprocessing) -> None:
-        super().__init__(folder)
-        for visit in tqdm(visits, "reading pictures"):
-            if visit.box:
-                white = read_picture(visit.white)
-                box = np.divide(visit.box, 2 * white.shape[1::-1], dtype=np.float32)
-                if box.max() > 1.01:
-                    raise BadInput(f"{visit.white}: its box {visit.box} leaves the picture")
-                self.add(overview(white, settings), box)
+    def __init__(
+        self, scratch: Path, visits: Sequence[Visit], tools: Instruments, decoys: float
+    ) -> None:
+        def make(visit: Visit) -> Example:
+            white = read_picture(visit.white)
+            box = np.divide(visit.box or (), 2 * white.shape[1::-1], dtype=np.float32)
+            return overview(white, tools.settings), box
 
-    def vary(self, example: Example, rng: np.random.Generator) -> Example:
+        super().__init__(scratch, map(make, _progress(visits)))
+        self._decoys = decoys
+
+    def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
         picture, box = example
-        size = len(picture)
-        if rng.random() < 0.35:
-            picture, box = decoy(rng, size), np.zeros(4, np.float32)
-        if rng.random() < 0.7:
-            scale = np.exp(rng.normal(0, 0.17) + rng.normal(0, 0.1, 2)) * rng.choice([-1, 1], 2)
-            shift = 0.5 - scale / 2 + rng.normal(0, 0.07, 2)
+        side = len(picture)
+        if rng.random() < self._decoys:
+            picture, box = decoy(rng, side), np.zeros(4, np.float32)
+        if rng.random() < 0.5:
+            picture, box = np.ascontiguousarray(picture.swapaxes(0, 1)), box[[1, 0, 3, 2]]
+        for spread in (1, 0.5, 0):  # less and less, until the box stays in view
+            scale = np.exp(spread * (rng.normal(0, 0.2) + rng.normal(0, 0.1, 2)))
+            scale *= rng.choice([-1, 1], 2)
+            shift = 0.5 - scale / 2 + spread * rng.normal(0, 0.08, 2)
             corners = np.sort(box.reshape(2, 2) * scale + shift, axis=0)
             seen = corners.clip(0, 1)
             if np.ptp(seen, axis=0).prod() >= 0.7 * np.ptp(corners, axis=0).prod():
-                matrix = np.column_stack([np.diag(scale), shift * size + (scale - 1) / 2])
-                border = cv2.BORDER_REPLICATE if rng.random() < 0.7 else cv2.BORDER_CONSTANT
-                picture = cv2.warpAffine(picture, matrix, (size, size), borderMode=border)
-                box = (seen.ravel() * box.any()).astype(np.float32)
-        return _tint(picture, rng, 0.15), box
+                break
+        matrix = np.column_stack([np.diag(scale), shift * side + (scale - 1) / 2])
+        border = cv2.BORDER_REPLICATE if rng.random() < 0.6 else cv2.BORDER_CONSTANT
+        picture = np.asarray(cv2.warpAffine(picture, matrix, (side, side), borderMode=border))
+        return _tint(picture, rng, 0.15), (seen.ravel() * box.any()).astype(np.float32)
 
 
 class Pairs(Examples):
-    """White and green crops with their glare filled, each with where it is clear, and its label."""
+    """White and green crops with their glare filled, where they are clear, and the label."""
 
-    def __init__(
-        self,
-        folder: Path,
-        visits: Sequence[Visit],
-        detector: Detector | None,
-        settings: Preprocessing,
-    ) -> None:
-        super().__init__(folder)
-        for visit in tqdm(visits, "cropping"):
-            if visit.green:
-                white, green = read_picture(visit.white), read_picture(visit.green)
-                box, _ = locate(white, detector, settings)
-                self.add(
-                    crop(white, box, settings).filled,
-                    crop(green, move_box(box, white, green), settings, green=True).filled,
-                    _clear(visit, white, box, settings.crop_size),
-                    np.array(visit.positive),
-                )
+    def __init__(self, scratch: Path, labelled: dict[Visit, int], tools: Instruments) -> None:
+        def make(visit: Visit) -> Example:
+            pair, size = visit.pair(), tools.settings.crop_size
+            box, _ = locate(pair.white, tools.detector, tools.settings)
+            white, green = crops(pair, box, tools.settings)
+            clear = 255 - lesion_mask(visit.mask, pair.white, box, size) if visit.mask else None
+            blank = np.zeros((size, size), np.uint8)
+            label = np.array(labelled[visit])
+            return white.filled, (green or white).filled, blank if clear is None else clear, label
 
-    def vary(self, example: Example, rng: np.random.Generator) -> Example:
-        *pictures, positive = example
-        turns, mirror = int(rng.integers(4)), int(rng.choice([-1, 1]))
-        *crops, clear = (np.ascontiguousarray(np.rot90(p, turns)[::mirror]) for p in pictures)
-        return *(_tint(rgb, rng, 0.06) for rgb in crops), clear, positive
+        super().__init__(scratch, map(make, _progress(list(labelled))))
+
+    def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
+        white, green, clear = _turn(example[:3], rng, 0.03, size)
+        return _tint(white, rng, 0.06), _tint(green, rng, 0.06), clear > 127, example[3]
 
 
-def _clear(visit: Visit, white: Picture, box: Box, size: int) -> Mask:
-    if not visit.mask:
-        return np.zeros((size, size), bool)
-    mask = read_picture(visit.mask)
-    return resample(mask, size, size, move_box(box, white, mask))[..., 0] < 128
+class Outlines(Examples):
+    """White crops, each with its lesion from 0 to 255."""
+
+    def __init__(self, scratch: Path, visits: Sequence[Visit], tools: Instruments) -> None:
+        def make(visit: Visit) -> Example:
+            white, size = read_picture(visit.white), tools.settings.outline_size
+            box, _ = locate(white, tools.detector, tools.settings)
+            small = resample(crop(white, box, tools.settings).filled, size, size)
+            assert visit.mask
+            return small, lesion_mask(visit.mask, white, box, size)
+
+        super().__init__(scratch, map(make, _progress(visits)))
+
+    def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
+        picture, lesion = _turn(example, rng, 0.15, size)
+        return _tint(picture, rng, 0.15), lesion
+
+
+def lesion_mask(path: Path, white: Picture, box: Box, size: int) -> Picture:
+    mask = read_picture(path)
+    lesion = (mask > mask.max() // 2) * np.uint8(255)  # some tools save a mask as 0 and 1
+    return np.asarray(resample(lesion, size, size, move_box(box, white, mask)).max(2))
+
+
+def _progress(visits: Sequence[Visit]) -> Iterable[Visit]:
+    return tqdm(visits, "preparing", mininterval=1)
+
+
+def _turn(pictures: Example, rng: np.random.Generator, zoom: float, size: int | None) -> Example:
+    """One turn, mirror, zoom and shift for them all. Half the turns are right angles."""
+    side = len(pictures[0])
+    size = size or side
+    angle = rng.uniform(0, 360) if rng.random() < 0.5 else 90 * rng.integers(4)
+    scale = size / side * np.exp(rng.normal(0, zoom))
+    matrix = cv2.getRotationMatrix2D((0, 0), float(angle), scale)
+    matrix[:, 0] *= rng.choice([-1, 1])
+    middle = (size - 1) / 2 + rng.normal(0, zoom / 3 * size, 2)
+    matrix[:, 2] = middle - matrix[:, :2].sum(1) * (side - 1) / 2
+    border = cv2.BORDER_REFLECT
+    return tuple(cv2.warpAffine(p, matrix, (size, size), borderMode=border) for p in pictures)
 
 
 def _tint(rgb: Picture, rng: np.random.Generator, spread: float) -> Picture:

@@ -1,36 +1,179 @@
-"""The training loop."""
+"""The training loop: on a GPU if there is one, across processes under torchrun, and resumable.
+
+A batch is always worked in shards of a set size, each with its own statistics and seeds. So
+the result does not depend on how many processes share the shards.
+"""
+
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor, distributed, nn
 from tqdm import tqdm
 
+from colpo.device.records.durable import replacing
 from colpo.export.examples import Examples
-from colpo.export.networks.parallel import Parallel
-from colpo.export.networks.yolo import Yolo
+from colpo.export.networks.backbone import Backbone
 from colpo.export.recipe import Schedule
 
+_SETTLING_SHARDS = 16
 
-def fit(network: Yolo | Parallel, examples: Examples, schedule: Schedule, seed: int) -> None:
-    """AdamW on one cosine cycle. Leaves the network on the CPU, ready to export."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    batches = max(len(examples) // schedule.batch, 1)
-    steps = schedule.epochs * batches
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
-    rates = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, schedule.learning_rate, total_steps=steps + 10, pct_start=0.15
+Loss = Callable[..., Tensor]
+
+
+class _Epoch(NamedTuple):
+    size: int | None
+    head_only: bool
+    place: int  # within its cycle
+    cycle: int
+
+
+def rank() -> int:
+    return int(os.getenv("RANK", "0"))
+
+
+def processor() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda", int(os.getenv("LOCAL_RANK", "0")))
+    return torch.device("cpu")
+
+
+def fit(
+    network: nn.Module,
+    loss: Loss,
+    examples: Examples,
+    schedule: Schedule,
+    seed: int,
+    checkpoint: Path,
+    *,
+    fixed_statistics: bool = False,
+) -> None:
+    """AdamW, on a cosine cycle for each step of the schedule. Leaves the network on the CPU."""
+    world = _join()
+    network.to(processor(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(_groups(network, schedule), weight_decay=0.02, fused=True)
+    epochs, batches = list(_epochs(schedule)), max(len(examples) // schedule.batch, 1)
+    done = _resume(network, optimiser, checkpoint, world)
+    progress = tqdm(
+        desc=f"training {checkpoint.stem.split('-')[0]}",
+        total=len(epochs) * batches,
+        initial=done * batches,
+        mininterval=2,
+        disable=rank() > 0,
     )
-    with tqdm(total=steps, desc=f"training {type(network).__name__}", mininterval=2) as progress:
-        for epoch in range(schedule.epochs):
-            rng = np.random.default_rng([seed, epoch])
-            for indices in np.array_split(rng.permutation(len(examples)), batches):
-                varied = [examples.vary(examples[index], rng) for index in indices]
-                columns = zip(*varied, strict=True)
-                loss = network.loss(*(torch.from_numpy(np.stack(c)).to(device) for c in columns))
-                optimiser.zero_grad()
-                torch.autograd.backward(loss)
-                optimiser.step()
-                rates.step()
-                progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
-                progress.update()
+    for number, epoch in list(enumerate(epochs))[done:]:
+        network.train(not fixed_statistics)
+        order = np.random.default_rng([seed, number]).permutation(len(examples))
+        for step, batch in enumerate(np.array_split(order, batches)):
+            optimiser.zero_grad(set_to_none=False)
+            shards = np.array_split(batch, max(len(batch) // schedule.shard, 1))
+            for shard in shards[rank() :: world]:
+                part = loss(*_load(examples, shard, [seed, number], epoch.size))
+                torch.autograd.backward(part * len(shard) / len(batch))
+                progress.set_postfix(loss=f"{part.item():.3f}", refresh=False)
+            _step(
+                optimiser,
+                schedule,
+                epoch,
+                (epoch.place + (step + 0.5) / batches) / epoch.cycle,
+                world,
+            )
+            progress.update()
+        if rank() == 0:
+            with replacing(checkpoint) as file:
+                torch.save([number + 1, network.state_dict(), optimiser.state_dict()], file)
+    progress.close()
+    if not fixed_statistics:
+        _settle(network, loss, examples, seed)
     network.cpu().eval()
+
+
+def _join() -> int:
+    world = int(os.getenv("WORLD_SIZE", "1"))
+    if world > 1 and not distributed.is_initialized():
+        if processor().type == "cuda":
+            torch.cuda.set_device(processor())
+        distributed.init_process_group("nccl" if processor().type == "cuda" else "gloo")
+    return world
+
+
+def _epochs(schedule: Schedule) -> Iterator[_Epoch]:
+    for size in schedule.sizes or [None]:
+        for head_only, count in ((True, schedule.head_epochs), (False, schedule.epochs)):
+            yield from (_Epoch(size, head_only, place, count) for place in range(count))
+
+
+def _groups(network: nn.Module, schedule: Schedule) -> list[dict[str, Any]]:
+    """The backbones' early and late halves, then the rest, each with its share of the rate."""
+    early, late = [], []
+    for backbone in (part for part in network.modules() if isinstance(part, Backbone)):
+        backbone.freeze(schedule.frozen_layers)
+        weights = [weight for weight in backbone.parameters() if weight.requires_grad]
+        early += weights[: len(weights) // 2]
+        late += weights[len(weights) // 2 :]
+    taken = set(early + late)
+    rest = [
+        weight for weight in network.parameters() if weight.requires_grad and weight not in taken
+    ]
+    for weight in (*taken, *rest):
+        weight.grad = torch.zeros_like(weight)  # a process may get no shard of a small batch
+    shares = (schedule.early_rate, math.sqrt(schedule.early_rate), 1)
+    return [
+        {"params": w, "share": share} for w, share in zip((early, late, rest), shares, strict=True)
+    ]
+
+
+def _load(
+    examples: Examples, shard: NDArray[Any], seeds: list[int], size: int | None
+) -> list[Tensor]:
+    rng = np.random.default_rng([*seeds, shard[0]])
+    torch.manual_seed(int(rng.integers(2**31)))  # for dropout
+    varied = (examples.vary(examples[index], rng, size) for index in shard)
+    return [
+        torch.from_numpy(np.stack(column)).to(processor()) for column in zip(*varied, strict=True)
+    ]
+
+
+def _step(
+    optimiser: torch.optim.Optimizer, schedule: Schedule, epoch: _Epoch, progress: float, world: int
+) -> None:
+    warm = min(progress / 0.1, 1)
+    rate = schedule.learning_rate * warm * (1 + math.cos(math.pi * progress)) / 2
+    for group in optimiser.param_groups:
+        resting = epoch.head_only and group is not optimiser.param_groups[-1]
+        group["lr"] = 0.0 if resting else rate * group["share"]
+        for weight in group["params"] if world > 1 else ():
+            distributed.all_reduce(weight.grad)
+    optimiser.step()
+
+
+def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, path: Path, world: int) -> int:
+    """Only the first process keeps checkpoints, so machines need share no disk."""
+    saved = [torch.load(path, "cpu", weights_only=True) if path.exists() and rank() == 0 else None]
+    if world > 1:
+        distributed.broadcast_object_list(saved)
+    if not saved[0]:
+        return 0
+    done, weights, moments = saved[0]
+    network.load_state_dict(weights)
+    optimiser.load_state_dict(moments)
+    return int(done)
+
+
+def _settle(network: nn.Module, loss: Loss, examples: Examples, seed: int) -> None:
+    """Measure the batch statistics afresh, on the final weights and alike in every process."""
+    network.train()
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.reset_running_stats()
+            layer.momentum = None
+    shards = np.array_split(np.arange(len(examples)), max(len(examples) // 16, 1))
+    with torch.no_grad():
+        for shard in itertools.islice(shards, _SETTLING_SHARDS):
+            loss(*_load(examples, shard, [seed], None))

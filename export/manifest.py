@@ -1,62 +1,146 @@
 """The manifest: one row per visit, with paths relative to the file."""
 
+import codecs
+import os
 import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
+from typing import Any, TypeVar
 
+from colpo.device.analysis import clinical
+from colpo.device.analysis.assessment import Context, Pair
+from colpo.device.analysis.pictures import read_picture
+from colpo.device.diagnosis import Diagnosis, diagnosis
 from colpo.device.errors import BadInput
-from colpo.device.tables import Row, read_table
+from colpo.device.exam.terms import Cytology, Hpv, Impression
+from colpo.device.tables import Row, as_csv, read_table
 from colpo.kernels.arrays import Box
 
-# Whether each diagnosis is CIN2 or worse, keyed without case, spaces or hyphens.
-_POSITIVE = {
-    **dict.fromkeys(["normal", "negative", "benign", "cin1", "cini", "lsil"], False),
-    **dict.fromkeys(["cin2", "cinii", "cin3", "ciniii", "hsil", "ais", "cancer"], True),
+REQUIRED = ("patient", "histology", "white")
+PICTURES = ("white", "green", "before", "iodine", "mask")
+MAX_VISITS = 100_000
+
+_Term = TypeVar("_Term", bound=Enum)
+_ALIASES = {"patient id": "patient", "patient number": "patient", "histopathology": "histology"}
+_UNKNOWN = ("", "unknown", "na", "n/a", "notdone", "none")
+_SYNONYMS = {
+    "positive": Hpv.HIGH_RISK,
+    "18": Hpv.TYPE_18_45,
+    "16/18": Hpv.TYPE_16,
+    "45": Hpv.TYPE_18_45,
 }
+_SYNONYMS |= dict.fromkeys(Hpv.TYPE_31_GROUP.value.split("/"), Hpv.TYPE_31_GROUP)
+_SYNONYMS |= dict.fromkeys(Hpv.TYPE_39_GROUP.value.split("/"), Hpv.TYPE_39_GROUP)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Visit:
+    row: Row
     patient: str
-    positive: bool  # CIN2 or worse
     white: Path
-    green: Path | None
-    box: Box | None  # in the upright white picture
-    mask: Path | None  # of the lesion, likewise
-    camera: str | None
+    histology: Diagnosis | None = None  # none serves the detector and the outline only
+    last: Diagnosis | None = None  # under LAST, where p16 has moved a CIN2 up or down
+    green: Path | None = None
+    before: Path | None = None
+    iodine: Path | None = None
+    mask: Path | None = None  # of the lesion, over the upright white picture
+    box: Box | None = None  # likewise
+    site: str | None = None
+    camera: str | None = None
+    age: int | None = None
+    hpv: Hpv | None = None
+    cytology: Cytology | None = None
+    impression: Impression | None = None
 
+    @property
+    def positive(self) -> bool:
+        return self.histology is not None and self.histology.positive
 
-def read_manifest(path: Path) -> list[Visit]:
-    """Raises BadInput with every faulty row."""
-    visits, problems = [], []
-    for row in read_table(path, ("patient", "histology", "white")):
-        try:
-            visits.append(_visit(row, path.parent))
-        except ValueError as error:
-            problems.append(f"{path}, row {row.number}: {error}")
-    if problems or not visits:
-        raise BadInput("\n".join(problems) or f"{path}: no visits below the header")
-    return visits
+    @property
+    def readers(self) -> dict[str, bool]:
+        """Whether each column named `reader …` calls it positive."""
+        calls = {
+            n: _term(Impression, c) for n, c in self.row.cells.items() if n.startswith("reader")
+        }
+        return {name: call is not Impression.NEGATIVE for name, call in calls.items() if call}
 
+    def pair(self) -> Pair:
+        return Pair(read_picture(self.white), read_picture(self.green) if self.green else None)
 
-def _visit(row: Row, folder: Path) -> Visit:
-    cells = row.cells
-    if empty := [name for name in ("patient", "histology", "white") if name not in cells]:
-        raise ValueError(f"no {' and no '.join(empty)}")
-    diagnosis = re.sub(r"[\s_-]", "", cells["histology"].casefold())
-    if diagnosis not in _POSITIVE:
-        raise ValueError(
-            f"unknown histology {cells['histology']!r}; use normal, CIN1, CIN2, CIN3 or cancer"
+    def context(self) -> Context:
+        before, iodine = (
+            read_picture(path) if path else None for path in (self.before, self.iodine)
         )
-    return Visit(
-        patient=cells["patient"],
-        positive=_POSITIVE[diagnosis],
-        white=_picture(folder, cells["white"]),
-        green=_picture(folder, cells["green"]) if "green" in cells else None,
-        box=_box(cells["box"]) if "box" in cells else None,
-        mask=_picture(folder, cells["mask"]) if "mask" in cells else None,
-        camera=cells.get("camera"),
-    )
+        hpv, cytology = (term.value if term else None for term in (self.hpv, self.cytology))
+        return Context(before, iodine, clinical.facts(self.age, hpv, cytology))
+
+
+def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
+    """The visits that can be read, and every problem with its row's number."""
+    rows, visits, problems = read_table(path, REQUIRED, _ALIASES), [], []
+    if not 0 < len(rows) <= MAX_VISITS:
+        raise BadInput(f"{path}: it has {len(rows)} visits; the limit is 1 to {MAX_VISITS:,}")
+    parsers: dict[str, Callable[[str], Any]] = {
+        **dict.fromkeys(("patient", "site", "camera"), str),
+        **dict.fromkeys(("histology", "last"), diagnosis),
+        **dict.fromkeys(PICTURES, lambda name: _picture(path.parent, name)),
+        "box": _box,
+        "age": _age,
+        "hpv": _hpv,
+        "cytology": lambda text: _term(Cytology, re.sub("(?i)^(normal|negative)$", "NILM", text)),
+        "impression": lambda text: _term(Impression, text),
+    }
+    for row in rows:
+        fields = {}
+        problems += [(row.number, f"no {n}") for n in ("patient", "white") if n not in row.cells]
+        for name, text in row.cells.items():
+            try:
+                if name in parsers:
+                    fields[name] = parsers[name](re.sub(r"^'(?=[=+@-])", "", text))
+                elif name.startswith("reader"):
+                    _term(Impression, text)
+            except (ValueError, OSError) as error:
+                problems.append((row.number, str(error)))
+        if "patient" in fields and "white" in fields:
+            visits.append(Visit(row, **fields))
+    return visits, problems
+
+
+def write_manifest(path: Path, rows: Iterable[Mapping[str, object]]) -> int:
+    """Paths are made relative to it. Returns the number of rows."""
+
+    def cell(value: object) -> object:
+        return (
+            Path(os.path.relpath(value, path.parent)).as_posix()
+            if isinstance(value, Path)
+            else value
+        )
+
+    listed = list(rows)
+    columns = list(dict.fromkeys([*REQUIRED, *(name for row in listed for name in row)]))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    table = as_csv([columns, *([cell(row.get(name)) for name in columns] for row in listed)])
+    path.write_bytes(table.removeprefix(codecs.BOM_UTF8) if table[3:].isascii() else table)
+    return len(listed)
+
+
+def as_row(visit: Visit) -> dict[str, object]:
+    return {**visit.row.cells, **{n: getattr(visit, n) for n in PICTURES if getattr(visit, n)}}
+
+
+def _term(kind: type[_Term], text: str) -> _Term | None:
+    def key(words: str) -> str:
+        return re.sub(r"[\s_-]", "", words.casefold())
+
+    if key(text) in _UNKNOWN:
+        return None
+    for term in kind:
+        if key(term.value) == key(text):
+            return term
+    known = ", ".join(term.value for term in kind)
+    raise ValueError(f"unknown {kind.__name__.lower()} {text!r}; use {known}")
 
 
 def _picture(folder: Path, name: str) -> Path:
@@ -64,6 +148,19 @@ def _picture(folder: Path, name: str) -> Path:
     if not path.is_file():
         raise ValueError(f"no such picture: {path}")
     return path
+
+
+def _hpv(text: str) -> Hpv | None:
+    kind = re.sub(r"^hpv[\s-]*", "", text.casefold())
+    return _SYNONYMS.get(kind) or _term(Hpv, kind)
+
+
+def _age(text: str) -> int | None:
+    if text.casefold() in _UNKNOWN:
+        return None
+    if not (years := re.fullmatch(r"(\d\d|10\d|110)([.,]\d+)?", text)):
+        raise ValueError(f"the age {text!r} is not a number of years from 10 to 110")
+    return int(years[1])
 
 
 def _box(text: str) -> Box:

@@ -1,16 +1,34 @@
-"""How well a detector and a classifier do, and where to cut the scores."""
+"""How well a model does, with intervals that treat a patient's visits as one piece of evidence."""
 
-import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import binomtest
+from scipy.stats import beta
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from colpo.device.analysis.models import overlap, probability
+from colpo.device.analysis.bundle import Thresholds
+from colpo.device.analysis.models import log_odds, overlap, probability
+from colpo.export.recipe import CutOffs
 
-_SENSITIVITY_ABOVE_LOW = 0.98
+_RESAMPLES = 1000
+
+
+class Estimate(NamedTuple):
+    """With its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return (
+            "–" if np.isnan(self.value) else f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+        )
+
+
+UNKNOWN = Estimate(np.nan, 0, 1)
 
 
 def average_precision(confidences: ArrayLike, boxes: ArrayLike, truths: ArrayLike) -> float:
@@ -20,23 +38,53 @@ def average_precision(confidences: ArrayLike, boxes: ArrayLike, truths: ArrayLik
     return float(average_precision_score(hits, confidences) * hits.mean()) if hits.any() else 0.0
 
 
+def dice(found: ArrayLike, truth: ArrayLike) -> float:
+    total = np.count_nonzero(found) + np.count_nonzero(truth)
+    return float(2 * np.count_nonzero(np.logical_and(found, truth)) / total) if total else 1.0
+
+
 def auc(positive: ArrayLike, scores: ArrayLike) -> float:
     return float(roc_auc_score(positive, scores))
 
 
-def lower_bound(successes: int, trials: int) -> float:
-    """Of the exact 95% interval for a share (Clopper and Pearson)."""
-    return float(binomtest(successes, trials).proportion_ci().low) if trials else 0.0
+def auc_interval(
+    positive: Sequence[bool], scores: Sequence[float], patients: Sequence[str]
+) -> Estimate:
+    """By resampling patients."""
+    if len(set(positive)) < 2:
+        return UNKNOWN
+    sick, (_, who) = np.array(positive), np.unique(patients, return_inverse=True)
+    _, ranks = np.unique(scores, return_inverse=True)
+    rng, count, areas = np.random.default_rng(0), int(who.max()) + 1, []
+    for _ in range(_RESAMPLES):
+        weights = np.bincount(rng.integers(count, size=count), minlength=count)[who]
+        cases, controls = (np.bincount(ranks, weights * side) for side in (sick, ~sick))
+        if pairs := cases.sum() * controls.sum():
+            areas.append(cases @ (controls.cumsum() - controls / 2) / pairs)
+    return Estimate(auc(positive, scores), *np.quantile(areas, [0.025, 0.975]).tolist())
 
 
-def cut_offs(positive: Sequence[bool], scores: Sequence[float]) -> tuple[float, float]:
-    """The score below which a result is low, and the one from which it is high.
+def share(hits: Sequence[bool], patients: Sequence[str]) -> Estimate:
+    """Clopper and Pearson's interval, on the sample size that repeat visits leave (Korn and
+    Graubard, 1998). Unlike resampling, it stays honest at 0% and 100%."""
+    if not len(hits):
+        return UNKNOWN
+    _, who = np.unique(patients, return_inverse=True)
+    p = float(np.mean(hits))
+    variance = float((np.bincount(who, np.array(hits) - p) ** 2).sum()) / len(hits) ** 2
+    n = min(p * (1 - p) / variance, len(hits)) if variance > 1e-12 else int(who.max()) + 1
+    low = beta.ppf(0.025, n * p, n * (1 - p) + 1) if p else 0
+    high = beta.ppf(0.975, n * p + 1, n * (1 - p)) if p < 1 else 1
+    return Estimate(p, float(low), float(high))
 
-    High starts at Youden's point. Low ends one unit of log odds below that, or lower still if
-    more than 2% of the positives would be called low.
-    """
+
+def cut_offs(positive: Sequence[bool], scores: Sequence[float], plan: CutOffs) -> Thresholds:
+    """High starts at Youden's point, or at a stated sensitivity. Low ends one unit of log odds
+    below that, or lower still if too many positives would be called low."""
     false_rate, true_rate, cuts = roc_curve(positive, scores, drop_intermediate=False)
     best = 1 + int(np.argmax((true_rate - false_rate)[1:]))
-    high = min(max(float(cuts[best : best + 2].mean()), 1e-6), 1 - 1e-6)
-    sensitive = float(cuts[np.argmax(true_rate >= _SENSITIVITY_ABOVE_LOW)])
-    return min(sensitive, probability(math.log(high / (1 - high)) - 1)), high
+    if plan.high_sensitivity:
+        best = int(np.argmax(true_rate >= plan.high_sensitivity))
+    high = float(cuts[best : best + 2].mean())
+    sensitive = float(cuts[np.argmax(true_rate >= plan.low_sensitivity)])
+    return Thresholds(min(sensitive, probability(log_odds(high) - 1), high), high)

@@ -5,11 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from colpo.device.analysis.models import Classifier, Detector, Floats, best_candidate, overlap
+from colpo.device.analysis.models import (
+    Classifier,
+    Detector,
+    Floats,
+    Outliner,
+    best_candidate,
+    overlap,
+)
 from colpo.export.examples import Example
-from colpo.export.metrics import auc, average_precision
+from colpo.export.metrics import auc, average_precision, dice
 
-_MAX_LOSS = 0.01  # of AP or AUC
+_MAX_LOSS = 0.01  # of AP, AUC or Dice
 _MAX_MEAN_SHIFT = 0.03  # of a score or a confidence
 _MAX_SHIFT = 0.25
 _MIN_MEAN_OVERLAP = 0.9
@@ -36,7 +43,7 @@ class Parity:
         )
 
 
-def detector_parity(float32: bytes, int8: bytes, examples: Iterable[Example]) -> Parity:
+def of_detector(float32: bytes, int8: bytes, examples: Iterable[Example]) -> Parity:
     detectors = Detector(float32), Detector(int8)
     rows = []
     for picture, truth in examples:
@@ -52,16 +59,33 @@ def detector_parity(float32: bytes, int8: bytes, examples: Iterable[Example]) ->
     return _gate(parity, one_case=1 / len(rows))
 
 
-def classifier_parity(float32: bytes, int8: bytes, examples: Iterable[Example]) -> Parity:
+def of_classifier(
+    float32: bytes, int8: bytes, examples: Iterable[Example], first_positive: int
+) -> Parity:
     classifiers = Classifier(float32), Classifier(int8)
     rows = [
-        [positive, *(np.mean(classifier.read(white, green).scores) for classifier in classifiers)]
-        for white, green, _, positive in examples
+        [
+            label >= first_positive,
+            *(np.mean(classifier.read(white, green).scores) for classifier in classifiers),
+        ]
+        for white, green, _, label in examples
     ]
     labels, before, after = np.array(rows).T
     areas = auc(labels, before), auc(labels, after)
     parity = Parity("AUC", len(rows), *areas, *_shifts(before, after))
     return _gate(parity, one_case=1 / min(labels.sum(), (1 - labels).sum()))
+
+
+def of_outliner(float32: bytes, int8: bytes, examples: Iterable[Example]) -> Parity:
+    outliners, rows = (Outliner(float32), Outliner(int8)), []
+    for picture, truth in examples:
+        masks = [outliner.run(picture=picture)[0] > 0.5 for outliner in outliners]
+        rows.append([[dice(mask, truth > 127), mask.mean()] for mask in masks])
+    (before, areas), (after, int8_areas) = np.array(rows).transpose(1, 2, 0)
+    parity = Parity(
+        "Dice", len(rows), float(before.mean()), float(after.mean()), *_shifts(areas, int8_areas)
+    )
+    return _gate(parity, one_case=2 / len(rows))  # a speck on a clear cervix costs a whole point
 
 
 def _shifts(before: Floats, after: Floats) -> tuple[float, float]:

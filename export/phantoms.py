@@ -1,6 +1,5 @@
 """A data set of phantoms, in the form that a programme's own pictures take."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,9 @@ from tqdm import trange
 
 from colpo.device.analysis.pictures import write_picture
 from colpo.device.errors import BadInput
+from colpo.export.manifest import write_manifest
 from colpo.hw.parts import Light, Reagent
+from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.optics import Pose, photograph
 from colpo.hw.sim.phantom import CAMERA, Phantom
 
@@ -18,7 +19,6 @@ _VIEWS = {
     "before": (Light.WHITE, Reagent.SALINE),
     "iodine": (Light.WHITE, Reagent.IODINE),
 }
-_COLUMNS = ("patient", "histology", "site", "camera", *_VIEWS, "box", "mask")
 
 
 def write_phantoms(folder: Path, patients: int, seed: int = 0) -> Path:
@@ -28,10 +28,7 @@ def write_phantoms(folder: Path, patients: int, seed: int = 0) -> Path:
         raise BadInput(f"{manifest}: already there, and not a list of phantoms; use another folder")
     (folder / "pictures").mkdir(parents=True, exist_ok=True)
     rows = [_write_visit(folder, seed, number) for number in trange(patients, desc="phantoms")]
-    with manifest.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, _COLUMNS)
-        writer.writeheader()
-        writer.writerows(rows)
+    write_manifest(manifest, rows)
     return manifest
 
 
@@ -45,6 +42,7 @@ def _write_visit(folder: Path, seed: int, number: int) -> dict[str, str]:
         "camera": CAMERA,
         "box": " ".join(map(str, phantom.box)),
         "mask": f"pictures/{patient}-mask.png",
+        **_history(phantom.grade, np.random.default_rng([seed, number, 2])),
     }
     write_picture(folder / row["mask"], phantom.lesion_mask.astype(np.uint8) * np.uint8(255))
     for view, (light, reagent) in _VIEWS.items():
@@ -55,3 +53,18 @@ def _write_visit(folder: Path, seed: int, number: int) -> dict[str, str]:
         scene = phantom.scene(light, reagent, seconds_since_acid)
         write_picture(folder / row[view], photograph(scene, pose, rng))
     return row
+
+
+def _history(grade: Grade, rng: np.random.Generator) -> dict[str, str]:
+    """Invented, loosely tied to the grade, and sometimes unknown."""
+
+    def pick(*choices: str) -> str:
+        weights = np.geomspace(1, 5, len(choices)) ** (1 if grade.high else -1)
+        return "" if rng.random() < 0.15 else str(rng.choice(choices, p=weights / weights.sum()))
+
+    return {
+        "age": str(rng.integers(25, 60)),
+        "hpv": pick("negative", "low risk", "high risk", "16"),
+        "cytology": pick("NILM", "ASC-US", "LSIL", "HSIL"),
+        "impression": pick("negative", "positive"),
+    }

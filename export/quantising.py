@@ -3,7 +3,6 @@
 import io
 import itertools
 import logging
-import re
 import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
@@ -16,7 +15,7 @@ from onnxruntime import quantization
 from colpo.export.examples import Example
 from colpo.kernels.arrays import Picture
 
-_CALIBRATION_EXAMPLES = 128
+_CALIBRATION_EXAMPLES = 96
 
 
 def to_onnx(
@@ -25,7 +24,7 @@ def to_onnx(
     file = io.BytesIO()
     pictures = tuple(torch.tensor(picture)[None] for picture in example[: len(inputs)])
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
+        warnings.simplefilter("ignore")  # that tracing is old, and fixes the sizes
         # The tracing exporter names each node after its module, which `to_int8` relies on.
         torch.onnx.export(
             network.eval(),
@@ -62,11 +61,7 @@ def to_int8(model: bytes, examples: Iterable[Example]) -> bytes:
             source,
             target,
             _Calibration([entry.name for entry in graph.input], examples),
-            nodes_to_quantize=[
-                node.name
-                for node in nodes
-                if re.search(r"/(trunk|conv1|relu|maxpool|layer\d)/", node.name)
-            ],
+            nodes_to_quantize=[node.name for node in nodes if "/trunk/" in node.name],
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,  # on x86, twice as fast as int8
             weight_type=quantization.QuantType.QInt8,

@@ -1,39 +1,124 @@
-"""A recipe: the small TOML file that says what to train, and for how long."""
+"""A recipe: the small TOML file that says what to train. docs/researcher.md explains each key."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import msgspec
 
+from colpo.device.analysis.bundle import NETWORK
 from colpo.device.analysis.preprocessing import Preprocessing
 from colpo.device.errors import BadInput
-from colpo.device.settings import read_toml
+from colpo.device.settings import Table, read_toml
 
 FOLDER = Path(__file__).with_name("recipes")
 
-_Count = Annotated[int, msgspec.Meta(ge=1)]
+_Count = Annotated[int, msgspec.Meta(ge=0)]
+_Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+Method = Literal[
+    "sectors", "sectors_svm", "sectors_tree", "acetic_iodine", "clinical", "radiomics", "pocket"
+]
+Labels = Literal["cin2plus", "cin5", "hsil_plus", "last4", "biopsy"]
 
 
-class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    epochs: _Count
-    learning_rate: Annotated[float, msgspec.Meta(gt=0)]
-    batch: Annotated[int, msgspec.Meta(ge=2)] = 16
+class Schedule(Table, frozen=True):
+    epochs: _Count = 0  # none: that network is left out
+    learning_rate: Annotated[float, msgspec.Meta(gt=0)] = 0.001
+    batch: Annotated[int, msgspec.Meta(ge=2)] = 16  # over all processes
+    shard: Annotated[int, msgspec.Meta(ge=2)] = 16  # the least that one process works at a time
+    frozen_layers: _Count = 0  # 5 keeps a ResNet's stem and first stage as they are
+    sizes: tuple[Annotated[int, msgspec.Meta(ge=32)], ...] = ()  # the schedule repeats at each
+    head_epochs: _Count = 0  # first, with the backbone frozen
+    early_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = (
+        1  # the first layers' share of the rate
+    )
 
 
-class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    detector: Schedule
-    classifier: Schedule
-    width: _Count = 64  # channels in the first stage; ResNet-18's own is 64
-    weights: str | None = None  # a Hugging Face model or a folder; random if left out
-    beta: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.999  # of the class-balanced loss
-    seed: Annotated[int, msgspec.Meta(ge=0)] = 0
+class DetectorPlan(Schedule, frozen=True):
+    kind: Literal["yolo", "box"] = "yolo"
+    decoys: _Share = 0.35
+
+
+class ClassifierPlan(Schedule, frozen=True):
+    arm: Literal["white", "green", "stack", "parallel"] = "parallel"
+    backbone: Literal["resnet18", "resnet152", "inception_resnet_v2"] = "resnet18"
+    weights: str | None = None  # in place of the recipe's
+    labels: Labels = "cin2plus"
+    loss: Literal["plain", "class_balanced", "inverse_frequency"] = "class_balanced"
+    beta: _Share = 0.999
+    dropout: _Share = 0
+    teacher: str = ""  # a recipe, whose classifier is trained first
+    aware_epochs: _Count = 2  # of quantisation-aware training, if static int8 misses the gate
+
+    @property
+    def lights(self) -> tuple[str, ...]:
+        return (self.arm,) if self.arm in ("white", "green") else ("white", "green")
+
+
+class SplitPlan(Table, frozen=True):
+    tuning: Annotated[float, msgspec.Meta(gt=0, le=0.5)] = 0.15
+    test: Annotated[float, msgspec.Meta(ge=0, le=0.5)] = 0.2
+    seed: _Count = 0
+    test_site: str = ""
+    test_camera: str = ""
+
+
+class CutOffs(Table, frozen=True):
+    low_sensitivity: Annotated[float, msgspec.Meta(ge=0.5, le=1)] = 0.98
+    high_sensitivity: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None  # or else Youden's
+
+
+class Recipe(Table, frozen=True):
+    name: str
+    published_auc: float | None = None
+    width: Annotated[int, msgspec.Meta(ge=4)] = 64  # channels in a ResNet's first stage
+    weights: str = ""  # a Hugging Face model or a folder; random if empty
+    seed: _Count = 0
+    methods: tuple[Method, ...] = ()
+    outcome_by: str = NETWORK
+    split: SplitPlan = SplitPlan()
+    thresholds: CutOffs = CutOffs()
     preprocessing: Preprocessing = Preprocessing()
+    detector: DetectorPlan = DetectorPlan()
+    classifier: ClassifierPlan = ClassifierPlan()
+    outline: Schedule = Schedule()
+
+    def __post_init__(self) -> None:
+        if self.outcome_by not in (NETWORK, *self.methods):
+            raise ValueError("outcome_by is neither the network nor one of the methods")
+        if "radiomics" in self.methods and not self.outline.epochs:
+            raise ValueError("radiomics needs an [outline]")
+        if "clinical" in self.methods and "acetic_iodine" not in self.methods:
+            raise ValueError("clinical needs the method acetic_iodine")
 
 
-def read_recipe(name: str) -> Recipe:
-    """One of ours by its name, or the user's by its path."""
-    ours = {path.stem: path for path in FOLDER.glob("*.toml")}
-    path = ours.get(name, Path(name))
+def names() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+
+
+def read_recipe(name: str, changes: dict[str, Any] | None = None) -> Recipe:
+    """One of ours by its name, or the user's by its path, with `changes` laid over it."""
+    try:
+        return msgspec.convert(
+            merge(_tables(name), changes or {}) | {"name": Path(name).stem}, Recipe
+        )
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{name}: {error}") from error
+
+
+def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    tables = {k: base[k] | v for k, v in changes.items() if type(base.get(k)) is type(v) is dict}
+    return base | changes | tables
+
+
+def _tables(name: str, depth: int = 0) -> dict[str, Any]:
+    path = FOLDER / f"{name}.toml" if name in names() else Path(name)
     if not path.is_file():
-        raise BadInput(f"{name}: no such recipe; give a file, or one of {', '.join(sorted(ours))}")
-    return read_toml(path, Recipe)
+        raise BadInput(f"{name}: no such recipe; give a file, or one of {', '.join(names())}")
+    if depth > 8:
+        raise BadInput(f"{path}: it extends itself")
+    tables = read_toml(path, dict[str, Any])
+    if not (parent := str(tables.pop("extends", ""))):
+        return tables
+    inherited = _tables(parent if parent in names() else str(path.parent / parent), depth + 1)
+    inherited.pop("published_auc", None)
+    return merge(inherited, tables)

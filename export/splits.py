@@ -1,43 +1,78 @@
 """Keeping patients apart: within one manifest, and between training and validation."""
 
 import hashlib
+import secrets
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from colpo.device.errors import BadInput
+from colpo.export import likeness
+from colpo.export.checking import Checked
 from colpo.export.manifest import Visit
-
-_TUNING_SHARE = 0.2
-
-
-def split(visits: Sequence[Visit], seed: int) -> tuple[list[Visit], list[Visit]]:
-    """Training and tuning visits, stratified. Patients who share a file stay together."""
-    linked = DisjointSet(range(len(visits)))
-    first: dict[str, int] = {}
-    for index, visit in enumerate(visits):
-        for mark in marks(visit):
-            linked.merge(index, first.setdefault(mark, index))
-    groups = [[visits[index] for index in sorted(group)] for group in linked.subsets()]
-    groups.sort(key=lambda group: min(visit.patient for visit in group))
-    rng = np.random.default_rng(seed)
-    training: list[Visit] = []
-    tuning: list[Visit] = []
-    for positive, name in ((True, "CIN2 or worse"), (False, "less than CIN2")):
-        stratum = [g for g in groups if any(visit.positive for visit in g) == positive]
-        if sum(any(visit.green for visit in group) for group in stratum) < 2:
-            raise BadInput(f"training needs two or more patients with {name} and a green picture")
-        # Those with a green picture come first, so that both parts get some.
-        order = sorted(
-            rng.permutation(len(stratum)), key=lambda i: not any(v.green for v in stratum[i])
-        )
-        for place, index in enumerate(order):
-            (training if place % round(1 / _TUNING_SHARE) else tuning).extend(stratum[index])
-    return [training[index] for index in rng.permutation(len(training))], tuning
+from colpo.export.recipe import SplitPlan
 
 
-def marks(visit: Visit) -> list[str]:
-    """Digests of the patient's number and of her files, by which a visit is known again."""
-    files = [path.read_bytes() for path in (visit.white, visit.green) if path]
-    return [hashlib.sha256(data).hexdigest()[:16] for data in (visit.patient.encode(), *files)]
+class Split(NamedTuple):
+    training: list[Visit]
+    tuning: list[Visit]  # chooses the thresholds, and gates int8
+    test: list[Visit]  # chooses nothing
+
+
+def split(checked: Checked, plan: SplitPlan) -> Split:
+    """By patient and stratified. Patients who share a picture stay together."""
+    linked = DisjointSet(sorted({visit.patient for visit in checked.visits}))
+    for first, second in checked.duplicates:
+        linked.merge(first.visit.patient, second.visit.patient)
+    families = defaultdict(list)
+    for visit in sorted(checked.visits, key=lambda visit: (visit.patient, visit.white.name)):
+        families[linked[visit.patient]].append(visit)
+
+    parts, strata = Split([], [], []), defaultdict(list)
+    for family in families.values():
+        if any(v.site == plan.test_site or v.camera == plan.test_camera for v in family):
+            parts.test.extend(family)
+        else:
+            labelled = any(visit.histology is not None for visit in family)
+            key = labelled, any(v.positive for v in family), any(v.green for v in family)
+            strata[key].append(family)
+    if (held_out := plan.test_site or plan.test_camera) and not parts.test:
+        raise BadInput(f"{checked.path}: no visit is of {held_out}, which the recipe holds out")
+    rng = np.random.default_rng(plan.seed)
+    for _, stratum in sorted(strata.items()):
+        tuning = max(round(plan.tuning * len(stratum)), 1) if len(stratum) > 1 else 0
+        test = 0 if held_out else min(round(plan.test * len(stratum)), len(stratum) - tuning - 1)
+        for place, index in enumerate(rng.permutation(len(stratum))):
+            parts[1 if place < tuning else 2 if place < tuning + test else 0].extend(stratum[index])
+    rng.shuffle(parts.training)
+    return parts
+
+
+class Seen(msgspec.Struct, frozen=True):
+    """Whom a bundle learnt from, as slow, salted hashes and fingerprints."""
+
+    salt: bytes
+    patients: list[bytes]
+    pictures: list[bytes]
+
+    @classmethod
+    def of(cls, checked: Checked, visits: Sequence[Visit]) -> "Seen":
+        salt, whites = secrets.token_bytes(16), {visit.white for visit in visits}
+        patients = {_digest(patient, salt) for patient in {visit.patient for visit in visits}}
+        pictures = {one.fingerprint for one in checked.prints if one.path in whites}
+        return cls(salt, sorted(patients), sorted(pictures))
+
+    def overlap(self, checked: Checked) -> list[Visit]:
+        prints, patients = [one.fingerprint for one in checked.prints], set(self.patients)
+        known = {checked.prints[index].visit for index, _ in likeness.alike(prints, self.pictures)}
+        return [
+            v for v in checked.visits if v in known or _digest(v.patient, self.salt) in patients
+        ]
+
+
+def _digest(patient: str, salt: bytes) -> bytes:
+    return hashlib.pbkdf2_hmac("sha256", patient.encode(), salt, 5000, dklen=9)

@@ -2,104 +2,128 @@
 
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
-import torch
+from tqdm import tqdm
 
 from colpo.device.analysis import bundle
-from colpo.device.analysis.models import Classifier, Detector
+from colpo.device.analysis.analyse import consult
+from colpo.device.analysis.measuring import Instruments
+from colpo.device.analysis.models import Classifier, Detector, Outliner, Tabular
 from colpo.device.errors import BadInput
-from colpo.export import bundling
-from colpo.export.examples import Overviews, Pairs
-from colpo.export.fitting import fit
-from colpo.export.manifest import Visit, read_manifest
+from colpo.export import bundling, stages
+from colpo.export.checking import Checked
+from colpo.export.fitting import rank
+from colpo.export.labels import SYSTEMS
+from colpo.export.methods import METHODS
+from colpo.export.methods.samples import sample
 from colpo.export.metrics import cut_offs
-from colpo.export.networks.parallel import Parallel, class_balanced_weights
-from colpo.export.networks.resnet import Backbone
-from colpo.export.networks.yolo import Yolo
-from colpo.export.parity import Parity, classifier_parity, detector_parity
-from colpo.export.quantising import to_int8, to_onnx
 from colpo.export.recipe import Recipe
-from colpo.export.splits import marks, split
+from colpo.export.splits import Seen, Split, split
+from colpo.export.stages import Job, Made
 
 _STRANGENESS_MARGIN = 1.6  # times the 99th percentile of the tuning pictures
 
 
-@dataclass(frozen=True)
-class _Job:
-    recipe: Recipe
-    training: list[Visit]
-    tuning: list[Visit]
-    scratch: Path
+@dataclass
+class Trained:
+    split: Split
+    networks: dict[str, Made] = field(default_factory=dict)  # by file name
+    files: dict[str, bytes] = field(default_factory=dict)
+    thresholds: dict[str, bundle.Thresholds] = field(default_factory=dict)
+    features: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    max_strangeness: float = 0
 
-    def backbone(self) -> Backbone:
-        return Backbone(self.recipe.width, self.recipe.weights)
 
+def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
+    """The new bundle is valid for no camera. Raises ExportFailed if int8 misses the gate.
 
-def train(manifest: Path, out: Path, recipe: Recipe, name: str) -> list[Parity]:
-    """The new bundle is valid for no camera. Raises ExportFailed if int8 misses the gate."""
-    visits = read_manifest(manifest)
-    try:
-        training, tuning = split(visits, recipe.seed)
-    except BadInput as error:
-        raise BadInput(f"{manifest}: {error}") from error
+    Checkpoints go to `work`. Run again, it goes on from them.
+    """
     bundling.require_room(out)
-    torch.manual_seed(recipe.seed)
-    files, parities = {}, []
-    with tempfile.TemporaryDirectory() as scratch:
-        job, detector = _Job(recipe, training, tuning, Path(scratch)), None
-        if all(any(visit.box for visit in part) for part in (training, tuning)):
-            files[bundle.DETECTOR], parity = _train_detector(job)
-            detector = Detector(files[bundle.DETECTOR])
-            parities.append(parity)
-        else:
-            print("Too few boxes for a detector: the centre will be cropped.", file=sys.stderr)
-        files[bundle.CLASSIFIER], parity, thresholds = _train_classifier(job, detector)
-        parities.append(parity)
-    card = bundle.Card(recipe=name, preprocessing=recipe.preprocessing, thresholds=thresholds)
+    trained = Trained(split(checked, recipe.split))
+    work.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=work) as scratch:  # /tmp may be small, or in memory
+        job = Job(recipe, trained.split, work, Path(scratch))
+        try:
+            tools = _train_networks(job, trained)
+            if rank() > 0:
+                return trained
+            if recipe.methods:
+                _fit_methods(job, replace(tools, gabor="pocket" in recipe.methods), trained)
+        except BadInput as error:
+            raise BadInput(f"{checked.path}: {error}") from error
+    if not trained.networks and not trained.features:
+        raise BadInput(f"{checked.path}: the recipe {recipe.name} finds nothing in it to train")
+    card = bundle.Card(
+        recipe=recipe.name,
+        preprocessing=recipe.preprocessing,
+        outcome_by=recipe.outcome_by if recipe.outcome_by in trained.thresholds else None,
+        thresholds=trained.thresholds,
+        max_strangeness=trained.max_strangeness,
+        methods=trained.features,
+    )
+    files = trained.files | {name: made.int8 for name, made in trained.networks.items()}
     files[bundle.CARD] = bundling.as_json(card)
-    files[bundling.SEEN] = msgspec.json.encode(sorted({m for v in visits for m in marks(v)}))
-    files["parity.json"] = bundling.as_json(parities)
+    files[bundling.SEEN] = msgspec.json.encode(
+        Seen.of(checked, job.split.training + job.split.tuning)
+    )
+    files["parity.json"] = bundling.as_json([made.parity for made in trained.networks.values()])
     bundling.write_bundle(out, bundling.with_known_answers(files))
-    return parities
+    return trained
 
 
-def _train_detector(job: _Job) -> tuple[bytes, Parity]:
-    settings = job.recipe.preprocessing
-    network = Yolo(job.backbone(), settings.detector_size)
-    training = Overviews(job.scratch / "overviews", job.training, settings)
-    tuning = Overviews(job.scratch / "held-out overviews", job.tuning, settings)
-    fit(network, training, job.recipe.detector, job.recipe.seed)
-    float32 = to_onnx(network, training[0], ["picture"], ["candidates"])
-    rng = np.random.default_rng(job.recipe.seed)
-    int8 = to_int8(float32, (training.vary(example, rng) for example in training))
-    return int8, detector_parity(float32, int8, tuning)
+def _train_networks(job: Job, trained: Trained) -> Instruments:
+    recipe, tools = job.recipe, Instruments(job.recipe.preprocessing)
+    if recipe.detector.epochs and all(job.having("box")):
+        made = trained.networks[bundle.DETECTOR] = stages.train_detector(job, tools)
+        tools = replace(tools, detector=Detector(made.int8))
+    elif recipe.detector.epochs:
+        print("Too few boxes for a detector: the centre will be cropped.", file=sys.stderr)
+    if recipe.outline.epochs:
+        made = trained.networks[bundle.OUTLINER] = stages.train_outliner(job, tools)
+        tools = replace(tools, outliner=Outliner(made.int8))
+    if recipe.classifier.epochs and any(v.histology is not None for v in job.split.training):
+        made, tuning = stages.train_classifier(job, tools)
+        trained.networks[bundle.CLASSIFIER], classifier = made, Classifier(made.int8)
+        first_positive = SYSTEMS[recipe.classifier.labels].first_positive
+        readings = [classifier.read(white, green) for white, green, *_ in tuning]
+        labels = [bool(label >= first_positive) for *_, label in tuning]
+        scores = [float(np.mean(reading.scores)) for reading in readings]
+        trained.thresholds[bundle.NETWORK] = cut_offs(labels, scores, recipe.thresholds)
+        usual = float(np.quantile([reading.strangeness for reading in readings], 0.99))
+        trained.max_strangeness = _STRANGENESS_MARGIN * usual
+    elif recipe.classifier.epochs:
+        print("No visit has histology, so this bundle will give no score.", file=sys.stderr)
+    return tools
 
 
-def _train_classifier(
-    job: _Job, detector: Detector | None
-) -> tuple[bytes, Parity, bundle.Thresholds]:
-    settings = job.recipe.preprocessing
-    labels = [visit.positive for visit in job.training if visit.green]
-    weights = class_balanced_weights([labels.count(False), labels.count(True)], job.recipe.beta)
-    network = Parallel(job.backbone(), job.backbone(), weights)
-    training = Pairs(job.scratch / "pairs", job.training, detector, settings)
-    tuning = Pairs(job.scratch / "held-out pairs", job.tuning, detector, settings)
-    fit(network, training, job.recipe.classifier, job.recipe.seed)
-    with torch.no_grad():
-        pairs = ((torch.tensor(w)[None], torch.tensor(g)[None]) for w, g, *_ in training)
-        network.remember(torch.cat([network.see(*pair)[1] for pair in pairs]))
-    float32 = to_onnx(network, training[0], ["white", "green"], ["activation", "strangeness"])
-    int8 = to_int8(float32, training)
-    return int8, classifier_parity(float32, int8, tuning), _thresholds(Classifier(int8), tuning)
-
-
-def _thresholds(classifier: Classifier, tuning: Pairs) -> bundle.Thresholds:
-    readings = [classifier.read(white, green) for white, green, *_ in tuning]
-    scores = [float(np.mean(reading.scores)) for reading in readings]
-    usual = float(np.quantile([reading.strangeness for reading in readings], 0.99))
-    low, high = cut_offs([bool(positive) for *_, positive in tuning], scores)
-    return bundle.Thresholds(low, high, _STRANGENESS_MARGIN * usual)
+def _fit_methods(job: Job, tools: Instruments, trained: Trained) -> None:
+    training, tuning = (
+        [
+            sample(v, tools)
+            for v in tqdm(part, "measuring", mininterval=1)
+            if v.histology is not None
+        ]
+        for part in job.split[:2]
+    )
+    models, rows = dict[str, Tabular](), {}
+    for name in (name for name in METHODS if name in job.recipe.methods):
+        try:
+            fitted = METHODS[name](training, job.recipe.seed)
+        except BadInput as error:
+            raise BadInput(f"the method {name}: {error}") from error
+        model = trained.files[f"{name}.onnx"] = fitted.to_onnx()
+        models[name], rows[name] = Tabular(model, fitted.features), fitted.known_rows()
+        trained.features[name] = fitted.features
+    trained.files[bundle.KNOWN_ROWS] = msgspec.json.encode(rows)
+    opinions = [(s.positive, consult(models, s.features, s.sectors)[0]) for s in tuning]
+    for name in models:
+        labels = [positive for positive, scores in opinions if name in scores]
+        if len(set(labels)) < 2:
+            raise BadInput(f"the method {name}: too few tuning visits have its pictures")
+        scored = [scores[name] for _, scores in opinions if name in scores]
+        trained.thresholds[name] = cut_offs(labels, scored, job.recipe.thresholds)

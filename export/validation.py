@@ -1,88 +1,87 @@
-"""`colpo-export validate`: the device's own analysis, on patients that the bundle never saw."""
+"""`colpo-export validate`: the only way by which a camera enters a bundle (safety rule 1)."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-from tqdm import tqdm
 
-from colpo.device.analysis import bundle
-from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Outcome, Pair
-from colpo.device.analysis.pictures import read_picture
+from colpo.device.analysis import bundle as bundles
+from colpo.device.analysis.assessment import Outcome
 from colpo.device.errors import BadInput
-from colpo.export import bundling
-from colpo.export.manifest import Visit, read_manifest
-from colpo.export.metrics import auc, average_precision, lower_bound
-from colpo.export.splits import marks
+from colpo.export import bundling, evaluation, model_card
+from colpo.export.checking import sound
+from colpo.export.evaluation import Case
+from colpo.export.metrics import Estimate
+from colpo.export.splits import Seen
 
-_MIN_PATIENTS_PER_CLASS = 30
-_MIN_SENSITIVITY, _MIN_SPECIFICITY = 0.80, 0.50  # lower ends of their 95% intervals
+# docs/researcher.md explains these. Each bound is the unfavourable end of a 95% interval.
+MIN_PATIENTS = 30  # with CIN2 or worse, and again without
+AT_LEAST = {"AUC": 0.80, "sensitivity": 0.85, "specificity": 0.50}
+MAX_NOT_ASSESSED = 0.20
 
 
 @dataclass(frozen=True)
 class Validation:
     camera: str
-    figures: dict[str, float]
-    shortfalls: list[str]
+    figures: dict[str, Estimate]
+    criteria: dict[str, bool]
+
+    @property
+    def passed(self) -> bool:
+        return all(self.criteria.values())
 
     def __str__(self) -> str:
-        verdict = f"{'Not valid' if self.shortfalls else 'Valid'} for the camera {self.camera}."
-        figures = (f"{name}: {value:.4g}" for name, value in self.figures.items())
-        return "\n".join([*figures, verdict, *self.shortfalls])
+        lines = [f"{name:<15}{estimate}" for name, estimate in self.figures.items()]
+        lines += [f"Not met: {words}" for words, met in self.criteria.items() if not met]
+        return "\n".join([*lines, f"{'Valid' if self.passed else 'Not valid'} for {self.camera}."])
 
 
 def validate(folder: Path, manifest: Path, camera: str) -> Validation:
-    """Admit the camera to the bundle if it meets the criteria, and remove it if it does not."""
-    loaded, files = bundle.load_bundle(folder), bundle.read_files(folder)
-    visits = [visit for visit in read_manifest(manifest) if visit.camera in (None, camera)]
-    seen = msgspec.json.decode(files[bundling.SEEN], type=set[str])
-    if known := [visit.patient for visit in visits if seen.intersection(marks(visit))]:
-        raise BadInput(f"{manifest}: {len(known)} visits overlap with training, such as {known[0]}")
-    firsts = list({visit.patient: visit for visit in reversed(visits)}.values())
-    if len({visit.positive for visit in firsts if visit.green}) < 2:
-        raise BadInput(f"{manifest}: the camera {camera} needs positive and negative patients")
+    """Admit the camera if it meets the criteria, and remove it if it does not."""
+    bundle, files = bundles.load_bundle(folder), bundles.read_files(folder)
+    if not bundle.card.outcome_by:
+        raise BadInput(f"{folder}: it has no model that gives a score")
+    checked = sound(manifest)
+    if known := msgspec.json.decode(files[bundling.SEEN], type=Seen).overlap(checked):
+        rows = ", ".join(str(visit.row.number) for visit in known[:8])
+        raise BadInput(
+            f"{manifest}: {len(known)} visits overlap with training, by patient or by picture "
+            f"(first in rows {rows}). Use the test manifest that `train` wrote."
+        )
+    copies = {second.visit for _, second in checked.duplicates}  # one woman is evidence once
+    visits = [v for v in checked.visits if v.histology is not None and v not in copies]
+    if not (visits := [visit for visit in visits if visit.camera in (None, camera)]):
+        raise BadInput(f"{manifest}: no visit with histology was taken with the camera {camera}")
 
-    card = msgspec.structs.replace(loaded.card, cameras=(camera,))
-    trial = bundle.Bundle(loaded.identity, card, loaded.detector, loaded.classifier)
-    validation = _judge(trial, firsts, camera)
-    cameras = {*loaded.card.cameras, camera} - ({camera} if validation.shortfalls else set())
-    files[bundle.CARD] = bundling.as_json(
-        msgspec.structs.replace(card, cameras=tuple(sorted(cameras)))
-    )
-    bundling.write_bundle(folder, files)
+    cases = evaluation.evaluate(bundle, visits, repeats=True)
+    figures = {
+        "AUC": evaluation.area([case for case in cases if case.assessed], bundle.card.outcome_by),
+        **evaluation.rates(cases, evaluation.model),
+        "indeterminate": evaluation.outcome_share(cases, Outcome.INDETERMINATE),
+        "not assessed": evaluation.outcome_share(cases, Outcome.NOT_ASSESSED),
+    }
+    validation = Validation(camera, figures, dict(_criteria(cases, figures)))
+    cameras = {*bundle.card.cameras, camera} - (set() if validation.passed else {camera})
+    card = msgspec.structs.replace(bundle.card, cameras=tuple(sorted(cameras)))
+    page = model_card.render(bundle, cases, camera, figures, validation.criteria)
+    model_card.path(folder).write_text(page, encoding="utf-8")
+    bundling.write_bundle(folder, files | {bundles.CARD: bundling.as_json(card)})
     return validation
 
 
-def _judge(trial: bundle.Bundle, visits: list[Visit], camera: str) -> Validation:
-    scores, outcomes, found = [], [], []
-    for visit in tqdm(visits, "validating"):
-        pair = Pair(read_picture(visit.white), read_picture(visit.green) if visit.green else None)
-        assessment = analyse(pair, trial, camera)
-        if assessment.raw_score is not None:
-            scores.append((visit.positive, assessment.raw_score))
-        if assessment.outcome is not Outcome.NOT_ASSESSED:
-            outcomes.append((visit.positive, assessment.outcome))
-        if visit.box and assessment.confidence is not None:
-            found.append((assessment.confidence, assessment.box, visit.box))
-    caught = [outcome is not Outcome.LOW for positive, outcome in outcomes if positive]
-    cleared = [outcome is Outcome.LOW for positive, outcome in outcomes if not positive]
-    figures = {
-        "patients": len(visits),
-        "not assessed": len(visits) - len(outcomes),
-        "AUC": auc(*zip(*scores, strict=True)),
-    }
-    if found:
-        figures["AP"] = average_precision(*zip(*found, strict=True))
-    shortfalls = []
-    for name, right, least in (
-        ("sensitivity", caught, _MIN_SENSITIVITY),
-        ("specificity", cleared, _MIN_SPECIFICITY),
-    ):
-        figures[f"{name}, at least"] = bound = lower_bound(sum(right), len(right))
-        if bound < least or len(right) < _MIN_PATIENTS_PER_CLASS:
-            shortfalls.append(
-                f"The {name} must be at least {least} on {_MIN_PATIENTS_PER_CLASS} or more "
-                f"patients; it is at least {bound:.2f} on {len(right)}."
-            )
-    return Validation(camera, figures, shortfalls)
+def _criteria(cases: Sequence[Case], figures: dict[str, Estimate]) -> Iterator[tuple[str, bool]]:
+    for positive, words in ((True, "with"), (False, "without")):
+        count = len({c.visit.patient for c in cases if c.assessed and c.visit.positive == positive})
+        yield (
+            f"{MIN_PATIENTS} patients {words} CIN2+ assessed; there are {count}",
+            count >= MIN_PATIENTS,
+        )
+    for name, least in AT_LEAST.items():
+        low = figures[name].low
+        yield f"{name} surely {least:.2f} or more; its lower bound is {low:.3f}", low >= least
+    high = figures["not assessed"].high
+    words = (
+        f"surely no more than {MAX_NOT_ASSESSED:.0%} not assessed; the upper bound is {high:.1%}"
+    )
+    yield words, high <= MAX_NOT_ASSESSED

@@ -59,8 +59,8 @@ class V4l2Camera:
 
     def lock(self, exposure: Exposure | None) -> Exposure:
         self._video.set(cv2.CAP_PROP_AUTO_EXPOSURE, _MANUAL if exposure else _AUTOMATIC)
-        self._video.set(cv2.CAP_PROP_AUTO_WB, not exposure)
-        self._video.set(cv2.CAP_PROP_AUTOFOCUS, not exposure)
+        self._video.set(cv2.CAP_PROP_AUTO_WB, float(not exposure))
+        self._video.set(cv2.CAP_PROP_AUTOFOCUS, float(not exposure))
         self._locked = None
         if not exposure:
             return Exposure()

@@ -1,6 +1,7 @@
 """The array types that kernels take, and the checks that keep compiled code in bounds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,12 +13,20 @@ Mask = NDArray[np.bool_]
 Box = tuple[int, int, int, int]
 """x0, y0, x1, y1 in pixels; x1 and y1 lie just outside."""
 
+_Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
     """Compile with Numba: cached on disk, and releasing the GIL."""
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def in_parallel(job: Callable[[Any], _Result], parts: Iterable[Any], threads: int) -> list[_Result]:
+    if threads == 1:
+        return [job(part) for part in parts]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(job, parts))
 
 
 def as_rgb(rgb: Picture) -> Picture:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.kernels.arrays import Mask, Picture, as_grey, as_mask, kernel
+from colpo.kernels.arrays import Mask, Picture, as_grey, as_mask, in_parallel, kernel
 
 PROPERTIES = ("asm", "contrast", "correlation", "dissimilarity", "energy", "homogeneity")
 
@@ -18,7 +18,11 @@ _MAX_PIXELS = 2**32 - 1
 
 
 def haralick(
-    grey: Picture, distances: Iterable[int] = (1, 5, 10, 15), mask: Mask | None = None
+    grey: Picture,
+    distances: Iterable[int] = (1, 5, 10, 15),
+    mask: Mask | None = None,
+    *,
+    threads: int = 1,
 ) -> dict[str, float]:
     """Six features per distance, keyed like `contrast_d5`, each the mean over four angles.
 
@@ -37,19 +41,20 @@ def haralick(
     inside = None if mask is None else as_mask(mask, grey).view(np.uint8)
     if grey.size > _MAX_PIXELS:
         raise ValueError(f"expected at most {_MAX_PIXELS} pixels, got {grey.size}")
-    counts = np.zeros(256 * 256, np.uint32)
-    features = {}
-    for distance in distances:
+
+    def at(distance: int) -> dict[str, float]:
         if distance < 1 or distance != int(distance):
             raise ValueError(f"expected whole distances of at least 1, got {distance}")
         d, k = int(distance), round(distance / math.sqrt(2))
-        total = np.zeros(len(PROPERTIES))
+        counts, total = np.zeros(256 * 256, np.uint32), np.zeros(len(PROPERTIES))
         for down, right in ((0, d), (k, k), (d, 0), (k, -k)):
             _count_pairs(grey, inside, down, right, counts)
             total += _drain(counts.reshape(256, 256))
-        for name, value in zip(PROPERTIES, total / 4, strict=True):
-            features[f"{name}_d{d}"] = float(value)
-    return features
+        return {f"{n}_d{d}": mean for n, mean in zip(PROPERTIES, (total / 4).tolist(), strict=True)}
+
+    return {
+        key: value for part in in_parallel(at, distances, threads) for key, value in part.items()
+    }
 
 
 @kernel

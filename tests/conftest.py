@@ -25,7 +25,7 @@ def bundle():
 @pytest.fixture(scope="session")
 def phantoms(tmp_path_factory):
     """The manifest of a small set that no bundle has seen."""
-    return write_phantoms(tmp_path_factory.mktemp("phantoms"), 24, seed=7)
+    return write_phantoms(tmp_path_factory.mktemp("phantoms"), 50, seed=7)
 
 
 @pytest.fixture

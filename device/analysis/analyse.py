@@ -1,29 +1,22 @@
-"""The one analysis (Skerrett et al.): find the cervix, fill its glare, measure it, score it."""
+"""The one analysis: measure the pictures, let every model score them, and decide."""
 
 import logging
-import statistics
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
 
-import cv2
-
-from colpo.device.analysis import quality
-from colpo.device.analysis.assessment import Assessment, Outcome, Pair, Reason
-from colpo.device.analysis.bundle import Bundle, Thresholds
-from colpo.device.analysis.models import locate
-from colpo.device.analysis.preprocessing import (
-    Crop,
-    Preprocessing,
-    crop,
-    glare_mask,
-    move_box,
-    to_grey,
+from colpo.device.analysis.assessment import Assessment, Context, Outcome, Pair, Reason
+from colpo.device.analysis.bundle import NETWORK, Bundle, Thresholds
+from colpo.device.analysis.measuring import (
+    Instruments,
+    Measurements,
+    Stopwatch,
+    crops,
+    faults_of,
+    measure,
 )
-from colpo.kernels import haralick
-from colpo.kernels.arrays import Box, Picture
-
-_MIN_SIDE = 128  # pixels across the cervix
+from colpo.device.analysis.models import Reading, Tabular, log_odds
+from colpo.device.analysis.whitening import SECTOR_FEATURES
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +25,7 @@ def analyse(
     pair: Pair,
     bundle: Bundle | None,
     camera: str | None = None,
+    context: Context = Context(),
     *,
     burst: Sequence[Pair] = (),
     flips: bool = True,
@@ -42,7 +36,7 @@ def analyse(
     other, the outcome is `indeterminate`.
     """
     try:
-        return _analyse(pair, bundle, camera, burst, flips)
+        return _analyse(pair, bundle, camera, context, burst, flips)
     except Exception:
         log.exception("the analysis failed")
         return Assessment(Outcome.NOT_ASSESSED, (Reason.FAILED,))
@@ -50,7 +44,7 @@ def analyse(
 
 def decide(scores: Sequence[float], thresholds: Thresholds) -> tuple[Outcome, tuple[Reason, ...]]:
     """Low needs every view to be low. High needs their mean to be high, and none to be low."""
-    mean = statistics.fmean(scores)
+    mean = fmean(scores)
     if all(score < thresholds.low_below for score in scores):
         return Outcome.LOW, ()
     if mean >= thresholds.high_from and min(scores) >= thresholds.low_below:
@@ -59,88 +53,98 @@ def decide(scores: Sequence[float], thresholds: Thresholds) -> tuple[Outcome, tu
     return Outcome.INDETERMINATE, (Reason.BORDERLINE if between else Reason.DISAGREEMENT,)
 
 
+def consult(
+    methods: Mapping[str, Tabular],
+    features: Mapping[str, float],
+    sectors: Mapping[int, Sequence[float]],
+) -> tuple[dict[str, float], dict[int, float]]:
+    """The score of each classical method whose inputs are there, and of each sector by the first
+    method that reads sectors. A method may read an earlier one's log odds."""
+    scores, by_hour, features = {}, dict[int, float](), dict(features)
+    for name, model in methods.items():
+        if model.features == SECTOR_FEATURES and sectors:
+            hours = dict(zip(sectors, model.score(list(sectors.values())), strict=True))
+            scores[name], by_hour = max(hours.values()), by_hour or hours  # any sector suffices
+        elif row := model.row(features):
+            (scores[name],) = model.score([row])
+            features[f"{name}_log_odds"] = log_odds(scores[name])
+    return scores, by_hour
+
+
 def _analyse(
-    pair: Pair, bundle: Bundle | None, camera: str | None, burst: Sequence[Pair], flips: bool
+    pair: Pair,
+    bundle: Bundle | None,
+    camera: str | None,
+    context: Context,
+    burst: Sequence[Pair],
+    flips: bool,
 ) -> Assessment:
-    settings = bundle.card.preprocessing if bundle else Preprocessing()
-    timings: dict[str, float] = {}
-    with _timed(timings, "detect"):
-        box, detection = locate(pair.white, bundle.detector if bundle else None, settings)
-    with _timed(timings, "crop"):
-        white, green = _crops(pair, box, settings)
-    with _timed(timings, "quality"):
-        reasons = [*_faults(white, green, box)]
-    with _timed(timings, "texture"):
-        glare_fraction, features = _measure(pair.white, box, settings)
-    readings = []
-    if bundle and green:
-        with _timed(timings, "classify"):
-            readings.append(bundle.classifier.read(white.filled, green.filled, flips=flips))
-            for other in burst if bundle.valid_for(camera) else ():
-                its_white, its_green = _crops(other, box, settings)
-                if its_green and not _faults(its_white, its_green, box):
-                    reading = bundle.classifier.read(
-                        its_white.filled, its_green.filled, flips=flips
-                    )
-                    readings.append(reading)
-    timings["total"] = sum(timings.values())
+    timed = Stopwatch()
+    found = measure(pair, context, bundle.instruments if bundle else Instruments(), timed)
+    if not bundle or not bundle.card.outcome_by:
+        return _assessment(found, timed, (*found.faults, Reason.NO_MODEL))
+    card, leader = bundle.card, bundle.card.outcome_by
+    with timed("classify"):
+        readings = _read(found, bundle, burst if bundle.valid_for(camera) else (), flips)
+        sectors = found.whitening.sectors if found.whitening else {}
+        scores, by_hour = consult(bundle.methods, found.features, sectors)
+    views = {name: [score] for name, score in scores.items()}
+    if readings:
+        views[NETWORK] = [score for reading in readings for score in reading.scores]
+    means = {name: fmean(scores) for name, scores in views.items()}
 
-    if not green:
-        reasons.append(Reason.NO_GREEN)
-    if not bundle:
-        reasons.append(Reason.NO_MODEL)
-    elif not bundle.valid_for(camera):
-        reasons.append(Reason.NOT_VALIDATED)
-    elif detection and detection.confidence <= settings.min_confidence:
-        reasons.append(Reason.NO_CERVIX)
-    elif not reasons and readings[0].strangeness > bundle.card.thresholds.max_strangeness:
-        reasons.append(Reason.UNFAMILIAR)
-
-    scores = [score for reading in readings for score in reading.scores]
-    outcome, activation = Outcome.NOT_ASSESSED, None
-    if bundle and not reasons:
-        outcome, doubts = decide(scores, bundle.card.thresholds)
-        reasons, activation = [*doubts], readings[0].activation
-    return Assessment(
-        outcome,
-        tuple(reasons),
-        raw_score=statistics.fmean(scores) if scores else None,
-        box=box,
-        confidence=detection.confidence if detection else None,
-        glare_fraction=glare_fraction,
-        features=features,
-        timings_ms=timings,
-        white=white,
-        green=green,
-        activation=activation,
+    doubts = list(found.faults)
+    if leader not in views:
+        doubts.append(Reason.NO_GREEN if leader == NETWORK else Reason.MISSING_VIEW)
+    if not bundle.valid_for(camera):
+        doubts.append(Reason.NOT_VALIDATED)
+    elif found.detection and found.detection.confidence <= card.preprocessing.min_confidence:
+        doubts.append(Reason.NO_CERVIX)
+    elif not doubts and readings and readings[0].strangeness > card.max_strangeness:
+        doubts.append(Reason.UNFAMILIAR)
+    assessment = replace(
+        _assessment(found, timed, doubts), raw_score=means.get(leader), raw_scores=means
+    )
+    if doubts:
+        return assessment
+    outcome, reasons = decide(views[leader], card.thresholds[leader])
+    cut = next(
+        (card.thresholds[name].high_from for name in scores if name.startswith("sectors")), 1
+    )
+    return replace(
+        assessment,
+        outcome=outcome,
+        reasons=reasons,
+        activation=readings[0].activation if readings else None,
+        lesion=found.lesion,
+        suspect_hours=tuple(hour for hour, score in by_hour.items() if score >= cut),
     )
 
 
-def _crops(pair: Pair, box: Box, settings: Preprocessing) -> tuple[Crop, Crop | None]:
-    white = crop(pair.white, box, settings)
-    if pair.green is None:
-        return white, None
-    return white, crop(pair.green, move_box(box, pair.white, pair.green), settings, green=True)
+def _read(found: Measurements, bundle: Bundle, burst: Sequence[Pair], flips: bool) -> list[Reading]:
+    if not bundle.classifier or ("green" in bundle.classifier.inputs and not found.green):
+        return []
+    others = ((pair, crops(pair, found.box, bundle.card.preprocessing)) for pair in burst)
+    sound = [cropped for pair, cropped in others if not faults_of(pair, found.box, *cropped)]
+    return [
+        bundle.classifier.read(white.filled, green.filled if green else None, flips=flips)
+        for white, green in [(found.white, found.green), *sound]
+    ]
 
 
-def _faults(white: Crop, green: Crop | None, box: Box) -> tuple[Reason, ...]:
-    if min(box[2] - box[0], box[3] - box[1]) < _MIN_SIDE:
-        return (Reason.TOO_SMALL,)
-    whole = (0, 0, len(white.original), len(white.original))
-    green_region = quality.region(green.original, whole) if green else None
-    return quality.check_regions(quality.region(white.original, whole), green_region)
-
-
-def _measure(rgb: Picture, box: Box, settings: Preprocessing) -> tuple[float, dict[str, float]]:
-    """The share of glare in the full-resolution crop, and the texture of the rest."""
-    x0, y0, x1, y1 = box
-    tissue = ~glare_mask(rgb[y0:y1], settings.glare_threshold)[:, x0:x1]
-    grey = to_grey(rgb[y0:y1, x0:x1])
-    return 1 - cv2.countNonZero(tissue.view("u1")) / tissue.size, haralick(grey, mask=tissue)
-
-
-@contextmanager
-def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    timings[stage] = 1000 * (time.perf_counter() - start)
+def _assessment(found: Measurements, timed: Stopwatch, doubts: Sequence[Reason]) -> Assessment:
+    """With no outcome, and so with nothing that a model drew (safety rule 1)."""
+    return Assessment(
+        Outcome.NOT_ASSESSED,
+        tuple(doubts),
+        remarks=found.remarks,
+        box=found.box,
+        confidence=found.detection.confidence if found.detection else None,
+        glare_fraction=found.glare_fraction,
+        features=found.features,
+        timings_ms=timed.ms | {"total": sum(timed.ms.values())},
+        white=found.white,
+        green=found.green,
+        os=found.os,
+        whitening=found.whitening,
+    )

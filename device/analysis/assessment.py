@@ -3,11 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import TYPE_CHECKING
 
 from colpo.device.analysis.models import Floats
 from colpo.device.analysis.preprocessing import Crop
 from colpo.device.language import N_
 from colpo.kernels.arrays import Box, Picture
+
+if TYPE_CHECKING:
+    from colpo.device.analysis.lesion import Lesion
+    from colpo.device.analysis.whitening import Whitening
 
 
 class Outcome(Enum):
@@ -45,6 +50,11 @@ class Reason(Enum):
     NO_MODEL = N_("No model could be loaded. Use your own judgement.")
     OUTSIDE_WINDOW = N_("No picture is known to lie in the acid's time window. Apply acid again.")
     FAILED = N_("The analysis failed. Retake, or use your own judgement.")
+    MISSING_VIEW = N_("This model needs a picture that is missing or poor. Use your own judgement.")
+    NOT_REGISTERED = N_(
+        "The pictures before and after acid do not match. Whitening is not measured."
+    )
+    POOR_IODINE = N_("The iodine picture is too poor to measure.")
     BORDERLINE = N_("The score lies between low and high. Use your own judgement.")
     DISAGREEMENT = N_("Views of this cervix give different results. Use your own judgement.")
 
@@ -56,10 +66,22 @@ class Pair:
 
 
 @dataclass(frozen=True, eq=False)
+class Context:
+    """What else is known of the visit."""
+
+    before: Picture | None = None  # in white light, before acid
+    iodine: Picture | None = None
+    facts: Mapping[str, float] = field(default_factory=dict)  # from `clinical.facts`
+    os: tuple[float, float] | None = None  # where the nurse put it
+
+
+@dataclass(frozen=True, eq=False)
 class Assessment:
     outcome: Outcome
     reasons: tuple[Reason, ...]
     raw_score: float | None = None  # kept for research; show `score` instead
+    raw_scores: Mapping[str, float] = field(default_factory=dict)  # of every method
+    remarks: tuple[Reason, ...] = ()
     box: Box | None = None
     confidence: float | None = None  # the detector's
     glare_fraction: float = 0
@@ -67,7 +89,12 @@ class Assessment:
     timings_ms: Mapping[str, float] = field(default_factory=dict)
     white: Crop | None = None
     green: Crop | None = None
-    activation: Floats | None = None  # only with an outcome
+    os: tuple[float, float] | None = None
+    whitening: "Whitening | None" = None
+    # Only with an outcome:
+    activation: Floats | None = None
+    lesion: "Lesion | None" = None
+    suspect_hours: tuple[int, ...] = ()
 
     @property
     def score(self) -> float | None:

@@ -1,36 +1,46 @@
 """A bundle: ONNX and JSON, checked by hash and by known answers as it loads (safety rule 8)."""
 
 import hashlib
-from dataclasses import dataclass
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
+import onnxruntime
 
-from colpo.device.analysis.models import Classifier, Detector
+from colpo.device.analysis.measuring import Instruments
+from colpo.device.analysis.models import CPU, Classifier, Detector, Outliner, Tabular
 from colpo.device.analysis.pictures import decode_picture
 from colpo.device.analysis.preprocessing import Preprocessing, centre_box, crop, overview
 from colpo.device.errors import BadInput
+from colpo.kernels import resample
 
 BUILT_IN = Path(__file__).with_name("built_in")
 MAX_BYTES = 1_000_000_000
 
 HASHES, CARD, ANSWERS = "hashes.json", "bundle.json", "known-answers.json"
-DETECTOR, CLASSIFIER = "detector.onnx", "classifier.onnx"
+DETECTOR, CLASSIFIER, OUTLINER = "detector.onnx", "classifier.onnx", "outliner.onnx"
+NETWORK = "network"  # the classifier, among the methods that score
 KNOWN_WHITE, KNOWN_GREEN = "known-white.png", "known-green.png"
+KNOWN_ROWS = "known-rows.json"
 
+_ACCELERATORS = ("TensorrtExecutionProvider", "CUDAExecutionProvider")
 # Of the size of an output. Processors round a few int8 steps apart; saturation is far more.
 _TOLERANCE = 0.03
 
 _Score = Annotated[float, msgspec.Meta(ge=0, le=1)]
-_FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z][a-z0-9.-]*\Z")]
+_FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z][a-z0-9_.-]*\Z")]
+
+log = logging.getLogger(__name__)
 
 
 class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     low_below: _Score
     high_from: _Score
-    max_strangeness: Annotated[float, msgspec.Meta(gt=0)]
 
     def __post_init__(self) -> None:
         if self.low_below > self.high_from:
@@ -41,26 +51,59 @@ class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     format: Literal[1] = 1
     recipe: str
     preprocessing: Preprocessing
-    thresholds: Thresholds
+    outcome_by: str | None  # the one method that gives the outcome; the others explain it
+    thresholds: dict[str, Thresholds]  # by method
+    max_strangeness: Annotated[float, msgspec.Meta(ge=0)] = 0
+    methods: dict[str, tuple[str, ...]] = {}  # the features of each classical one, in its order
     cameras: tuple[str, ...] = ()  # on which it was validated
+
+    def __post_init__(self) -> None:
+        if missing := {*self.methods, self.outcome_by} - {None, *self.thresholds}:
+            raise ValueError(f"{missing.pop()} has no thresholds")
 
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
     identity: str  # changes with any byte of it
     card: Card
-    detector: Detector | None  # none where the training pictures had no boxes
-    classifier: Classifier
+    detector: Detector | None = None  # none where the training pictures had no boxes
+    classifier: Classifier | None = None
+    outliner: Outliner | None = None
+    methods: Mapping[str, Tabular] = field(default_factory=dict)
+    threads: int = 1
 
     def valid_for(self, camera: str | None) -> bool:
         return camera in self.card.cameras
 
+    @property
+    def instruments(self) -> Instruments:
+        gabor = any(name.startswith("gabor") for m in self.methods.values() for name in m.features)
+        return Instruments(
+            self.card.preprocessing, self.detector, self.outliner, gabor, self.threads
+        )
+
 
 def load_bundle(folder: Path = BUILT_IN, threads: int = 0) -> Bundle:
-    """Raises BadInput, naming the file, unless the bundle is whole and answers as it should."""
+    """Raises BadInput, naming the file, unless the bundle is whole and answers as it should.
+
+    A Jetson's GPU is used if ONNX Runtime offers it, and if it gives the known answers too.
+    """
     files = read_files(folder)
+    for provider in (
+        name for name in _ACCELERATORS if name in onnxruntime.get_available_providers()
+    ):
+        try:
+            return _tested(folder, files, threads, (provider, CPU))
+        except BadInput as error:
+            log.warning("%s is not used: %s", provider, error)
+    return _tested(folder, files, threads, (CPU,))
+
+
+def _tested(
+    folder: Path, files: dict[str, bytes], threads: int, providers: Sequence[str]
+) -> Bundle:
     try:
-        bundle = open_bundle(files, threads)
+        bundle = open_bundle(files, threads, providers)
         expected = msgspec.json.decode(files[ANSWERS], type=dict[str, list[float]])
         answers = known_answers(bundle, files)
     except KeyError as error:
@@ -97,28 +140,46 @@ def identify(hashes: bytes) -> str:
     return hashlib.sha256(hashes).hexdigest()[:12]
 
 
-def open_bundle(files: dict[str, bytes], threads: int = 0) -> Bundle:
+def open_bundle(
+    files: dict[str, bytes], threads: int = 0, providers: Sequence[str] = (CPU,)
+) -> Bundle:
+    """With no thread count, one core of four or more is left to live view."""
+    cores = os.cpu_count() or 1
+    threads = threads or (min(cores - 1, 4) if cores > 2 else cores)
+    card = msgspec.json.decode(files[CARD], type=Card)
     return Bundle(
-        identity=identify(files.get(HASHES, b"")),
-        card=msgspec.json.decode(files[CARD], type=Card),
-        detector=Detector(files[DETECTOR], threads) if DETECTOR in files else None,
-        classifier=Classifier(files[CLASSIFIER], threads),
+        identify(files.get(HASHES, b"")),
+        card,
+        Detector(files[DETECTOR], threads, providers) if DETECTOR in files else None,
+        Classifier(files[CLASSIFIER], threads, providers) if CLASSIFIER in files else None,
+        Outliner(files[OUTLINER], threads, providers) if OUTLINER in files else None,
+        {name: Tabular(files[f"{name}.onnx"], features) for name, features in card.methods.items()},
+        threads,
     )
 
 
 def known_answers(bundle: Bundle, files: dict[str, bytes]) -> dict[str, list[float]]:
     """Raw outputs for the bundle's own pictures, from their encoded bytes onwards."""
-    settings = bundle.card.preprocessing
+    settings, answers = bundle.card.preprocessing, {}
     white, green = (decode_picture(files[name], name) for name in (KNOWN_WHITE, KNOWN_GREEN))
-    box = centre_box(white)
-    activation, _ = bundle.classifier.run(
-        white=crop(white, box, settings).filled, green=crop(green, box, settings, green=True).filled
-    )
-    answers = {"classifier": activation.ravel().tolist()}
+    cervix = crop(white, centre_box(white), settings).filled
     if bundle.detector:
         (candidates,) = bundle.detector.run(picture=overview(white, settings))
         answers["detector"] = candidates[:, 0].tolist()
         answers["detector's box"] = candidates[:, 1:].ravel().tolist()
+    if bundle.classifier:
+        greens = crop(green, centre_box(green), settings, green=True).filled
+        answers["classifier"] = (
+            bundle.classifier.run(white=cervix, green=greens)[1].ravel().tolist()
+        )
+    if bundle.outliner:
+        (lesion,) = bundle.outliner.run(
+            picture=resample(cervix, settings.outline_size, settings.outline_size)
+        )
+        answers["outliner"] = lesion[::4, ::4].astype(float).round(3).ravel().tolist()
+    if bundle.methods:
+        rows = msgspec.json.decode(files[KNOWN_ROWS], type=dict[str, list[list[float]]])
+        answers |= {name: model.score(rows[name]) for name, model in bundle.methods.items()}
     return answers
 
 

@@ -1,17 +1,22 @@
 """The networks, run by ONNX Runtime. Each takes uint8 pictures, and normalises them itself."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
 from colpo.device.analysis.preprocessing import Preprocessing, centre_box, overview, pixel_box
-from colpo.kernels.arrays import Box, Picture
+from colpo.kernels import resample
+from colpo.kernels.arrays import Box, Mask, Picture
 
 Floats = NDArray[np.float32]
 
+CPU = "CPUExecutionProvider"
 _FLIPS = ((), (1,), (0,), (0, 1))  # as it is, mirrored, upside down, and both (Cho et al.)
 
 
@@ -31,17 +36,18 @@ class Reading:
 
 
 class Network:
-    def __init__(self, model: bytes, threads: int = 0) -> None:
+    def __init__(self, model: bytes, threads: int = 0, providers: Sequence[str] = (CPU,)) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
         # Spinning between runs would take the cores that live view and the kernels need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(model, options, list(providers))
+        self.inputs = [entry.name for entry in self._session.get_inputs()]
 
-    def run(self, **pictures: Picture) -> list[Floats]:
+    def run(self, **pictures: Picture | None) -> list[Floats]:
         """Raw outputs for one example. Raises FloatingPointError unless all are finite."""
-        batch = {name: np.ascontiguousarray(rgb)[None] for name, rgb in pictures.items()}
+        batch = {name: np.ascontiguousarray(pictures[name])[None] for name in self.inputs}
         outputs = [output[0] for output in self._session.run(None, batch)]
         if not all(np.isfinite(output).all() for output in outputs):
             raise FloatingPointError("a network gave a number that is not finite")
@@ -58,14 +64,52 @@ class Detector(Network):
 
 
 class Classifier(Network):
-    def read(self, white: Picture, green: Picture, *, flips: bool = True) -> Reading:
-        maps, distances = [], []
+    """It takes the white crop, the green one, or both."""
+
+    def read(self, white: Picture, green: Picture | None, *, flips: bool = True) -> Reading:
+        crops = {"white": white} if green is None else {"white": white, "green": green}
+        scores, maps, distances = [], [], []
         for axes in _FLIPS if flips else _FLIPS[:1]:
-            activation, distance = self.run(white=np.flip(white, axes), green=np.flip(green, axes))
+            score, activation, distance, _ = self.run(
+                **{n: _flip(c, axes) for n, c in crops.items()}
+            )
+            scores.append(float(score))
             maps.append(np.flip(activation, axes))
             distances.append(distance)
-        scores = tuple(probability(float(activation.mean())) for activation in maps)
-        return Reading(scores, np.mean(maps, axis=0), float(np.mean(distances)))
+        return Reading(tuple(scores), np.mean(maps, axis=0), float(np.mean(distances)))
+
+
+class Outliner(Network):
+    def outline(self, crop: Picture, settings: Preprocessing) -> Mask:
+        """The lesion, at the size of `crop`, by the mean of four flips."""
+        small = resample(crop, settings.outline_size, settings.outline_size)
+        views = [np.flip(self.run(picture=_flip(small, axes))[0], axes) for axes in _FLIPS]
+        return np.asarray(cv2.resize(np.mean(views, axis=0), crop.shape[1::-1]) > 0.5)
+
+
+class Tabular(Network):
+    """A classical model: rows of named features in, the probability of disease out."""
+
+    def __init__(self, model: bytes, features: Sequence[str]) -> None:
+        super().__init__(model, threads=1)
+        self.features = tuple(features)
+
+    def row(self, measured: Mapping[str, float]) -> list[float]:
+        """Empty if a measurement is missing. An unknown clinical fact is simply not set."""
+        if any(name not in measured and not name.startswith("fact_") for name in self.features):
+            return []
+        return [measured.get(name, 0) for name in self.features]
+
+    def score(self, rows: Sequence[Sequence[float]] | NDArray[Any]) -> list[float]:
+        table = np.array(rows, np.float32)
+        scores = self._session.run(None, {self.inputs[0]: table})[-1][:, 1]
+        if not (np.isfinite(table).all() and np.isfinite(scores).all()):
+            raise FloatingPointError("a feature or a score is not finite")
+        return [min(max(score, 0.0), 1.0) for score in scores.tolist()]
+
+
+def _flip(rgb: Picture, axes: tuple[int, ...]) -> Picture:
+    return np.asarray(cv2.flip(rgb, -1 if len(axes) == 2 else axes[0])) if axes else rgb
 
 
 def locate(
@@ -74,7 +118,9 @@ def locate(
     """The box to crop: the detector's if it is sure, or else the centre."""
     detection = detector.detect(rgb, settings) if detector else None
     sure = detection and detection.confidence > settings.min_confidence
-    return detection.box if detection and sure else centre_box(rgb), detection
+    return detection.box if detection and sure else centre_box(
+        rgb, settings.centre_share
+    ), detection
 
 
 def best_candidate(candidates: Floats) -> tuple[float, tuple[float, ...]]:
@@ -95,5 +141,10 @@ def overlap(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
     return np.asarray(both / np.maximum(areas - both, 1e-12))
 
 
-def probability(log_odds: float) -> float:
-    return float(0.5 + 0.5 * np.tanh(log_odds / 2))
+def probability(odds: float) -> float:
+    return float(0.5 + 0.5 * np.tanh(odds / 2))
+
+
+def log_odds(score: float) -> float:
+    score = min(max(score, 1e-6), 1 - 1e-6)
+    return math.log(score / (1 - score))

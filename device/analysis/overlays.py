@@ -1,15 +1,18 @@
 """An assessment's marks, drawn on its pictures. The screen and `analyse --picture` share them."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from colpo.device.analysis.models import Floats
 from colpo.device.analysis.preprocessing import glare_mask, pixel_box
+from colpo.device.analysis.whitening import WHITENED, Point
 from colpo.kernels import resample
-from colpo.kernels.arrays import Box, Picture
+from colpo.kernels.arrays import Box, Mask, Picture
 
-# Neither colour occurs in tissue under either light.
 _BOX, _GLARE = (255, 214, 10), (40, 160, 255)
+_SUSPECT, _OUTLINE = (255, 40, 40), (0, 255, 140)
 
 
 def fitted(rgb: Picture, width: int, height: int) -> Picture:
@@ -44,3 +47,42 @@ def heat_map(crop: Picture, activation: Floats) -> Picture:
     spread = cv2.resize(activation, crop.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     strength = (spread.clip(0) / max(spread.max(), 8))[..., None] ** 2
     return np.asarray(crop + 0.7 * strength * (np.array(_BOX) - crop), np.uint8)
+
+
+def whitening_map(crop: Picture, rise: Floats) -> Picture:
+    spread = cv2.resize(rise, crop.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    strength = np.interp(spread, (0.7 * WHITENED, WHITENED, 4 * WHITENED), (0, 0.25, 0.7))[
+        ..., None
+    ]
+    return np.asarray(crop + strength * (np.array(_GLARE) - crop), np.uint8)
+
+
+def clock_ring(crop: Picture, os: Point, ring: Sequence[float], suspect: Sequence[int]) -> Picture:
+    """Twelve arcs around the os. Each is as thick as its hour is white."""
+    out, size = crop.copy(), len(crop)
+    x, y = round(os[0] * size), round(os[1] * size)
+    radius = round(max(min(x, y, size - x, size - y) - 0.05 * size, 0.25 * size))
+    for hour, share in enumerate(ring, 1):
+        colour = _SUSPECT if hour in suspect else _GLARE if share > 0.05 else (255, 255, 255)
+        angle, thickness = 30 * hour - 90, round(size * (0.005 + 0.05 * share))
+        cv2.ellipse(out, (x, y), (radius, radius), angle, -10, 10, colour, thickness, cv2.LINE_AA)
+    for hour in (3, 6, 9, 12):
+        reach, turn = radius - 0.07 * size, hour * np.pi / 6
+        place = (
+            round(x + reach * np.sin(turn) - 5 * len(str(hour))),
+            round(y - reach * np.cos(turn) + 6),
+        )
+        cv2.putText(
+            out, str(hour), place, cv2.FONT_HERSHEY_SIMPLEX, 0.55, (0, 0, 0), 1, cv2.LINE_AA
+        )
+    cv2.drawMarker(out, (x, y), _BOX, cv2.MARKER_CROSS, size // 18, 2)
+    return out
+
+
+def outlined(crop: Picture, outlines: Sequence[Sequence[Point]]) -> Picture:
+    paths = [np.rint(np.array(points) * len(crop)).astype(np.int32) for points in outlines]
+    return np.asarray(cv2.polylines(crop.copy(), paths, True, _OUTLINE, 2, cv2.LINE_AA))
+
+
+def dimmed(crop: Picture, region: Mask) -> Picture:
+    return np.where(region[..., None], crop, crop // 3)

@@ -18,7 +18,9 @@ class Preprocessing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     detector_size: _Size = 160
     crop_size: _Size = 256
+    outline_size: _Size = 128
     min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.6
+    centre_share: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.8  # cropped when it is unsure
     glare_threshold: Annotated[int, msgspec.Meta(ge=0, le=255)] = 220
     # A spot's bright rim lies just under the threshold; filling from it would keep the spot.
     glare_margin: Annotated[int, msgspec.Meta(ge=0, le=16)] = 2

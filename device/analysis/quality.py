@@ -44,9 +44,9 @@ def region(rgb: Picture, box: Box | None = None) -> Picture:
     return resample(rgb, SIZE, SIZE, box or centre_box(rgb))
 
 
-def check_pair(pair: Pair, *, iodine: bool = False) -> tuple[Reason, ...]:
-    """What is wrong in the centre of a pair of whole pictures."""
-    box = centre_box(pair.white)
+def check_pair(pair: Pair, box: Box | None = None, *, iodine: bool = False) -> tuple[Reason, ...]:
+    """What is wrong within a box, or else the centre, of a pair of whole pictures."""
+    box = box or centre_box(pair.white)
     green = (
         None if pair.green is None else region(pair.green, move_box(box, pair.white, pair.green))
     )

@@ -5,8 +5,12 @@ import textwrap
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from colpo.device.analysis import feature_maps, overlays
 from colpo.device.analysis.assessment import Assessment, Pair
+from colpo.device.analysis.lesion import gabor_region
 from colpo.device.analysis.overlays import fitted, heat_map, marked
+from colpo.device.analysis.preprocessing import move_box
+from colpo.kernels import resample
 from colpo.kernels.arrays import Picture
 
 _TILE, _GAP, _CAPTION, _COLUMNS = 384, 12, 26, 3
@@ -19,6 +23,13 @@ def as_json(assessment: Assessment) -> dict[str, object]:
         "reasons": [reason.value for reason in assessment.reasons],
         "reason_codes": [reason.name.lower() for reason in assessment.reasons],
         "raw_score": assessment.raw_score,
+        "raw_scores": dict(assessment.raw_scores),
+        "remarks": [remark.value for remark in assessment.remarks],
+        "whitening_by_hour": assessment.whitening.ring if assessment.whitening else None,
+        "suspect_hours": assessment.suspect_hours,
+        "lesion": {"area": lesion.area, "hours": lesion.hours}
+        if (lesion := assessment.lesion)
+        else None,
         "box": assessment.box,
         "confidence": assessment.confidence,
         "glare_fraction": assessment.glare_fraction,
@@ -29,11 +40,21 @@ def as_json(assessment: Assessment) -> dict[str, object]:
 
 def as_text(assessment: Assessment) -> str:
     score = "" if assessment.score is None else f" (score {assessment.score:.2f})"
-    return "\n".join([assessment.outcome.words + score, *(r.value for r in assessment.reasons)])
+    return "\n".join(
+        [
+            assessment.outcome.words + score,
+            *(r.value for r in assessment.reasons + assessment.remarks),
+        ]
+    )
 
 
-def as_picture(pair: Pair, assessment: Assessment) -> Picture:
+def as_picture(pair: Pair, iodine: Picture | None, assessment: Assessment) -> Picture:
     tiles = _tiles(pair, assessment)
+    if assessment.white and assessment.box:
+        tiles |= _findings(resample(assessment.white.filled, _TILE, _TILE), assessment)
+        if iodine is not None:
+            stained = resample(iodine, _TILE, _TILE, move_box(assessment.box, pair.white, iodine))
+            tiles |= {"Iodine crop": stained, "Iodine: b*": feature_maps.yellowness(stained)}
     lines = [part for line in as_text(assessment).split("\n") for part in textwrap.wrap(line, 110)]
     step_x, step_y, top = _TILE + _GAP, _TILE + _GAP + _CAPTION, 2 * _GAP + 28 * len(lines)
     size = (_GAP + _COLUMNS * step_x, top + -(-len(tiles) // _COLUMNS) * step_y)
@@ -62,6 +83,23 @@ def _tiles(pair: Pair, assessment: Assessment) -> dict[str, Picture]:
         if crop:
             tiles[f"{light} crop"] = crop.original
             tiles[f"{light} crop, glare filled"] = crop.filled
-    if assessment.white and assessment.activation is not None:
-        tiles["What raised the score"] = heat_map(assessment.white.filled, assessment.activation)
     return tiles
+
+
+def _findings(crop: Picture, found: Assessment) -> dict[str, Picture]:
+    tiles = {}
+    if found.whitening and found.os:
+        mapped = overlays.whitening_map(crop, found.whitening.rise)
+        ring = overlays.clock_ring(mapped, found.os, found.whitening.ring, found.suspect_hours)
+        tiles[f"Whitening: {found.whitening.share:.0%} of the cervix"] = ring
+    if found.lesion:
+        tiles[f"Outline: {found.lesion.area:.0%} of the cervix"] = overlays.outlined(
+            crop, found.lesion.outlines
+        )
+    if found.activation is not None:
+        tiles["What raised the score"] = heat_map(crop, found.activation)
+    return tiles | {
+        "a*": feature_maps.redness(crop),
+        "Texture": feature_maps.roughness(crop),
+        "Gabor region": overlays.dimmed(crop, gabor_region(crop)),
+    }

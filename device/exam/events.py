@@ -1,9 +1,10 @@
 """What can happen to an exam, and what it can ask for in return."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from colpo.device.exam.record import Result, Shot, Step
+from colpo.device.exam.record import Result, Shot, Step, Study
 from colpo.device.exam.terms import Abandonment
 from colpo.hw.parts import Reagent
 
@@ -71,6 +72,19 @@ class Analysed:
 
 
 @dataclass(frozen=True)
+class Studied:
+    exam: str
+    study: Study
+    results: Mapping[int, Result]  # that replace those of these shots
+
+
+@dataclass(frozen=True)
+class PlaceOs:
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
 class Beep:
     times: int
 
@@ -82,5 +96,5 @@ class Applied:
     reagent: Reagent
 
 
-Event = Act | Answer | Abandon | Tick | Captured | CaptureFailed | Analysed
+Event = Act | Answer | Abandon | Tick | Captured | CaptureFailed | Analysed | Studied | PlaceOs
 Command = Capture | Beep | Applied

@@ -20,10 +20,12 @@ from colpo.device.exam.events import (
     Command,
     Event,
     Move,
+    PlaceOs,
+    Studied,
     Tick,
 )
 from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.record import Exam, Result, Shot, Step
+from colpo.device.exam.record import Exam, Result, Shot, Step, Study
 from colpo.device.exam.terms import Abandonment
 from colpo.hw.parts import Reagent
 
@@ -72,7 +74,9 @@ def resume(exam: Exam, protocol: Protocol) -> State:
         replace(shot, result=FAILED) if shot.reagent is Reagent.ACID and not shot.result else shot
         for shot in exam.shots
     )
-    return State(replace(exam, shots=shots), protocol)
+    # Not tried again: whatever stopped it might stop the device again, for ever.
+    study = Study(exam.basis) if exam.awaits_study else exam.study
+    return State(replace(exam, shots=shots, study=study), protocol)
 
 
 def moves(state: State) -> set[Move]:
@@ -105,6 +109,12 @@ def advance(state: State, event: Event, now_s: float) -> Outcomes:
             return _with_shot(state, ticket.number, result=result), ()
         case _ if exam.closed:
             pass
+        case Studied(exam.id, study, results) if study.basis == exam.basis:
+            for number, result in results.items():
+                state = _with_shot(state, number, result=result)
+            return replace(state, exam=replace(state.exam, study=study)), ()
+        case PlaceOs(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
+            return replace(state, exam=replace(exam, os=(round(x, 3), round(y, 3)))), ()
         case Act(step, move) if step is exam.step and move in moves(state):
             return _act(state, move, now_s)
         case Answer(Step.CONSENT_CARE, False) if exam.step is Step.CONSENT_CARE:

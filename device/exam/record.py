@@ -1,5 +1,6 @@
 """One exam, as it is stored and exported."""
 
+import zlib
 from datetime import datetime
 from enum import Enum
 from typing import Annotated
@@ -49,6 +50,11 @@ class Step(Enum):
     REFERRAL = "referral"  # answered weeks later, as a correction
 
 
+_AFTER_PICTURES = frozenset(
+    list(Step)[list(Step).index(Step.ADEQUACY) : list(Step).index(Step.CLOSED)]
+)
+
+
 class Photo(msgspec.Struct, frozen=True):
     """One frame on disk."""
 
@@ -73,7 +79,6 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     raw_score: float | None = None
     box: tuple[int, int, int, int] | None = None
     glare_fraction: float | None = None
-    features: dict[str, float] = {}
     activation: list[list[float]] | None = None
 
 
@@ -87,6 +92,25 @@ class Shot(msgspec.Struct, frozen=True):
     in_window: bool = False
     retaken: bool = False
     result: Result | None = None  # of an acid pair, once it is analysed
+
+
+class Study(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the pictures show together. Places are shares of `box`, in `shot`'s white picture."""
+
+    basis: str  # the exam's, when it was made
+    shot: int = 0
+    box: tuple[int, int, int, int] | None = None  # none if it failed
+    os: tuple[float, float] | None = None
+    remarks: tuple[str, ...] = ()  # names of `Reason`
+    ring: tuple[float, ...] = ()  # the whitened share of each hour
+    rise: bytes = b""  # a square map of whitening, times 255
+    curve: tuple[tuple[float, float], ...] = ()  # seconds since acid, and the whitened share
+    raw_scores: dict[str, float] = {}
+    # Only where the bundle gave an outcome:
+    suspect_hours: tuple[int, ...] = ()
+    outlines: list[list[tuple[float, float]]] | None = None
+    lesion_area: float = 0
+    lesion_hours: tuple[int, ...] = ()
 
 
 class Exam(msgspec.Struct, frozen=True):
@@ -103,6 +127,8 @@ class Exam(msgspec.Struct, frozen=True):
     shots: tuple[Shot, ...] = ()
     blind_impression: Impression | None = None  # hers, before the model's result was first shown
     abandoned: Abandonment | None = None
+    os: tuple[float, float] | None = None  # where she put it, if the device was wrong
+    study: Study | None = None
 
     @property
     def closed(self) -> bool:
@@ -120,18 +146,30 @@ class Exam(msgspec.Struct, frozen=True):
         return self.closed and (referred or dropped) and self.answers.referral is None
 
     @property
-    def analysing(self) -> bool:
+    def basis(self) -> str:
+        """Changes with anything that the study rests on."""
+        history = self.answers.age, self.answers.hpv, self.answers.cytology
+        return f"{zlib.crc32(repr(([s.retaken for s in self.shots], history, self.os)).encode()):x}"
+
+    @property
+    def awaits_result(self) -> bool:
         return any(shot.reagent is Reagent.ACID and not shot.result for shot in self.shots)
 
+    @property
+    def awaits_study(self) -> bool:
+        due = self.step in _AFTER_PICTURES and any(s.reagent is Reagent.ACID for s in self.shots)
+        return due and not (self.study and self.study.basis == self.basis)
+
+    @property
+    def analysing(self) -> bool:
+        return self.awaits_result or self.awaits_study
+
     def best_shot(self, reagent: Reagent) -> Shot | None:
-        """The one to show: kept, on time, sound, with the highest score shown, and the latest."""
-
-        def merit(shot: Shot) -> tuple[object, ...]:
-            shown = self.blind_impression and shot.result and shot.result.activation
-            score = shot.result.raw_score if shown and shot.result else -1
-            return not shot.retaken, shot.in_window, not shot.faults, score, shot.number
-
-        return max((s for s in self.shots if s.reagent is reagent), key=merit, default=None)
+        """The one to show: kept, on time, sound, and the latest. No score has a say in it."""
+        shots = (shot for shot in self.shots if shot.reagent is reagent)
+        return max(
+            shots, key=lambda s: (not s.retaken, s.in_window, not s.faults, s.number), default=None
+        )
 
     @property
     def verdict(self) -> tuple[Outcome, tuple[Reason, ...]] | None:
@@ -140,7 +178,7 @@ class Exam(msgspec.Struct, frozen=True):
         Low needs every kept pair in the time window to be low. A retake does not erase an
         earlier pair's outcome, so retaking until the result is low gives `indeterminate`.
         """
-        if self.blind_impression is None or self.analysing:
+        if self.blind_impression is None or self.awaits_result:
             return None
         timely = [(shot.result, shot.retaken) for shot in self.shots if shot.in_window]
         if all(retaken for _, retaken in timely):

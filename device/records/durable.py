@@ -13,6 +13,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     make_folder(path.parent)
     draft = path.with_name(path.name + ".part")
     try:
+        draft.unlink(missing_ok=True)  # on FAT, one that a cut left may be past reuse
         with draft.open("wb") as file:
             yield file
             file.flush()

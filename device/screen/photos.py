@@ -1,6 +1,7 @@
 """An exam's saved pictures, ready to show."""
 
-from colpo.device.analysis.overlays import fitted
+from colpo.device.analysis.overlays import fitted, scale_box
+from colpo.device.analysis.preprocessing import Preprocessing, crop
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam, Photo
 from colpo.device.language import _
@@ -8,16 +9,25 @@ from colpo.device.records.photos import load_reduced
 from colpo.device.screen.kit import PictureView
 from colpo.device.screen.page import Host
 from colpo.hw.parts import Part, Reagent
-from colpo.kernels.arrays import Picture
+from colpo.kernels.arrays import Box, Picture
+
+_ON_SCREEN = Preprocessing(crop_size=384)
 
 
-def reduced(host: Host, exam: Exam, photo: Photo) -> Picture | None:
-    width, height = host.station.viewfinder.size
+def reduced(host: Host, exam: Exam, photo: Photo, times: int = 1) -> Picture | None:
+    width, height = (times * side for side in host.station.viewfinder.size)
     try:
         return fitted(load_reduced(host.station.data, exam.id, photo, width), width, height)
     except BadInput as error:
         host.station.health.fail(error, Part.STORAGE)
         return None
+
+
+def cervix(host: Host, exam: Exam, photo: Photo, box: Box | None) -> Picture | None:
+    """Its box, as a square with the glare filled."""
+    if box is None or (small := reduced(host, exam, photo, 2)) is None:
+        return None
+    return crop(small, scale_box(box, (photo.width, photo.height), small), _ON_SCREEN).filled
 
 
 def photo_view(host: Host, exam: Exam, reagent: Reagent, *, green: bool = False) -> PictureView:

@@ -1,12 +1,13 @@
 """Screenshots of a scripted exam, and of the pages around it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from colpo.device import script
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.errors import BadInput
-from colpo.device.exam.record import Exam
+from colpo.device.exam.record import Exam, Step
 from colpo.device.language import _
 from colpo.device.screen.kit import Key
 from colpo.device.screen.running import application
@@ -61,6 +62,11 @@ def visit_every_screen(
     def save_step() -> None:
         assert station.state
         save(station.state.exam.step.value.replace("_", "-") + "-review" * station.state.reviewing)
+        if station.state.exam.step is Step.RESULT:
+            for words in ("Measurements", "Lesion outline", "Feature maps"):
+                with suppress(StopIteration):  # a view that this exam does not have
+                    _follow(window, words, pin)
+                    save(words.lower().replace(" ", "-"))
 
     exam = script.play(station, watch=save_step)
     for name, route in _DETOURS.items():

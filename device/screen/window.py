@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from colpo.device.errors import BadInput
 from colpo.device.exam import wording
+from colpo.device.exam.record import Step
 from colpo.device.language import _
 from colpo.device.screen import kit
 from colpo.device.screen.page import Host, Maker, Page
@@ -169,7 +170,8 @@ class Window(QWidget):
         if station.calendar.doubtful:
             return ("date",), people.today
         if state and (exam := station.exam):
-            working = exam.blind_impression and exam.analysing
+            # Moving the os starts a new study, which must not take her page away.
+            working = exam.step is Step.RESULT and exam.analysing and not self._over
             details = state.reviewing, state.capture_failed, state.acid_s, working
             return (exam.id, exam.step, *details), partial(exam_page, state=state)
         return ("home", station.just_saved), home.home

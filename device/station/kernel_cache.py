@@ -35,4 +35,6 @@ def _exercise() -> None:
     mask = kernels.specular_mask(rgb)
     kernels.infill(rgb, mask)  # so long a spot reaches the multigrid too
     kernels.haralick(rgb[..., 0], [1], mask)
+    kernels.colour_features(rgb, mask)
+    kernels.radiomics(rgb[..., 0], mask)
     kernels.resample(rgb, 1, 1)

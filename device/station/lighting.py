@@ -47,8 +47,12 @@ def check_lights(rig: Rig, calibration: Calibration) -> dict[str, float]:
         for light in LIGHTS:
             setting = calibration.get(light)
             exposure = setting.exposure if setting else automatic
-            dark, lit = (_look(rig, shown, exposure) for shown in (Light.OFF, light))
-            if (_colour(lit) - _colour(dark)).max() < _SEEN:
+            dark = _look(rig, Light.OFF, exposure)
+            looks = (_look(rig, light, exposure) for _ in range(5))  # a driver may start softly
+            lit = next(
+                (look for look in looks if (_colour(look) - _colour(dark)).max() >= _SEEN), None
+            )
+            if not lit:
                 fix = "Put the probe in its holder; if this stays, check the ring's cable."
                 raise HardwareError(Part.RING, f"no {light.value} light is seen. {fix}")
             if setting and _is_card(lit):

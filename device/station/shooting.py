@@ -5,7 +5,7 @@ from pathlib import Path
 
 from colpo.device import __version__
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Pair
+from colpo.device.analysis.assessment import Assessment, Pair
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.quality import check_pair
 from colpo.device.exam.events import Capture
@@ -40,7 +40,11 @@ def shoot(
 
 
 def assess(pairs: list[Pair], bundle: Bundle | None, camera: str) -> Result:
-    assessment = analyse(pairs[0], bundle, camera, burst=pairs[1:])
+    return as_result(analyse(pairs[0], bundle, camera, burst=pairs[1:]), bundle)
+
+
+def as_result(assessment: Assessment, bundle: Bundle | None) -> Result:
+    """Features are not kept: `colpo-export features` measures them again from the pictures."""
     activation = assessment.activation
     return Result(
         assessment.outcome,
@@ -50,6 +54,5 @@ def assess(pairs: list[Pair], bundle: Bundle | None, camera: str) -> Result:
         raw_score=assessment.raw_score,
         box=assessment.box,
         glare_fraction=round(assessment.glare_fraction, 5),
-        features={name: float(f"{value:.5g}") for name, value in assessment.features.items()},
         activation=None if activation is None else activation.astype(float).round(1).tolist(),
     )

@@ -20,10 +20,11 @@ from colpo.device.exam.events import (
     CaptureFailed,
     Command,
     Event,
+    Studied,
     Tick,
 )
 from colpo.device.exam.machine import State
-from colpo.device.exam.record import Exam, Shot, Step
+from colpo.device.exam.record import Exam, Shot, Step, Study
 from colpo.device.installed import with_installed
 from colpo.device.language import N_, speak
 from colpo.device.records.operators import Operators
@@ -34,6 +35,7 @@ from colpo.device.station.calendar import Calendar
 from colpo.device.station.health import Health
 from colpo.device.station.lighting import Calibration, read_calibrations
 from colpo.device.station.shooting import assess, shoot
+from colpo.device.station.study import study
 from colpo.device.station.viewfinder import Viewfinder
 from colpo.device.station.worker import Worker
 from colpo.hw.parts import Button, Part, Reagent, Staged
@@ -145,7 +147,9 @@ class Station:
         self.state, commands = machine.advance(self.state, event, self.rig.clock.monotonic())
         if self.state.exam != before:
             self._save(
-                {Captured: "picture", Analysed: "analysis"}.get(type(event), before.step.value)
+                {Captured: "picture", Analysed: "analysis", Studied: "study"}.get(
+                    type(event), before.step.value
+                )
             )
         for command in commands:
             self._obey(command)
@@ -176,6 +180,8 @@ class Station:
         if self.unsaved and self.rig.clock.monotonic() >= self._retry_s:
             self._save("saved late")
         state = self.state
+        if state and state.exam.awaits_study and not self.model_worker.busy:
+            self._study(state.exam)
         if state and state.exam.closed and not state.exam.analysing and not self.unsaved:
             self.state, self.just_saved = None, True
             self._stage(None)
@@ -238,6 +244,14 @@ class Station:
                 lambda result: self.send(Analysed(ticket, result)),
                 lambda _: self.send(Analysed(ticket, machine.FAILED)),
             )
+
+    def _study(self, exam: Exam) -> None:
+        def failed(error: Exception) -> None:
+            self.health.fail(error, Part.STORAGE)
+            self.send(Studied(exam.id, Study(exam.basis), {}))
+
+        job = partial(study, self.data, exam, self.bundle, self.rig.camera.name)
+        self.model_worker.submit(job, lambda made: self.send(Studied(exam.id, *made)), failed)
 
     def _capture_failed(self, ticket: Capture, error: Exception) -> None:
         self.health.fail(error, Part.CAMERA)

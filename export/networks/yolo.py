@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from colpo.export.networks.resnet import STRIDE, Backbone
+from colpo.export.networks.backbone import Backbone, convolution
 
 ANCHORS = (0.25, 0.5, 0.8)  # sides, as shares of the picture
 
@@ -12,9 +12,11 @@ ANCHORS = (0.25, 0.5, 0.8)  # sides, as shares of the picture
 class Yolo(nn.Module):
     def __init__(self, backbone: Backbone, size: int) -> None:
         super().__init__()
-        wide, cells = backbone.channels[-1], -(-size // STRIDE)
+        wide, cells = backbone.channels[-1], -(-size // 32)
         self.backbone = backbone
-        self.trunk = nn.Sequential(*_conv(wide, wide // 4, 1), *_conv(wide // 4, wide // 2, 3))
+        self.trunk = nn.Sequential(
+            convolution(wide, wide // 4, 1), convolution(wide // 4, wide // 2, 3)
+        )
         self.head = nn.Conv2d(wide // 2, 5 * len(ANCHORS), 1)
         middles = (torch.arange(cells) + 0.5) / cells
         y, x, side = torch.cartesian_prod(middles, middles, torch.tensor(ANCHORS)).unbind(1)
@@ -37,8 +39,11 @@ class Yolo(nn.Module):
         misfit = (size.clamp(min=1e-6) / self.sides).log().mean(-1).abs()
         fits = (misfit < 0.7) | (misfit == misfit.amin(1, keepdim=True))
         chosen = (near & fits & (size > 0).all(-1)).float()
-        presence = functional.binary_cross_entropy_with_logits(log_odds, chosen)
-        placing = (chosen * (1 - _generalised_overlap(boxes, truth))).sum()
+        fit = _generalised_overlap(boxes, truth)
+        # Confidence learns how well its own box fits, so that the best box ranks first.
+        wanted = chosen * (0.25 + 0.75 * fit.detach().clamp(min=0))
+        presence = functional.binary_cross_entropy_with_logits(log_odds, wanted)
+        placing = (chosen * (1 - fit)).sum()
         return 4 * presence + 2 * placing / chosen.sum().clamp(min=1)
 
     def _candidates(self, picture: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,11 +53,6 @@ class Yolo(nn.Module):
         half = self.sides * raw[..., 3:].clamp(-3, 3).exp() / 2
         # The offset starts every candidate near the 5% that really hold an object.
         return raw[..., 0] - 3, torch.cat([centre - half, centre + half], -1)
-
-
-def _conv(inputs: int, outputs: int, size: int) -> list[nn.Module]:
-    conv = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
-    return [conv, nn.BatchNorm2d(outputs), nn.ReLU()]
 
 
 def _generalised_overlap(first: Tensor, second: Tensor) -> Tensor:

@@ -121,3 +121,10 @@ def test_systemd_finds_the_unit_sound_and_safe(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     rate = ["systemd-analyze", "security", "--offline=true", "--threshold=30", unit]
     assert subprocess.run(rate, capture_output=True).returncode == 0
+
+
+def test_bench_times_each_stage(tmp_path, capsys):
+    (config := tmp_path / "colpo.toml").write_text("[camera]\nwidth = 640\nheight = 480")
+    assert main(["bench", "--config", str(config), "--data", str(tmp_path)]) == 0
+    stages = {line.split()[0] for line in capsys.readouterr().out.splitlines()}
+    assert {"detect", "features", "whitening", "outline", "classify", "total"} <= stages

@@ -26,7 +26,7 @@ def test_a_box_outside_the_picture_is_refused():
 
 
 def test_the_kernels_examples_hold():
-    modules = pkgutil.iter_modules(colpo.kernels.__path__, "colpo.kernels.")
+    modules = pkgutil.walk_packages(colpo.kernels.__path__, "colpo.kernels.")
     results = [doctest.testmod(importlib.import_module(module.name)) for module in modules]
     assert sum(result.attempted for result in results) >= 4
     assert not any(result.failed for result in results)

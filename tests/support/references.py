@@ -1,9 +1,11 @@
 """The kernels, written plainly with NumPy, SciPy and scikit-image. Benchmarks time these too."""
 
+import cv2
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 from skimage.feature import graycomatrix, graycoprops
+from skimage.filters import threshold_otsu
 
 PROPERTIES = ("ASM", "contrast", "correlation", "dissimilarity", "energy", "homogeneity")
 
@@ -45,3 +47,25 @@ def infill(rgb, mask):
     places = np.concatenate([own, *first]), np.concatenate([own, *second])
     out[rows, columns] = splu(sparse.csc_array((values, places), (count, count))).solve(known)
     return out
+
+
+def colour_features(rgb, mask=None):
+    spaces = {
+        "rgb_r rgb_g rgb_b": rgb,
+        "hsv_h hsv_s hsv_v": cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV),
+        "grey": cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None],
+        "lab_l lab_a lab_b": cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab),
+        "ycbcr_y ycbcr_cr ycbcr_cb": cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb),
+    }
+    features = {}
+    for names, picture in spaces.items():
+        for index, name in enumerate(names.split()):
+            levels = picture[..., index].ravel() if mask is None else picture[..., index][mask]
+            features |= {
+                f"{name}_mean": levels.mean(),
+                f"{name}_median": np.median(levels),
+                f"{name}_mode": np.bincount(levels).argmax(),
+                f"{name}_sd": levels.std(),
+                f"{name}_otsu": threshold_otsu(levels),
+            }
+    return features

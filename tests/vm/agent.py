@@ -1,7 +1,10 @@
 """Runs inside the virtual machine: plays the hardware, and answers the test over a serial port."""
 
+import fcntl
 import json
+import os
 import sqlite3
+import struct
 import subprocess
 import threading
 import time
@@ -10,7 +13,8 @@ from pathlib import Path
 
 WHITE, GREEN = 17, 27
 BUTTONS = {"press": 22, "next": 23, "previous": 24, "pedal": 25}
-PATTERNS = {"off": 5, "white": 7, "green": 8}  # vivid's black, red and green
+PATTERNS = {"off": 5, "white": 7, "green": 8, "both": 0}  # vivid's black, red and green
+SET_CONTROL, TEST_PATTERN = 0xC008561C, 0xF0F000
 lights = ["off"]
 
 
@@ -25,7 +29,7 @@ def line(number):
 
 def plug_camera():
     return shell(
-        "modprobe vivid n_devs=1 node_types=0x1 && udevadm settle && "
+        "modprobe vivid n_devs=1 node_types=0x1 num_inputs=1 input_types=0 && "
         "v4l2-ctl -c osd_text_mode=2,test_pattern=5"
     )
 
@@ -42,14 +46,16 @@ def wire():
 
 def shine():
     """The camera sees the colour that the ring's lines ask for."""
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))  # light is quick
     values = [line(number) / "value" for number in (WHITE, GREEN)]
     while True:
         white, green = (value.read_text().strip() == "1" for value in values)
         light = "both" if white and green else "white" if white else "green" if green else "off"
         if light != lights[-1]:
             lights.append(light)
-            shell(f"v4l2-ctl -c test_pattern={PATTERNS.get(light, 0)}")
-        time.sleep(0.01)
+            with suppress(OSError), Path("/dev/video0").open("rb") as camera:
+                fcntl.ioctl(camera, SET_CONTROL, struct.pack("Ii", TEST_PATTERN, PATTERNS[light]))
+        time.sleep(0.03)
 
 
 def press(*buttons):

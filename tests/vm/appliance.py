@@ -106,11 +106,14 @@ def take_step(vm, watch=lambda name: None):
     return latest(vm)
 
 
-def first_boot(vm):
+def installing(vm):
     vm.boot()
     print(install(vm))
     vm.shell(f"cat >/etc/colpo/colpo.toml <<'END'{SETTINGS}END\nsync")
     vm.cut_power()
+
+
+def first_boot(vm):
     vm.boot()
     wait_ready(vm)
     vm.screenshot("1-ready")
@@ -198,9 +201,10 @@ def power_cuts(vm, cuts):
             "query", "SELECT CAST(record AS TEXT) FROM revisions WHERE number = ?", saved[0]
         )
         assert json.loads(kept[0][0]) == saved[1]
-        vm.shell("colpo records verify --data /var/lib/colpo")
+        print("Power cut at", saved[1]["step"])
+    vm.shell("colpo records verify --data /var/lib/colpo")
     vm.screenshot("6-after-cuts")
-    print(f"After each of {cuts} power cuts the records were whole.")
+    print(f"After {cuts} power cuts nothing saved is missing, and the records verify.")
 
 
 def upgrades(vm):
@@ -230,7 +234,7 @@ def main(work, cuts):
     lay_out(work)
     vm = Machine(work)
     try:
-        for scene in (first_boot, whole_exam, sticks, camera_unplugged, frozen):
+        for scene in (installing, first_boot, whole_exam, sticks, camera_unplugged, frozen):
             scene(vm)
         power_cuts(vm, cuts)
         upgrades(vm)

@@ -42,7 +42,7 @@ class Machine:
             -monitor unix:{work}/monitor,server,nowait
             -chardev socket,id=agent,path={work}/agent,server=on,wait=on
             -device virtio-serial -device virtserialport,chardev=agent,name=agent"""
-        append = ["-append", "root=/dev/vda ro console=ttyS0 quiet"]
+        append = ["-append", "root=/dev/vda ro console=ttyS0 quiet mitigations=off"]
         command = ["qemu-system-x86_64", *options.split(), *append]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         self._agent = self._connect("agent")

@@ -1,9 +1,11 @@
 """The model's result, and the summary before the exam closes."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from colpo.device.analysis.assessment import Outcome
 from colpo.device.analysis.overlays import close_up, heat_map, marked, scale_box
 from colpo.device.exam import wording
 from colpo.device.exam.record import Exam, Step
@@ -12,14 +14,21 @@ from colpo.device.language import _
 from colpo.device.screen.kit import Key, OutcomeShape, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.lists import notice
+from colpo.device.screen.pages.measurements import measurements
 from colpo.device.screen.photos import photo_view, reduced
 from colpo.hw.parts import Light, Reagent
 
 
 def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
-    if not exam.verdict:
+    if not exam.verdict or exam.analysing:
         return notice(_("The model's result"), _("Working…"), footer)
     outcome, reasons = exam.verdict
+    if exam.study and exam.study.box:
+        footer = [
+            *footer[:-1],
+            Key(_("Measurements"), partial(host.open, measurements)),
+            footer[-1],
+        ]
     hers = exam.answers.impression
     remarks = [_(reason.value) for reason in reasons[:2]]
     if hers is Impression.CANCER:
@@ -36,7 +45,15 @@ def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
         "\n".join(remarks) or _("The decision is yours."), "warning" if remarks else "small"
     )
     return Page(
-        "", column(head, row(*_views(host, exam)), note, shares=(0, 1, 0)), footer, footer[-1]
+        "",
+        column(
+            head,
+            row(*_views(host, exam, outcome is not Outcome.NOT_ASSESSED)),
+            note,
+            shares=(0, 1, 0),
+        ),
+        footer,
+        footer[-1],
     )
 
 
@@ -48,9 +65,11 @@ def summary(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
     return Page(_("Summary"), row(photo_view(host, exam, Reagent.ACID), facts), footer, footer[-1])
 
 
-def _views(host: Host, exam: Exam) -> list[PictureView]:
+def _views(host: Host, exam: Exam, assessed: bool) -> list[PictureView]:
     """Both lights with the box and the glare; with an outcome, also what raised the score."""
-    shot = exam.best_shot(Reagent.ACID)
+    scored = [s for s in exam.shots if s.in_window and s.result and s.result.activation]
+    gravest = max(scored, key=lambda s: (s.result and s.result.raw_score) or 0, default=None)
+    shot = gravest or exam.best_shot(Reagent.ACID)
     if not (shot and shot.result):
         return [PictureView(None, _("No picture"))]
     box, activation, views, heat = shot.result.box, shot.result.activation, [], []
@@ -59,7 +78,7 @@ def _views(host: Host, exam: Exam) -> list[PictureView]:
         if (picture := reduced(host, exam, photo)) is None:
             continue
         views.append(PictureView(close_up(marked(picture, box, size, green=green), box, size)))
-        if box and activation and not green:
+        if box and activation and assessed and not green:
             x0, y0, x1, y1 = scale_box(box, size, picture)
             cervix = picture[y0:y1, x0:x1]
             cervix[:] = heat_map(cervix, np.array(activation, np.float32))

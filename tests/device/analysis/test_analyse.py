@@ -105,7 +105,7 @@ def test_doubt_is_never_low(bundle, doubt):
 
 
 def test_an_error_is_never_low(bundle):
-    assessment = analyse(Pair(WHITE, GREEN), replace(bundle, classifier=None), "phantom")
+    assessment = analyse(Pair(WHITE, GREEN), replace(bundle, detector=bundle.classifier), "phantom")
     assert (assessment.outcome, assessment.reasons) == (Outcome.NOT_ASSESSED, (Reason.FAILED,))
 
 
@@ -123,7 +123,7 @@ def test_a_burst_that_disagrees_is_indeterminate(bundle):
 
 @given(st.lists(st.floats(0, 1) | st.just(math.nan), min_size=1, max_size=12))
 def test_low_needs_every_view_to_be_low(scores):
-    outcome, _ = decide(scores, Thresholds(0.3, 0.6, 1))
+    outcome, _ = decide(scores, Thresholds(0.3, 0.6))
     assert (outcome is Outcome.LOW) == all(score < 0.3 for score in scores)
 
 

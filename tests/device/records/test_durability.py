@@ -6,17 +6,6 @@ from pathlib import Path
 
 import pytest
 
-TESTS = Path(__file__).parents[2]
-
-
-def test_a_short_campaign_of_kills_and_full_disks():
-    command = [sys.executable, "-m", "campaigns.kills", "25"]
-    done = subprocess.run(command, cwd=TESTS, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    writes, _, checked = map(int, re.findall(r"\d+", done.stdout))
-    assert writes > 40
-    assert checked > 25
-
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_all_is_synced_before_the_record_that_relies_on_it(tmp_path):

@@ -1,14 +1,19 @@
 """Whole exams on the real screen."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
+import msgspec
 import pytest
 
-from colpo.device.analysis.assessment import Outcome
+from colpo.device import script
+from colpo.device.analysis.assessment import Outcome, Reason
+from colpo.device.exam.protocol import Protocol
 from colpo.device.exam.record import Step
 from colpo.device.exam.terms import Decision, Hiv, Hpv, Impression, Referral
 from colpo.device.records.verify import verify
-from colpo.device.screen.kit import OutcomeShape
+from colpo.device.screen.kit import OutcomeShape, PictureView
+from colpo.device.settings import Settings
 from colpo.hw.parts import Light
 from colpo.hw.sim.anatomy import Grade
 from support.clinic import MORNING, photos_of
@@ -217,3 +222,47 @@ def test_with_a_dead_camera_she_finishes_by_eye(nurse):
 def test_low_storage_is_announced_before_an_exam(open_station, hire, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: type("Usage", (), {"free": 115e6}))
     assert "pictures of 3" in hire(open_station()).words
+
+
+def test_the_ring_the_map_and_the_outline_and_a_touch_that_moves_the_os(nurse):
+    nurse.intake("1")
+    nurse.pictures_with_acid()
+    nurse.findings()
+    study = nurse.station.exam.study
+    assert [seconds // 60 for seconds, _ in study.curve] == [1, 2]
+    assert set(study.lesion_hours) & set(study.suspect_hours)
+    assert len(study.raw_scores) == 8
+    nurse.choose("Measurements")
+    assert "Red: sectors" in nurse.words
+    nurse.touch(nurse.window.page.findChild(PictureView))
+    nurse.wait()
+    nurse.wait()
+    assert nurse.station.exam.study.os == pytest.approx((0.5, 0.5), abs=0.01)
+    assert nurse.station.exam.study.ring != study.ring
+    nurse.choose("Lesion outline")
+    assert "% of the cervix" in nurse.words
+
+
+def test_with_no_validated_model_whitening_is_shown_and_nothing_that_a_model_drew(
+    open_station, hire
+):
+    nurse = hire(open_station(real=True))
+    nurse.choose("This is today")
+    nurse.intake("1")
+    nurse.pictures_with_acid()
+    nurse.findings()
+    nurse.choose("Measurements")
+    assert "Blue: whitened" in nurse.words
+    assert "Red" not in nurse.words
+    assert "Lesion outline" not in nurse.keys
+
+
+@pytest.mark.parametrize("iodine", ["optional", "off"])
+def test_a_classical_method_gives_the_outcome_once_it_has_its_pictures(
+    open_station, bundle, iodine
+):
+    card = msgspec.structs.replace(bundle.card, outcome_by="clinical")
+    settings = Settings(protocol=Protocol(iodine=iodine))
+    exam = script.play(open_station(bundle=replace(bundle, card=card), settings=settings))
+    missing = (Outcome.NOT_ASSESSED, (Reason.MISSING_VIEW,))
+    assert exam.verdict == (missing if iodine == "off" else (Outcome.HIGH, ()))

@@ -1,0 +1,154 @@
+"""Everything that is measured on a visit's pictures. Training calls this too (safety rule 5)."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import cv2
+
+from colpo.device.analysis import lesion, quality, whitening
+from colpo.device.analysis.assessment import Context, Pair, Reason
+from colpo.device.analysis.lesion import Lesion
+from colpo.device.analysis.models import Detection, Detector, Outliner, locate
+from colpo.device.analysis.preprocessing import (
+    Crop,
+    Preprocessing,
+    crop,
+    glare_mask,
+    move_box,
+    to_grey,
+)
+from colpo.device.analysis.whitening import Point, Whitening
+from colpo.kernels import colour_features, haralick, radiomics
+from colpo.kernels.arrays import Box, Mask, Picture
+
+_MIN_SIDE = 128  # pixels across the cervix
+_POCKET_TEXTURE = ("homogeneity_d1", "energy_d1", "contrast_d1", "correlation_d1")
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.ms: dict[str, float] = {}
+
+    @contextmanager
+    def __call__(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.ms[stage] = 1000 * (time.perf_counter() - start)
+
+
+@dataclass(frozen=True)
+class Instruments:
+    settings: Preprocessing = field(default_factory=Preprocessing)
+    detector: Detector | None = None
+    outliner: Outliner | None = None
+    gabor: bool = False  # whether any model wants the Pocket's features
+    threads: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    box: Box
+    detection: Detection | None
+    white: Crop
+    green: Crop | None
+    faults: tuple[Reason, ...]
+    remarks: tuple[Reason, ...]  # of the other pictures; they do not bar an outcome
+    glare_fraction: float
+    features: dict[str, float]
+    os: Point
+    whitening: Whitening | None
+    lesion: Lesion | None
+
+
+def measure(pair: Pair, context: Context, tools: Instruments, timed: Stopwatch) -> Measurements:
+    settings, remarks, change, outlined = tools.settings, [], None, None
+    with timed("detect"):
+        box, detection = locate(pair.white, tools.detector, settings)
+    with timed("crop"):
+        white, green = crops(pair, box, settings)
+    with timed("quality"):
+        faults = faults_of(pair, box, white, green)
+    with timed("features"):
+        glare_fraction, features = _at_full_size(pair.white, box, tools)
+        features |= context.facts
+        os = context.os or whitening.find_os(white.filled)
+    if context.iodine is not None:
+        with timed("iodine"):
+            stained = move_box(box, pair.white, context.iodine)
+            if quality.check_region(quality.region(context.iodine, stained), iodine=True):
+                remarks.append(Reason.POOR_IODINE)
+            else:
+                features |= _prefixed("iodine", _at_full_size(context.iodine, stained, tools)[1])
+    if context.before is not None:
+        with timed("whitening"):
+            before = whitening.lay_over(context.before, pair.white, box, settings)
+            if before and (change := whitening.compare(before, white, os)):
+                features["whitened_share"] = change.share
+            else:
+                remarks.append(Reason.NOT_REGISTERED)
+    if tools.outliner:
+        with timed("outline"):
+            outlined = lesion.describe(tools.outliner.outline(white.filled, settings), os)
+            features |= _prefixed("lesion", _radiomics(white, outlined))
+    if tools.gabor:
+        with timed("gabor"):
+            for light, its_crop in (("white", white), ("green", green)):
+                features |= _prefixed(
+                    f"gabor_{light}", _pocket(its_crop.filled) if its_crop else {}
+                )
+    return Measurements(
+        box,
+        detection,
+        white,
+        green,
+        faults,
+        tuple(remarks),
+        glare_fraction,
+        features,
+        os,
+        change,
+        outlined,
+    )
+
+
+def crops(pair: Pair, box: Box, settings: Preprocessing) -> tuple[Crop, Crop | None]:
+    white = crop(pair.white, box, settings)
+    if pair.green is None:
+        return white, None
+    return white, crop(pair.green, move_box(box, pair.white, pair.green), settings, green=True)
+
+
+def faults_of(pair: Pair, box: Box, white: Crop, green: Crop | None) -> tuple[Reason, ...]:
+    if min(box[2] - box[0], box[3] - box[1]) < _MIN_SIDE:
+        return (Reason.TOO_SMALL,)
+    if len(white.original) == quality.SIZE:
+        return quality.check_regions(white.original, green.original if green else None)
+    return quality.check_pair(pair, box)
+
+
+def _at_full_size(rgb: Picture, box: Box, tools: Instruments) -> tuple[float, dict[str, float]]:
+    """The share of glare in the crop, and the texture and colour of the rest."""
+    x0, y0, x1, y1 = box
+    inner = rgb[y0:y1, x0:x1].copy()
+    tissue: Mask = ~glare_mask(inner, tools.settings.glare_threshold)
+    features = haralick(to_grey(inner), mask=tissue, threads=tools.threads)
+    features |= colour_features(inner, tissue, threads=tools.threads)
+    return 1 - cv2.countNonZero(tissue.view("u1")) / tissue.size, features
+
+
+def _radiomics(white: Crop, outlined: Lesion) -> dict[str, float]:
+    """In 32 levels. Where nothing is outlined, the whole crop stands in."""
+    mask = outlined.mask | (not outlined.area)
+    return {"area": outlined.area, **radiomics(to_grey(white.filled) // 8 + 1, mask)}
+
+
+def _pocket(rgb: Picture) -> dict[str, float]:
+    region = lesion.gabor_region(rgb)
+    texture = haralick(to_grey(rgb), [1], region)
+    return {name: texture[name] for name in _POCKET_TEXTURE} | colour_features(rgb, region)
+
+
+def _prefixed(prefix: str, features: Mapping[str, float]) -> dict[str, float]:
+    return {f"{prefix}_{name}": value for name, value in features.items()}

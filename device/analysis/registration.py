@@ -1,0 +1,87 @@
+"""Laying one picture of a cervix over another. Bae et al. did this by hand."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from colpo.device.analysis.preprocessing import glare_mask
+from colpo.kernels import infill, resample
+from colpo.kernels.arrays import Box, Picture
+
+Matrix = NDArray[np.float64]
+"""3×3, from (x, y, 1) in the fixed picture to the same tissue in the moving one."""
+
+_SIDE = 288  # of the box, as it is worked on
+_MIN_MATCHES = 8
+_MIN_LIKENESS = 0.4
+_MAX_ZOOM = 1.6
+
+
+def register(moving: Picture, fixed: Picture, box: Box) -> Matrix | None:
+    """A shift, turn and scale that fits within `box` of `fixed`; None if none really does."""
+    zoom = min(_SIDE / max(box[2] - box[0], box[3] - box[1]), 1024 / max(fixed.shape))
+    near, to_near = _view(fixed, box, zoom)
+    whole = (0, 0, moving.shape[1], moving.shape[0])
+    far, to_far = _view(moving, whole, zoom * max(fixed.shape) / max(moving.shape))
+    if min(*near.shape[:2], *far.shape[:2]) < 64:
+        return None
+    near_detail, far_detail = _detail(near), _detail(far)
+    found = _match(near_detail, far_detail)
+    if found is None or not 1 / _MAX_ZOOM < np.hypot(*found[0, :2]) < _MAX_ZOOM:
+        return None
+    # Matches can come from a lens's rim or from lettering, so the tissue itself must agree.
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    laid = cv2.warpAffine(far_detail, found, near.shape[1::-1], flags=flags)
+    both = (laid > 0) & (near_detail > 0)
+    if both.mean() < 0.3 or np.corrcoef(laid[both], near_detail[both])[0, 1] < _MIN_LIKENESS:
+        return None
+    return np.asarray(np.linalg.inv(to_far) @ np.vstack([found, [0, 0, 1]]) @ to_near)
+
+
+def aligned(moving: Picture, matrix: Matrix, box: Box, size: int) -> Picture:
+    """The part of `moving` that shows the fixed picture's box. Black where it shows nothing."""
+    zoom = min(1.5 * size / max(box[2] - box[0], box[3] - box[1]), 1)
+    small, to_small = _view(moving, (0, 0, moving.shape[1], moving.shape[0]), zoom)
+    path = to_small @ matrix @ np.linalg.inv(_scaling(box, size, size))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(small, path[:2], (size, size), flags=flags))
+
+
+def _view(rgb: Picture, box: Box, zoom: float) -> tuple[Picture, Matrix]:
+    width, height = (max(round((box[axis + 2] - box[axis]) * zoom), 1) for axis in (0, 1))
+    return resample(rgb, width, height, box), _scaling(box, width, height)
+
+
+def _scaling(box: Box, width: int, height: int) -> Matrix:
+    x, y = width / (box[2] - box[0]), height / (box[3] - box[1])
+    return np.array([[x, 0, (0.5 - box[0]) * x - 0.5], [0, y, (0.5 - box[1]) * y - 0.5], [0, 0, 1]])
+
+
+def _detail(rgb: Picture) -> Picture:
+    """Local contrast, which outlasts whitening and exposure. Zero on glare and in the dark."""
+    glare = cv2.dilate(glare_mask(rgb).view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    levels = cv2.GaussianBlur(infill(rgb, glare)[..., 1].astype(np.float32), (0, 0), 1)
+    detail = levels - cv2.GaussianBlur(levels, (0, 0), 5)
+    detail /= np.sqrt(cv2.blur(detail**2, (21, 21)).clip(0) + 1)
+    dark = cv2.dilate((rgb[..., 0] < 30).view(np.uint8), np.ones((15, 15), np.uint8)) > 0
+    return np.asarray((128 + 45 * detail).clip(1, 255) * ~(glare | dark), np.uint8)
+
+
+def _match(near: Picture, far: Picture) -> NDArray[Any] | None:
+    sift, found = cv2.SIFT.create(nfeatures=900), []
+    for detail in (near, far):
+        filled = np.where(detail > 0, detail, np.uint8(128))
+        found.append(sift.detectAndCompute(filled, detail))
+    (near_points, near_looks), (far_points, far_looks) = found
+    if min(len(near_points), len(far_points)) < _MIN_MATCHES:
+        return None
+    rivals = cv2.BFMatcher().knnMatch(near_looks, far_looks, 2)
+    matches = [best for best, second in rivals if best.distance < 0.85 * second.distance]
+    if len(matches) < _MIN_MATCHES:
+        return None
+    here = np.array([near_points[match.queryIdx].pt for match in matches])
+    there = np.array([far_points[match.trainIdx].pt for match in matches])
+    matrix, agreeing = cv2.estimateAffinePartial2D(here, there, ransacReprojThreshold=2.5)
+    return matrix if matrix is not None and agreeing.sum() >= _MIN_MATCHES else None

@@ -1,0 +1,104 @@
+"""What the acid changed: a map of whitening, and the twelve sectors of Bae et al.
+
+These are measurements. Whitening alone is weak evidence, and is never an outcome.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from colpo.device.analysis import quality, registration
+from colpo.device.analysis.models import Floats
+from colpo.device.analysis.preprocessing import Crop, Preprocessing, centre_box, crop
+from colpo.kernels import haralick
+from colpo.kernels.arrays import Box, Mask, Picture
+from colpo.kernels.sectors import clock_hours
+
+WHITENED = 0.08  # the rise in (G + B) / 2R from which tissue counts as whitened
+SECTOR_FEATURES = ("mode_shift", "green_sd", "blue_sd", "a_mean", "saturation_correlation")
+_MIN_SECTOR = 40  # pixels
+
+Point = tuple[float, float]
+"""x and y within the crop, from 0 to 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    rise: Floats  # over the crop; 0 outside the region
+    region: Mask
+    ring: tuple[float, ...]  # the whitened share of each hour, 1 to 12
+    sectors: dict[int, tuple[float, ...]]  # SECTOR_FEATURES of each hour that is in view
+
+    @property
+    def share(self) -> float:
+        return float((self.rise[self.region] > WHITENED).mean())
+
+
+def find_os(rgb: Picture) -> Point:
+    """The darkest hollow near the middle of a crop."""
+    red = cv2.resize(cv2.extractChannel(rgb, 0), (96, 96), interpolation=cv2.INTER_AREA)
+    hollow = cv2.morphologyEx(red, cv2.MORPH_BLACKHAT, np.ones((15, 15), np.uint8))
+    y, x = (np.mgrid[:96, :96] + 0.5) / 96
+    weight = (hollow + 1.0) * np.exp(-((np.hypot(x - 0.5, y - 0.5) / 0.3) ** 4))
+    weight = np.where(weight > 0.7 * weight.max(), weight, 0)
+    return float(np.average(x, weights=weight)), float(np.average(y, weights=weight))
+
+
+def hours_around(os: Point, size: int) -> Picture:
+    return clock_hours(size, size, (os[0] * size - 0.5, os[1] * size - 0.5))
+
+
+def lay_over(other: Picture, white: Picture, box: Box, settings: Preprocessing) -> Crop | None:
+    """Another white light picture, as a crop that matches `box` of this one."""
+    if not quality.light_matches(other, green=False):
+        return None
+    if (matrix := registration.register(other, white, box)) is None:
+        return None
+    laid = registration.aligned(other, matrix, box, settings.crop_size)
+    return crop(laid, centre_box(laid, 1), settings)
+
+
+def compare(before: Crop, after: Crop, os: Point) -> Whitening | None:
+    """None if too little tissue shows in both."""
+    size = len(after.filled)
+    y, x = np.ogrid[:size, :size]
+    # The red channel's top two bit planes, in both pictures (Bae et al.), within the cervix.
+    region = (before.filled[..., 0] >= 64) & (after.filled[..., 0] >= 64)
+    region &= np.hypot(x - size / 2, y - size / 2) < 0.48 * size
+    # Where red is clipped, more light alone would look paler.
+    sound = region & ~before.glare & ~after.glare
+    sound &= (before.filled[..., 0] < 250) & (after.filled[..., 0] < 250)
+    if sound.mean() < 0.15:
+        return None
+    ratios = [
+        rgb[..., 1:] / (rgb[..., :1] + np.float32(1e-3)) for rgb in (before.filled, after.filled)
+    ]
+    change = (ratios[1] - ratios[0]).mean(2) * sound
+    weight = cv2.GaussianBlur(sound.astype(np.float32), (0, 0), size / 100)
+    rise = cv2.GaussianBlur(change, (0, 0), size / 100) / weight.clip(0.2)
+    rise = (rise - np.quantile(rise[sound], 0.25)) * (
+        region & (weight > 0.2)
+    )  # less any colour cast
+
+    hours = hours_around(os, size) * region
+    areas = np.bincount(hours.ravel(), minlength=13)[1:]
+    ring = np.bincount(hours[rise > WHITENED], minlength=13)[1:] / areas.clip(1)
+    saturations = [cv2.cvtColor(c.filled, cv2.COLOR_RGB2HSV)[..., 1] for c in (before, after)]
+    paling = np.asarray(cv2.absdiff(*saturations[:2]), np.uint8)
+    redness = cv2.cvtColor(after.filled, cv2.COLOR_RGB2Lab)[..., 1]
+    sectors = {}
+    for hour in np.flatnonzero(areas >= _MIN_SECTOR) + 1:
+        part = hours == hour
+        modes = [[_mode(channel) for channel in ratio[part].T] for ratio in ratios]
+        sectors[int(hour)] = (
+            float(np.diff(modes, axis=0).mean()),
+            *after.filled[part][:, 1:].std(0).tolist(),
+            float(redness[part].mean()),
+            haralick(paling, [5], part)["correlation_d5"],
+        )
+    return Whitening(rise.astype(np.float32), region, tuple(ring.tolist()), sectors)
+
+
+def _mode(ratios: Floats) -> float:
+    return float(np.bincount(np.rint(50 * ratios.clip(0, 2)).astype(int)).argmax()) / 50

@@ -1,0 +1,80 @@
+"""Once the pictures are taken: all of them together, for whitening over time and every method."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from colpo.device.analysis import clinical, whitening
+from colpo.device.analysis.analyse import analyse
+from colpo.device.analysis.assessment import Assessment, Context, Pair
+from colpo.device.analysis.bundle import NETWORK, Bundle
+from colpo.device.analysis.preprocessing import Preprocessing
+from colpo.device.exam.record import Exam, Result, Shot, Study
+from colpo.device.records.photos import load_photo
+from colpo.device.station.shooting import as_result
+from colpo.hw.parts import Reagent
+
+_MAP = 48  # cells across the stored map
+
+
+def study(
+    data: Path, exam: Exam, bundle: Bundle | None, camera: str
+) -> tuple[Study, dict[int, Result]]:
+    """Also returns new results for the timed pairs, if a classical method gives the outcome: it
+    may have had to wait for the iodine picture."""
+    answers, best = exam.answers, exam.best_shot(Reagent.ACID)
+    assert best
+    before, iodine = (
+        load_photo(data, exam.id, shot.photos[0]) if shot and not shot.retaken else None
+        for shot in map(exam.best_shot, (Reagent.SALINE, Reagent.IODINE))
+    )
+    hpv, cytology = (term.value if term else None for term in (answers.hpv, answers.cytology))
+    context = Context(before, iodine, clinical.facts(answers.age, hpv, cytology), exam.os)
+
+    def pair(shot: Shot) -> Pair:
+        return Pair(*(load_photo(data, exam.id, photo) for photo in shot.photos))
+
+    found = analyse(own := pair(best), bundle, camera, context)
+    results = {}
+    if bundle and bundle.card.outcome_by != NETWORK:
+        for shot in (shot for shot in exam.shots if shot.in_window):
+            its = found if shot is best else analyse(pair(shot), bundle, camera, context)
+            results[shot.number] = as_result(its, bundle)
+    change, lesion = found.whitening, found.lesion if best.in_window else None
+    settings = bundle.card.preprocessing if bundle else Preprocessing()
+    rise = cv2.resize(change.rise, (_MAP, _MAP), interpolation=cv2.INTER_AREA) if change else None
+    made = Study(
+        exam.basis,
+        best.number,
+        found.box,
+        found.os,
+        remarks=tuple(remark.name for remark in found.remarks),
+        ring=tuple(round(share, 2) for share in change.ring) if change else (),
+        rise=b"" if rise is None else (255 * rise).clip(0, 255).astype(np.uint8).tobytes(),
+        curve=_curve(data, exam, context, own, found, settings) if change else (),
+        raw_scores={name: round(score, 4) for name, score in found.raw_scores.items()},
+        suspect_hours=found.suspect_hours if best.in_window else (),
+        outlines=lesion.outlines if lesion else None,
+        lesion_area=round(lesion.area, 3) if lesion else 0,
+        lesion_hours=lesion.hours if lesion else (),
+    )
+    return made, results
+
+
+def _curve(
+    data: Path, exam: Exam, context: Context, own: Pair, found: Assessment, settings: Preprocessing
+) -> tuple[tuple[float, float], ...]:
+    """The whitened share in each kept picture after acid, all laid over the one that is shown."""
+    assert found.box and found.os and found.whitening and context.before is not None
+    before, points = whitening.lay_over(context.before, own.white, found.box, settings), []
+    for shot in exam.shots:
+        seconds = shot.photos[0].seconds_since_acid
+        if before and shot.reagent is Reagent.ACID and not shot.retaken and seconds is not None:
+            after = found.white
+            if shot is not exam.best_shot(Reagent.ACID):
+                white = load_photo(data, exam.id, shot.photos[0])
+                after = whitening.lay_over(white, own.white, found.box, settings)
+            if after and (change := whitening.compare(before, after, found.os)):
+                points.append((seconds, round(change.share, 3)))
+    return tuple(sorted(points))

@@ -1,0 +1,105 @@
+"""`colpo-export check`: everything that is wrong with a manifest and its pictures, at once."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tqdm import tqdm
+
+from colpo.device.analysis import quality
+from colpo.device.analysis.assessment import Reason
+from colpo.device.analysis.pictures import read_picture
+from colpo.device.diagnosis import Diagnosis
+from colpo.device.errors import BadInput
+from colpo.export import likeness
+from colpo.export.manifest import PICTURES, Visit, read_rows
+from colpo.kernels.arrays import Picture
+
+_LABELS: dict[Diagnosis | None, str] = {grade: grade.name for grade in Diagnosis}
+_LABELS |= {None: "none", Diagnosis.NORMAL: "normal", Diagnosis.CANCER: "cancer"}
+
+
+@dataclass(frozen=True)
+class Print:
+    visit: Visit
+    path: Path
+    fingerprint: bytes
+
+
+@dataclass
+class Checked:
+    path: Path
+    visits: list[Visit]
+    problems: list[tuple[int, str]]  # by row; these stop training
+    warnings: list[tuple[int, str]] = field(default_factory=list)
+    prints: list[Print] = field(default_factory=list)
+    duplicates: list[tuple[Print, Print]] = field(default_factory=list)  # under two patients
+
+    def lines(self, findings: list[tuple[int, str]]) -> list[str]:
+        return [f"{self.path}, row {row}: {words}" for row, words in sorted(findings)]
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "patients": len({visit.patient for visit in self.visits}),
+            "visits": len(self.visits),
+            "labels": dict(Counter(_LABELS[visit.histology] for visit in self.visits)),
+            "duplicates": [[str(one.path) for one in pair] for pair in self.duplicates],
+            "problems": self.lines(self.problems),
+            "warnings": self.lines(self.warnings),
+        }
+
+
+def check(path: Path) -> Checked:
+    checked = Checked(path, *read_rows(path))
+    for visit in tqdm(checked.visits, "checking", mininterval=1):
+        _check_pictures(visit, checked)
+    prints = [one.fingerprint for one in checked.prints]
+    for here, there in likeness.alike(prints, prints):
+        first, second = checked.prints[here], checked.prints[there]
+        if here < there and first.visit.patient != second.visit.patient:
+            checked.duplicates.append((first, second))
+            words = f"{second.path.name} is the same picture as {first.path.name}, of row"
+            checked.warnings.append((second.visit.row.number, f"{words} {first.visit.row.number}"))
+    return checked
+
+
+def sound(path: Path) -> Checked:
+    """Raises BadInput with every problem."""
+    if (checked := check(path)).problems:
+        raise BadInput("\n".join(checked.lines(checked.problems)))
+    return checked
+
+
+def _check_pictures(visit: Visit, checked: Checked) -> None:
+    row, shape = visit.row.number, None
+    for view in PICTURES:
+        if not (path := getattr(visit, view)):
+            continue
+        try:
+            rgb = read_picture(path)
+        except BadInput as error:
+            checked.problems.append((row, str(error)))
+            continue
+        height, width = rgb.shape[:2]
+        if view == "mask":
+            if shape and abs(width / height / shape - 1) > 0.02:
+                checked.problems.append((row, f"{path.name} is not the shape of the white picture"))
+            continue
+        if view == "white":
+            shape = width / height
+            if visit.box and (visit.box[2] > 1.01 * width or visit.box[3] > 1.01 * height):
+                checked.problems.append((row, f"the box leaves {path.name}, of {width}×{height}"))
+        checked.prints.append(Print(visit, path, likeness.fingerprint(rgb)))
+        _check_light(view, path, rgb, row, checked)
+
+
+def _check_light(view: str, path: Path, rgb: Picture, row: int, checked: Checked) -> None:
+    fault = quality.check_region(
+        quality.region(rgb), green=view == "green", iodine=view == "iodine"
+    )
+    if fault in (Reason.NOT_WHITE, Reason.NOT_GREEN):
+        checked.problems.append((row, f"{path.name} is the wrong light for the column {view}"))
+    elif fault is Reason.IODINE:
+        checked.warnings.append(
+            (row, f"{path.name}, in the column {view}, looks stained with iodine")
+        )

@@ -1,0 +1,86 @@
+"""Wenzhou: an SVM on the acetic and iodine pictures, then naive Bayes with the history."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestNeighbors
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from colpo.device.analysis import clinical
+from colpo.device.analysis.models import log_odds
+from colpo.export.methods.samples import Array, Fitted, Sample, folds, named, svm, table
+
+_BEST = 5  # features from each picture
+
+
+def fit_pictures(samples: Sequence[Sample], seed: int) -> Fitted:
+    names = _names(samples)
+    rows, labels, _ = table(samples, names)
+    pipeline, chosen = _fit(rows, labels, seed)
+    return Fitted(pipeline, tuple(names[index] for index in chosen), rows[:, chosen])
+
+
+def fit_clinical(samples: Sequence[Sample], seed: int) -> Fitted:
+    """Naive Bayes is a sum of log likelihood ratios, so it leaves as a linear model. The SVM's
+    part is learnt from folds that it did not see, with selection and SMOTE inside each."""
+    names = _names(samples)
+    rows, labels, patients = table(samples, names)
+    odds = np.zeros(len(rows))
+    for inside, outside in folds(rows, labels, patients, seed):
+        pipeline, chosen = _fit(rows[inside], labels[inside], seed)
+        odds[outside] = [
+            log_odds(p) for p in pipeline.predict_proba(rows[outside][:, chosen])[:, 1]
+        ]
+    means = np.array([odds[labels == label].mean() for label in (0, 1)])
+    slope = (means[1] - means[0]) / ((odds - means[labels]).var() + 0.1)  # two equal Gaussians
+
+    whole = [sample for sample in samples if all(name in sample.features for name in names)]
+    facts = [
+        np.array([[s.features.get(n, 0) for n in group] for s in whole])
+        for group in clinical.GROUPS
+    ]
+    model = LogisticRegression()
+    model.classes_ = np.array([0, 1])
+    model.coef_ = np.concatenate([[slope], *(evidence(group, labels) for group in facts)])[None]
+    model.intercept_ = np.array([log_odds(labels.mean()) - slope * means.mean()])
+    features = ("acetic_iodine_log_odds", *(name for group in clinical.GROUPS for name in group))
+    return Fitted(model, features, np.column_stack([odds, *facts]))
+
+
+def evidence(one_hot: Array, labels: Array) -> Array:
+    """The log likelihood ratio of each value of one fact, among the visits where it is known."""
+    counts = np.array([one_hot[labels == label].sum(0) + 1 for label in (0, 1)])
+    healthy, diseased = np.log(counts / counts.sum(1, keepdims=True))
+    return np.asarray(diseased - healthy)
+
+
+def smote(rows: Array, count: int, rng: np.random.Generator) -> Array:
+    """New rows, each between one of these and one of its two nearest (Chawla et al., 2002)."""
+    nearest = NearestNeighbors(n_neighbors=2).fit(rows).kneighbors(return_distance=False)
+    starts = rng.integers(len(rows), size=count)
+    ends = nearest[starts, rng.integers(2, size=count)]
+    return np.asarray(rows[starts] + rng.random((count, 1)) * (rows[ends] - rows[starts]))
+
+
+def _names(samples: Sequence[Sample]) -> list[str]:
+    iodine = named(samples, "iodine_")
+    return [name.removeprefix("iodine_") for name in iodine] + iodine
+
+
+def _fit(rows: Array, labels: Array, seed: int) -> tuple[Pipeline, list[int]]:
+    groups = rows[labels == 0], rows[labels == 1]
+    error = np.sqrt(sum(group.var(0, ddof=1) / len(group) for group in groups))
+    t = np.abs(groups[1].mean(0) - groups[0].mean(0)) / (error + 1e-12)  # Welch's
+    half = len(t) // 2
+    chosen = [
+        *np.argsort(-t[:half])[:_BEST].tolist(),
+        *(half + np.argsort(-t[half:])[:_BEST]).tolist(),
+    ]
+    scaler = StandardScaler().fit(rows[:, chosen])
+    scaled, rarer = scaler.transform(rows[:, chosen]), int(labels.mean() < 0.5)
+    shortfall = abs(len(labels) - 2 * labels.sum())
+    made = smote(scaled[labels == rarer], shortfall, np.random.default_rng(seed))
+    model = svm(gamma=0.72, C=0.12).fit(np.vstack([scaled, made]), [*labels, *[rarer] * shortfall])
+    return Pipeline([("scale", scaler), ("svm", model)]), chosen

@@ -1,0 +1,49 @@
+"""A U-Net (Ronneberger et al., 2015) whose way down is the backbone."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from colpo.export.networks.backbone import Backbone, convolution
+
+
+class _WayUp(nn.Module):
+    def __init__(self, channels: Sequence[int]) -> None:
+        super().__init__()
+        widths = [max(wide // 4, channels[0] // 2) for wide in channels]
+        self.outputs, self.bottom = widths[0], convolution(channels[-1], widths[-1], 1)
+        self.steps = nn.ModuleList(
+            convolution(widths[stage + 1] + channels[stage], widths[stage], 3)
+            for stage in reversed(range(len(channels) - 1))
+        )
+        self.top = convolution(widths[0], widths[0], 3)
+
+    def forward(self, stages: list[Tensor]) -> Tensor:
+        maps = self.bottom(stages[-1])
+        for step, skip in zip(self.steps, reversed(stages[:-1]), strict=True):
+            maps = step(torch.cat([functional.interpolate(maps, skip.shape[2:]), skip], 1))
+        finest: Tensor = self.top(maps)
+        return finest
+
+
+class UNet(nn.Module):
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.backbone, self.trunk = backbone, _WayUp(backbone.channels)
+        self.head = nn.Conv2d(self.trunk.outputs, 1, 1)
+
+    def forward(self, picture: Tensor) -> Tensor:
+        """The probability of lesion at each pixel."""
+        return self._log_odds(picture).sigmoid()
+
+    def loss(self, picture: Tensor, lesion: Tensor) -> Tensor:
+        log_odds, truth = self._log_odds(picture), lesion / 255
+        found = log_odds.sigmoid()
+        dice = (2 * (found * truth).sum((1, 2)) + 20) / ((found + truth).sum((1, 2)) + 20)
+        return functional.binary_cross_entropy_with_logits(log_odds, truth) + 1 - dice.mean()
+
+    def _log_odds(self, picture: Tensor) -> Tensor:
+        coarse = 3 * self.head(self.trunk(self.backbone(picture))) - 2  # most pixels are clear
+        return functional.interpolate(coarse, picture.shape[1:3], mode="bilinear")[:, 0]

@@ -1,0 +1,158 @@
+"""Each network's way from visits to an int8 model that has passed the gate."""
+
+import hashlib
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+
+from colpo.device.analysis.measuring import Instruments
+from colpo.device.errors import BadInput
+from colpo.export import aware, parity
+from colpo.export.examples import Outlines, Overviews, Pairs
+from colpo.export.fitting import fit, processor
+from colpo.export.labels import SYSTEMS
+from colpo.export.manifest import Visit
+from colpo.export.networks import make_backbone
+from colpo.export.networks.backbone import Backbone
+from colpo.export.networks.box import BoxRegression
+from colpo.export.networks.classifier import Network, class_weights
+from colpo.export.networks.unet import UNet
+from colpo.export.networks.yolo import Yolo
+from colpo.export.parity import ExportFailed, Parity
+from colpo.export.quantising import to_int8, to_onnx
+from colpo.export.recipe import Recipe, Schedule, read_recipe
+from colpo.export.splits import Split
+
+_DETECTORS: dict[str, type[Yolo | BoxRegression]] = {"yolo": Yolo, "box": BoxRegression}
+_OUTPUTS = ("score", "activation", "strangeness", "classes")
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Recipe
+    split: Split
+    work: Path  # outlives a kill
+    scratch: Path
+
+    def checkpoint(self, name: str, *plans: object) -> Path:
+        """Named for all that the weights depend on, so that a changed run never resumes it."""
+        recipe = self.recipe
+        visits = [(v.row.cells, v.white.stat().st_size) for v in self.split.training]
+        basis = recipe.width, recipe.weights, recipe.seed, recipe.preprocessing, recipe.detector
+        digest = hashlib.sha256(msgspec.json.encode([basis, plans, visits])).hexdigest()
+        return self.work / f"{name}-{digest[:12]}.pt"
+
+    def backbone(self) -> Backbone:
+        torch.manual_seed(self.recipe.seed)
+        return make_backbone("resnet18", self.recipe.width, self.recipe.weights)
+
+    def having(self, column: str) -> list[list[Visit]]:
+        """The training and the tuning visits with something in that column."""
+        return [[visit for visit in part if getattr(visit, column)] for part in self.split[:2]]
+
+
+@dataclass(frozen=True)
+class Made:
+    float32: bytes
+    int8: bytes
+    parity: Parity
+
+
+def train_detector(job: Job, tools: Instruments) -> Made:
+    plan, seed = job.recipe.detector, job.recipe.seed
+    network = _DETECTORS[plan.kind](job.backbone(), tools.settings.detector_size)
+    training, tuning = (
+        Overviews(job.scratch, part, tools, plan.decoys) for part in job.having("box")
+    )
+    fit(network, network.loss, training, plan, seed, job.checkpoint("detector"))
+    float32, rng = (
+        to_onnx(network, training[0], ["picture"], ["candidates"]),
+        np.random.default_rng(seed),
+    )
+    int8 = to_int8(float32, (training.vary(example, rng) for example in training))
+    return Made(float32, int8, parity.of_detector(float32, int8, tuning))
+
+
+def train_outliner(job: Job, tools: Instruments) -> Made:
+    plan, network = job.recipe.outline, UNet(job.backbone())
+    if not all(parts := job.having("mask")):
+        raise BadInput("the outline needs visits with a mask")
+    training, tuning = (Outlines(job.scratch, part, tools) for part in parts)
+    fit(network, network.loss, training, plan, job.recipe.seed, job.checkpoint("outliner", plan))
+    float32 = to_onnx(network, training[0], ["picture"], ["lesion"])
+    int8 = to_int8(float32, training)
+    return Made(float32, int8, parity.of_outliner(float32, int8, tuning))
+
+
+def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs]:
+    """Also returns the tuning examples."""
+    recipe, plan = job.recipe, job.recipe.classifier
+    labels, held_out = (_labelled(job, part) for part in job.split[:2])
+    network, teacher = _network(recipe, labels), None
+    training, tuning = Pairs(job.scratch, labels, tools), Pairs(job.scratch, held_out, tools)
+    if plan.teacher:
+        elder = read_recipe(plan.teacher)
+        own = msgspec.structs.replace(elder.classifier, arm=plan.arm, labels=plan.labels)
+        teacher = _network(msgspec.structs.replace(elder, classifier=own), labels)
+        fit(
+            teacher, teacher.loss, training, own, recipe.seed, job.checkpoint("teacher", elder, own)
+        )
+        teacher.to(processor())
+    loss = partial(network.loss, teacher=teacher)
+    fit(network, loss, training, plan, recipe.seed, job.checkpoint("classifier", plan))
+    try:
+        return _export(network, training, tuning), tuning
+    except ExportFailed as error:
+        if not plan.aware_epochs:
+            raise
+        print(f"{error}\nTraining on with int8's rounding.", file=sys.stderr)
+    gentle = Schedule(plan.aware_epochs, plan.learning_rate / 10, plan.batch, plan.shard)
+    with aware.rounding(network):
+        path = job.checkpoint("aware", plan)
+        fit(network, loss, training, gentle, recipe.seed, path, fixed_statistics=True)
+    return _export(network, training, tuning), tuning
+
+
+def _labelled(job: Job, visits: list[Visit]) -> dict[Visit, int]:
+    plan = job.recipe.classifier
+    system, needs_green = SYSTEMS[plan.labels], "green" in plan.lights
+    usable = (visit for visit in visits if visit.green or not needs_green)
+    labels = {visit: label for visit in usable if (label := system.label(visit)) is not None}
+    if len({label >= system.first_positive for label in labels.values()}) < 2:
+        advice = " and a green picture; with white light alone, use --recipe white-balanced"
+        raise BadInput("too few positives or negatives with histology" + advice * needs_green)
+    return labels
+
+
+def _network(recipe: Recipe, labels: dict[Visit, int]) -> Network:
+    plan, system, counts = (
+        recipe.classifier,
+        SYSTEMS[recipe.classifier.labels],
+        Counter(labels.values()),
+    )
+    weights = recipe.weights if plan.weights is None else plan.weights
+    torch.manual_seed(recipe.seed)
+    count = 2 if plan.arm == "parallel" else 1
+    branches = [make_backbone(plan.backbone, recipe.width, weights) for _ in range(count)]
+    if plan.arm == "stack":
+        branches[0].stack()
+    balance = class_weights([counts[label] for label in range(system.count)], plan.loss, plan.beta)
+    return Network(branches, plan.lights, balance, system.first_positive, plan.dropout)
+
+
+def _export(network: Network, training: Pairs, tuning: Pairs) -> Made:
+    def crops(example: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+        return tuple(example[light == "green"] for light in network.lights)
+
+    with torch.no_grad():
+        inputs = ([torch.tensor(crop)[None] for crop in crops(example)] for example in training)
+        network.remember(torch.cat([network.see(each)[1] for each in inputs]))
+    float32 = to_onnx(network, crops(training[0]), network.lights, _OUTPUTS)
+    int8 = to_int8(float32, map(crops, training))
+    return Made(float32, int8, parity.of_classifier(float32, int8, tuning, network.first_positive))

@@ -1,0 +1,194 @@
+"""Thousands of simulated exams in one process, with random faults.
+
+    python -m campaigns.endurance [EXAMS]      from the tests folder
+
+Most exams are brief and use the detector and classifier alone, to keep the run short. Every
+twenty-fifth is a whole one, with every method and the real screen.
+"""
+
+import gc
+import logging
+import os
+import random
+import resource
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from colpo.device import script
+from colpo.device.analysis.assessment import Outcome
+from colpo.device.analysis.bundle import BUILT_IN, load_bundle
+from colpo.device.exam.protocol import Protocol
+from colpo.device.exam.record import Step
+from colpo.device.records.photos import exam_folder
+from colpo.device.records.verify import verify
+from colpo.device.screen.running import application
+from colpo.device.screen.window import Window
+from colpo.device.settings import Settings
+from colpo.device.station.upkeep import Upkeep
+from colpo.hw.parts import Button, HardwareError, Light, Part
+from colpo.hw.sim.anatomy import Grade
+from colpo.hw.sim.phantom import Phantom
+from support.clinic import MORNING, make_station
+
+BRIEF = Protocol(ask=(), before_acid="off", iodine="off", swede="off", pairs_at_s=(60,), burst=1)
+BLINDING = ("unplugged", "stalled", "dead LED", "out of focus", "damaged bundle")
+FAULTS = (*BLINDING, "stuck button", "full disk", "damaged picture", "clock jump", "power cut")
+SIZE = (320, 240)
+
+
+class PowerCut(Exception):
+    pass
+
+
+@cache
+def phantom(grade):
+    made = Phantom(3, grade, SIZE)
+    made.scene = cache(made.scene)
+    return made
+
+
+class Clinic:
+    def __init__(self, folder):
+        self.data, self.broken_bundle = folder / "data", folder / "bundle"
+        shutil.copytree(BUILT_IN, self.broken_bundle)
+        (self.broken_bundle / "classifier.onnx").write_bytes(b"damaged")
+        self.whole = load_bundle(threads=1)
+        self.lean = replace(self.whole, outliner=None, methods={})
+        self.rng, self.damaged, self.window, self.grade = random.Random(0), set(), None, Grade.CIN3
+        self.switch_on(MORNING)
+
+    def switch_on(self, date):
+        if self.window:
+            self.station.close()
+            self.window.deleteLater()
+        self.station = station = make_station(self.data, self.lean, size=SIZE, date=date)
+        station.rig.camera._phantom = lambda _: phantom(self.grade)
+        station.confirm_date(date.date())
+        self.window = Window(Upkeep(station, lambda: load_bundle(self.broken_bundle)), (800, 480))
+        self.window.show()
+
+    def strike(self, fault, mend):
+        station, rig = self.station, self.station.rig
+
+        def set_for_now(part, name, value):
+            mend.callback(setattr, part, name, getattr(part, name))
+            setattr(part, name, value)
+
+        def stall(**_):
+            rig.clock.sleep(2)
+            raise HardwareError(Part.CAMERA, "no picture is coming.")
+
+        if fault == "unplugged":
+            set_for_now(rig.camera, "unplugged", True)
+        elif fault == "stalled":
+            set_for_now(rig.camera, "read", stall)
+        elif fault == "dead LED":
+            set_for_now(rig.ring, "dead", {self.rng.choice([Light.WHITE, Light.GREEN])})
+        elif fault == "out of focus":
+            set_for_now(rig.camera, "blur", 0.02)
+        elif fault == "damaged bundle":
+            self.window.upkeep.reload()
+            station.tick()
+            mend.callback(station.health.clear, Part.BUNDLE)
+        elif fault == "stuck button":
+            self.window.press(Button.NEXT)
+            for _ in range(200):
+                rig.clock.sleep(0.01)
+                self.window.press(Button.PRESS)
+        elif fault == "full disk":
+            limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+            mend.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
+        elif fault == "damaged picture":
+            for path in list(exam_folder(self.data, station.exam.id).glob("*.jpg"))[:1]:
+                path.write_bytes(path.read_bytes()[:999])
+                self.damaged.add(str(path))
+        elif fault == "clock jump":
+            rig.clock.date += timedelta(days=self.rng.randint(-400, 400))
+        elif fault == "power cut":
+            raise PowerCut
+
+    def exam(self, number, fault):
+        """A diseased cervix must never be low. Nor may a healthy one that could not be seen."""
+        station, whole = self.station, number % 25 == 0
+        blinded = fault in BLINDING and self.rng.random() < 0.5
+        self.grade = Grade.NORMAL if blinded else Grade.CIN3
+        station.rig.camera._scene.cache_clear()
+        station.bundle = self.whole if whole else self.lean
+        station.settings = Settings() if whole else Settings(protocol=BRIEF)
+        steps = [Step.APPLY_ACID, Step.ACID, Step.ADEQUACY, Step.RESULT, Step.SUMMARY]
+        pending = {steps[0] if blinded else self.rng.choice(steps): fault}
+
+        def watch():
+            self.strike(pending.pop(station.state.exam.step, None), mend)
+            if whole:
+                self.window.tick()
+                application().processEvents()
+                application().sendPostedEvents(None, 52)  # the pages that were left
+
+        try:
+            with ExitStack() as mend:
+                exam = script.play(station, str(number), watch=watch)
+        except PowerCut:
+            before = station.state.exam
+            self.switch_on(station.calendar.now())
+            assert self.station.exam == before
+            return self.exam(number, None)
+        for _ in range(3):
+            station.rig.clock.sleep(2.1)
+            station.tick()
+        assert station.just_saved
+        assert station.rig.ring.light is Light.OFF
+        assert exam.verdict[0] is not Outcome.LOW
+        assert fault or (exam.verdict[0] is Outcome.HIGH and not station.health.faults)
+        return station.records.exam(exam.id)
+
+
+def footprint():
+    gc.collect()
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    files = len(list(Path("/proc/self/fd").iterdir()))
+    return int(status["VmRSS"].split()[0]) // 1024, int(status["Threads"]), files
+
+
+def main(exams, folder):
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    logging.disable()
+    application()
+    clinic, faults, saved, marks = Clinic(folder), Counter(), {}, []
+    for number in range(exams):
+        fault = clinic.rng.choice(FAULTS) if clinic.rng.random() < 0.3 else None
+        exam = clinic.exam(number, fault)
+        saved[exam.id] = hash(msgspec.json.encode(exam))
+        faults[fault] += 1
+        if number in (exams // 20, exams // 2):
+            with (clinic.data / "records.sqlite").open("r+b") as database:
+                database.write(bytes(4096))
+            clinic.switch_on(clinic.station.calendar.now())
+            faults["damaged database"] += 1
+        if (number + 1) % (exams // 5) == 0:
+            marks.append(footprint())
+            print(
+                "{} exams: {} MB, {} threads, {} files".format(number + 1, *marks[-1]),
+                flush=True,
+            )
+    kept = {e.id: hash(msgspec.json.encode(e)) for *_, e in clinic.station.records.all_exams()}
+    assert saved.items() <= kept.items()
+    assert {problem.split(": ")[0] for problem in verify(clinic.data)} == clinic.damaged
+    assert marks[-1][0] <= 1.1 * marks[1][0]
+    assert marks[-1][1:] == marks[1][1:]
+    print("Clean, through", ", ".join(f"{n} × {name}" for name, n in faults.items() if name))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(int(sys.argv[1]) if sys.argv[1:] else 5000, Path(scratch))

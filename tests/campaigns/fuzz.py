@@ -1,0 +1,148 @@
+"""Damage each kind of file that colpo reads, under a cap on memory and time.
+
+    python -m campaigns.fuzz [ROUNDS]      from the tests folder
+
+A reader must succeed or raise BadInput. Hashes are mended after the damage, so that it gets
+past them to the code behind.
+"""
+
+import hashlib
+import io
+import json
+import logging
+import random
+import re
+import resource
+import shutil
+import signal
+import sys
+import tempfile
+import zipfile
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import openpyxl
+
+from colpo.device import script
+from colpo.device.analysis.bundle import BUILT_IN, load_bundle
+from colpo.device.analysis.pictures import read_picture
+from colpo.device.errors import BadInput
+from colpo.device.qa import keys, report
+from colpo.device.qa.export import export
+from colpo.device.qa.joining import join_histology
+from colpo.device.qa.sticks import Sticks
+from colpo.device.settings import Quality, read_settings
+from colpo.export.manifest import read_rows
+from colpo.export.phantoms import write_phantoms
+from support.clinic import make_station
+from support.programme import NOW
+
+SECONDS, BYTES = 10, 4 * 2**30
+ODD = [
+    b"",
+    b"0",
+    b"-1",
+    b"1e999",
+    b"9" * 40,
+    b"null",
+    b"[]",
+    b"{}",
+    b'"',
+    b"\0",
+    b"\xff",
+    b"../",
+    b"[" * 3000,
+]
+ODD += [b"0.0", b"1000000000", b"true", b'""', b"nan", b"\n", b";", b"x" * 5000]
+
+
+def damage(data, rng):
+    for _ in range(rng.choice([1, 1, 2, 8])):
+        tokens = list(re.finditer(rb'[\w.-]+|"[^"]*"', data[:20_000]))
+        start = rng.randrange(len(data) + 1)
+        end = start + rng.choice([0, 1, 20, len(data)])
+        if tokens and rng.random() < 0.7:
+            start, end = rng.choice(tokens).span()
+        data = data[:start] + rng.choice([*ODD, rng.randbytes(1), data[start:end] * 2]) + data[end:]
+    return data
+
+
+def damage_workbook(data, rng):
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out := io.BytesIO(), "w") as new:
+        chosen = rng.choice([*old.namelist(), *["xl/worksheets/sheet1.xml"] * 5])
+        for name in old.namelist():
+            new.writestr(name, damage(old.read(name), rng) if name == chosen else old.read(name))
+    return out.getvalue()
+
+
+def rehash(path):
+    listing = path.with_name("hashes.json")
+    if listing.exists() and path != listing:
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        listing.write_text(json.dumps(json.loads(listing.read_text()) | {path.name: digest}))
+
+
+def targets(folder):
+    """Each reader's name, files, way of damaging them, and way of reading them."""
+    manifest = write_phantoms(folder / "phantoms", 2)
+    with closing(make_station(folder / "data", size=(320, 240), date=NOW)) as station:
+        script.play(station, "007")
+    keys.enrol(folder / "data", programme := keys.make_keys(folder / "keys"))
+    export(folder / "data", folder, Quality(), NOW)
+    key = keys.SecretKey(folder / "keys" / keys.SECRET)
+    exams, table = (
+        Sticks([folder], key).exams,
+        [["patient", "date", "histology"], ["007", "1 June 2027", "CIN2"]],
+    )
+    (text := folder / "histology.csv").write_text("\n".join(map(",".join, table)))
+    book = openpyxl.Workbook()
+    for row in table:
+        book.active.append(row)
+    book.save(workbook := folder / "histology.xlsx")
+    bundle = shutil.copytree(BUILT_IN, folder / "bundle")
+    settings = Path(shutil.copy(Path(__file__).parents[2] / "systemd/colpo.toml", folder))
+    picture = next(folder.rglob("*-white.jpg"))
+
+    def read_sticks():
+        sticks = Sticks([folder], key)
+        report.render(report.Sources(list(sticks.totals.values()), sticks))
+
+    def damage_sealed(data, rng):
+        return programme.encrypt(damage(key.decrypt(data, folder), rng))
+
+    yield "manifest", [manifest], damage, lambda: read_rows(manifest)
+    yield "histology", [text], damage, lambda: join_histology([text], exams)
+    yield "workbook", [workbook], damage_workbook, lambda: join_histology([workbook], exams)
+    yield "settings", [settings], damage, lambda: read_settings(settings)
+    yield "picture", [picture], damage, lambda: read_picture(picture)
+    yield "bundle", sorted(bundle.iterdir()), damage, lambda: load_bundle(bundle, 1)
+    yield "totals", sorted(folder.glob("colpo/*/*.json")), damage, read_sticks
+    yield "rows", sorted(folder.rglob("exams.json.age")), damage_sealed, read_sticks
+
+
+def main(rounds, folder):
+    logging.disable()
+    listed, rng = list(targets(folder)), random.Random(0)
+    resource.setrlimit(resource.RLIMIT_DATA, (BYTES, BYTES))
+    for name, paths, harm, read in listed:
+        outcomes = Counter()
+        for _ in range(rounds):
+            whole = (path := rng.choice(paths)).read_bytes()
+            path.write_bytes(harm(whole, rng))
+            rehash(path)
+            signal.alarm(SECONDS)  # which ends the process
+            try:
+                read()
+                outcomes["read"] += 1
+            except BadInput:
+                outcomes["refused"] += 1
+            signal.alarm(0)
+            path.write_bytes(whole)
+            rehash(path)
+        print(f"{name}: {outcomes['read']} read, {outcomes['refused']} refused", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(int(sys.argv[1]) if sys.argv[1:] else 1000, Path(scratch))

@@ -1,0 +1,40 @@
+"""Short forms of the campaigns. scripts/campaign runs each at full length."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def campaign(name, length):
+    command = [sys.executable, "-m", f"campaigns.{name}", str(length)]
+    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_kills_and_full_disks():
+    assert "Nothing lost" in campaign("kills", 20)
+
+
+def test_endurance():
+    assert "Clean" in campaign("endurance", 75)
+
+
+def test_damaged_files():
+    assert campaign("fuzz", 25).count("refused") == 8
+
+
+@pytest.mark.skipif(
+    not (
+        os.access("/dev/loop-control", os.W_OK)
+        and os.access("/dev/fuse", os.W_OK)
+        and shutil.which("fusefat")
+    ),
+    reason="mounting images needs root, FUSE and fusefat",
+)
+def test_sticks():
+    assert "Every next export completed" in campaign("sticks", 4)

@@ -1,0 +1,224 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from colpo.device.analysis.analyse import analyse
+from colpo.device.analysis.bundle import BUILT_IN, load_bundle
+from colpo.device.analysis.measuring import Instruments
+from colpo.device.analysis.models import Classifier
+from colpo.export import aware, recipe, stages
+from colpo.export.checking import sound
+from colpo.export.examples import Pairs
+from colpo.export.labels import SYSTEMS
+from colpo.export.manifest import read_rows
+from colpo.export.networks import make_backbone
+from colpo.export.networks.classifier import Network, class_weights
+from colpo.export.quantising import to_int8, to_onnx
+from colpo.export.training import train
+from support.workbench import TINY, manifest_of, pairs_only, rows_of, tiny, workbench
+
+OUTPUTS = ["score", "activation", "strangeness", "classes"]
+
+
+@pytest.fixture(scope="module")
+def manifest(phantoms, tmp_path_factory):
+    return pairs_only(tmp_path_factory.mktemp("pairs"), phantoms)
+
+
+@pytest.fixture(scope="module")
+def checked(manifest):
+    return sound(manifest)
+
+
+def trained(checked, folder, name="parallel", **changes):
+    plan = recipe.read_recipe(name, recipe.merge(TINY, changes))
+    return train(checked, folder / "bundle", plan, folder / "work")
+
+
+def test_every_recipe_reads():
+    assert len({recipe.read_recipe(name) for name in recipe.names()}) > 20
+
+
+def test_the_device_and_training_make_the_same_tensors(checked, bundle, tmp_path):
+    visit = checked.visits[0]
+    white, green, *_ = Pairs(tmp_path, {visit: 0}, Instruments(detector=bundle.detector))[0]
+    found = analyse(visit.pair(), bundle)
+    assert (white == found.white.filled).all()
+    assert (green == found.green.filled).all()
+
+
+def test_class_balanced_weights_follow_the_formula():
+    weights = class_weights([900, 100], "class_balanced", 0.99)
+    assert weights[1] / weights[0] == pytest.approx((1 - 0.99**900) / (1 - 0.99**100))
+    assert class_weights([900, 100], "inverse_frequency", 0).tolist() == pytest.approx([5 / 9, 5])
+
+
+def test_one_command_prints_the_six_arms_beside_the_paper(manifest, tmp_path, capsys):
+    workbench("compare", manifest, "--out", tmp_path, *tiny(tmp_path))
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
+    assert [row[-1] for row in rows] == ["0.74", "0.81", "0.78", "0.78", "0.87", "0.83"]
+    inputs = [load_bundle(tmp_path / f"{row[0]}-0").classifier.inputs for row in rows]
+    assert inputs[1:4] == [["white"], ["green"], ["white", "green"]]
+
+
+def test_one_command_trains_every_method_and_prints_them(phantoms, tmp_path, capsys):
+    options = tiny(tmp_path, outline={"epochs": 3}, preprocessing={"crop_size": 128})
+    workbench("compare", phantoms, "--out", tmp_path, "--recipe", "methods", *options)
+    lines = capsys.readouterr().out.splitlines()[1:]
+    assert [line.split()[0] for line in lines] == [
+        "all-methods",
+        *recipe.read_recipe("narrow").methods,
+    ]
+    assert all(line.count(" to ") == 3 for line in lines)
+
+
+@pytest.mark.parametrize("labels", ["cin5", "last4", "hsil_plus", "biopsy"])
+def test_chos_label_systems_and_schedule(checked, tmp_path, labels):
+    plan = {"labels": labels, "weights": "", "sizes": [40, 64], "head_epochs": 1, "epochs": 1}
+    made = trained(checked, tmp_path, "cho-resnet18", classifier=plan).networks["classifier.onnx"]
+    score, *_, classes = Classifier(made.int8).run(white=np.zeros((64, 64, 3), np.uint8))
+    assert len(classes) == {"cin5": 5, "last4": 4}.get(labels, 2)
+    assert score == pytest.approx(classes[SYSTEMS[labels].first_positive :].sum())
+
+
+def test_last_follows_p16_where_the_manifest_gives_it(phantoms, tmp_path):
+    rows = [rows_of(phantoms)[0] | {"histology": "CIN2", "last": "LSIL"}]
+    (visit,), _ = read_rows(manifest_of(tmp_path, rows))
+    assert [system.label(visit) for system in SYSTEMS.values()] == [1, 2, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),  # as published, less the ImageNet head
+    [("resnet18", 11_176_512), ("resnet152", 58_143_808), ("inception_resnet_v2", 54_306_464)],
+)
+def test_the_backbones_have_their_published_size(name, parameters):
+    backbone = make_backbone(name, 64).eval()
+    assert sum(weight.numel() for weight in backbone.parameters()) == parameters
+    assert backbone(torch.zeros(1, 96, 96, 3))[-1].shape[1] == backbone.channels[-1]
+
+
+def test_a_student_follows_its_teacher(checked, tmp_path):
+    (teacher := tmp_path / "teacher.toml").write_text("width = 8\n[classifier]\nepochs = 2")
+    results = [
+        trained(checked, tmp_path, classifier=plan).networks["classifier.onnx"].float32
+        for plan in ({}, {"teacher": str(teacher)})
+    ]
+    assert results[0] != results[1]
+    assert len(list(tmp_path.glob("work/teacher-*.pt"))) == 1
+
+
+def test_box_regression_is_a_detector(checked, tmp_path):
+    plan = {"epochs": 25, "learning_rate": 0.01, "decoys": 0, "frozen_layers": 0}
+    made = trained(checked, tmp_path, "box-regression", detector=plan, classifier={"epochs": 0})
+    assert made.networks["detector.onnx"].parity.int8 > 0.8
+
+
+def test_a_collapsed_int8_model_fails_the_export(manifest, tmp_path, monkeypatch, capsys):
+    def collapse(model, examples):  # calibrated on nothing like its pictures
+        return to_int8(model, [tuple(np.full_like(crop, 116) for crop in next(examples))])
+
+    monkeypatch.setattr(stages, "to_int8", collapse)
+    options = tiny(tmp_path, classifier={"epochs": 12, "learning_rate": 0.01})
+    workbench("train", manifest, "--out", tmp_path / "bundle", *options, status=1)
+    errors = capsys.readouterr().err
+    assert "Training on with int8's rounding" in errors
+    assert "no bundle was written. int8 departs from float32" in errors
+    assert not (tmp_path / "bundle").exists()
+
+
+def test_aware_training_sees_the_rounding_that_int8_will_bring():
+    torch.manual_seed(0)
+    network = Network([make_backbone("resnet18", 4)], ["white"], torch.ones(2)).eval()
+    network.branches[0].trunk.conv1.weight.data[:, 0, 0, 0] = 8  # so that 7 bits lose the rest
+    crop = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+    int8 = Classifier(to_int8(to_onnx(network, (crop,), ["white"], OUTPUTS), [(crop,)]))
+    truth, plain = int8.run(white=crop)[1], network(torch.tensor(crop)[None])[1].detach().numpy()
+    with aware.rounding(network):
+        rounded = network(torch.tensor(crop)[None])[1].detach().numpy()
+    assert np.abs(rounded - truth).mean() < 0.7 * np.abs(plain - truth).mean()
+    assert (network(torch.tensor(crop)[None])[1].detach().numpy() == plain).all()
+
+
+@pytest.mark.parametrize("name", ["detector", "classifier", "outliner"])
+def test_weights_are_seven_bits_per_channel_so_no_processor_saturates(name):
+    tensors = {
+        t.name: onnx.numpy_helper.to_array(t)
+        for t in onnx.load(BUILT_IN / f"{name}.onnx").graph.initializer
+    }
+    weights = {
+        name: array for name, array in tensors.items() if array.dtype == np.int8 and array.ndim == 4
+    }
+    assert len(weights) >= 20
+    for name, array in weights.items():
+        assert np.abs(array).max() <= 64
+        assert tensors[name.replace("_quantized", "_scale")].shape == array.shape[:1]
+
+
+def test_the_built_in_bundle_met_its_goals_in_int8_and_float32():
+    found = {entry["metric"]: entry for entry in json.loads((BUILT_IN / "parity.json").read_text())}
+    assert found["AP"]["int8"] >= 0.99
+    assert found["AUC"]["int8"] >= 0.90
+    assert all(abs(entry["int8"] - entry["float32"]) <= 0.01 for entry in found.values())
+
+
+def command(manifest, out, options, *launcher):
+    return [
+        sys.executable,
+        *launcher,
+        "-m",
+        "colpo.export",
+        "train",
+        manifest,
+        "--out",
+        out,
+        *options,
+    ]
+
+
+def scores(folder, checked):
+    bundle = load_bundle(folder, threads=1)
+    return [analyse(visit.pair(), bundle).raw_score for visit in checked.visits[:10]]
+
+
+def test_two_processes_match_one_and_a_killed_run_resumes(manifest, checked, tmp_path):
+    options = tiny(tmp_path, classifier={"epochs": 12, "shard": 8})
+    workbench("train", manifest, "--out", tmp_path / "one", *options)
+    expected = scores(tmp_path / "one", checked)
+    assert np.ptp(expected) > 0.1
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    torchrun = (
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    )
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
+    subprocess.run(
+        command(manifest, tmp_path / "two", options, *torchrun), env=environment, check=True
+    )
+    assert scores(tmp_path / "two", checked) == pytest.approx(expected, abs=0.01)
+
+    process = subprocess.Popen(command(manifest, tmp_path / "killed", options))
+    while not list(tmp_path.glob("killed-checkpoints-0/*.pt")):
+        assert process.poll() is None
+        time.sleep(0.005)
+    process.kill()
+    process.wait()
+    (checkpoint,) = tmp_path.glob("killed-checkpoints-0/*.pt")
+    done = torch.load(checkpoint, weights_only=True)[0]
+    resumed = subprocess.run(process.args, capture_output=True, text=True, check=True)
+    assert 0 < done < 12
+    assert f"| {2 * done}/24" in resumed.stderr
+    assert "| 0/24" not in resumed.stderr
+    assert scores(tmp_path / "killed", checked) == pytest.approx(expected, abs=1e-6)

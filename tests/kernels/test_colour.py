@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from colpo.device.analysis.pictures import read_picture
+from colpo.kernels import colour_features, haralick, specular_mask
+from support import references
+from support.shared import needs_shared, photographs
+
+
+@needs_shared
+def test_equals_numpy_and_scikit_image_on_real_photographs():
+    for rgb in map(read_picture, photographs()[:20]):
+        for mask in (None, ~specular_mask(rgb)):
+            assert colour_features(rgb, mask) == pytest.approx(
+                references.colour_features(rgb, mask)
+            )
+
+
+@given(st.integers(0, 1000), st.integers(1, 3))
+def test_equals_them_on_noise_at_any_thread_count(seed, threads):
+    rng = np.random.default_rng(seed)
+    rgb = rng.integers(256, size=(*rng.integers(5, 30, 2), 3), dtype=np.uint8)
+    mask = rng.random(rgb.shape[:2]) < 0.8
+    expected = references.colour_features(rgb, mask)
+    assert colour_features(rgb, mask, threads=threads) == pytest.approx(expected)
+    assert haralick(rgb[..., 0], threads=threads) == haralick(rgb[..., 0])
+
+
+def test_a_flat_picture_and_an_empty_mask():
+    flat = np.full((300, 300, 3), (200, 100, 50), np.uint8)
+    assert colour_features(flat) == pytest.approx(references.colour_features(flat))
+    assert list(colour_features(flat, np.zeros((300, 300), bool)).values()) == [0] * 65
