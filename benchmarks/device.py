@@ -57,7 +57,7 @@ def live_view(data, seconds=6):
             if station.viewfinder.picture is not last:
                 last = station.viewfinder.picture
                 shown.append(time.perf_counter())
-            time.sleep(0.008)
+            time.sleep(0.012)
         window.close()
     rate = (len(shown) - 1) / (shown[-1] - shown[0])
     detail = f"a 30 fps camera at 1280×720, through {len(analyses)} analyses"

@@ -70,7 +70,7 @@ class CutOffs(Table, frozen=True):
 class Recipe(Table, frozen=True):
     name: str
     published_auc: float | None = None
-    width: Annotated[int, msgspec.Meta(ge=4)] = 64  # channels in a ResNet's first stage
+    width: Annotated[int, msgspec.Meta(ge=8)] = 64  # channels in a ResNet's first stage
     weights: str = ""  # a Hugging Face model or a folder; random if empty
     seed: _Count = 0
     methods: tuple[Method, ...] = ()

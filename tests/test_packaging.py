@@ -47,5 +47,7 @@ def test_with_no_display_the_demo_says_what_to_do(monkeypatch, capsys):
 def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("ORT_", "XDG_", "CI"))}
     load = "from colpo.device.analysis.bundle import load_bundle; load_bundle()"
-    subprocess.run([sys.executable, "-c", load], env=environment | {"HOME": str(tmp_path)}, check=True)
+    subprocess.run(
+        [sys.executable, "-c", load], env=environment | {"HOME": str(tmp_path)}, check=True
+    )
     assert not list(tmp_path.rglob("*onnxruntime*"))

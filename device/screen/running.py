@@ -14,7 +14,7 @@ from colpo.device.screen.window import Window
 from colpo.device.station.upkeep import Upkeep
 from colpo.hw.parts import Part
 
-_TICK_MS = 8
+_TICK_MS = 12
 _RETRY_AFTER_MS = 30_000
 
 

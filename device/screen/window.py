@@ -32,6 +32,8 @@ _KEYS = {
     Qt.Key.Key_Left: Button.PREVIOUS,
     Qt.Key.Key_Up: Button.PREVIOUS,
 }
+# On a bare display these keys come with no text.
+_EDITING = {Qt.Key.Key_Return: "\r", Qt.Key.Key_Enter: "\r", Qt.Key.Key_Backspace: "\b"}
 
 
 class Window(QWidget):
@@ -97,7 +99,7 @@ class Window(QWidget):
         self.upkeep.tick()
         self.refresh()
         while not self.station.presses.empty():
-            self.press(self.station.presses.get())
+            self.press(*self.station.presses.get())
 
     def refresh(self) -> None:
         situation, make = self._root()
@@ -120,15 +122,15 @@ class Window(QWidget):
         self.alarm.setText(alarm := self._alarm())
         self.alarm.setVisible(bool(alarm))
 
-    def press(self, button: Button) -> None:
-        now_s = self.station.rig.clock.monotonic()
-        bounced, self._pressed_s = now_s - self._pressed_s < _BOUNCE_S, now_s
+    def press(self, button: Button, at_s: float) -> None:
+        """`at_s` is when it was pressed, which on a busy board may be a while ago."""
+        bounced, self._pressed_s = at_s - self._pressed_s < _BOUNCE_S, at_s
         self.station.touch()
         if bounced:
             return
         if button is not Button.PRESS:
             self.focusNextPrevChild(button is Button.NEXT)
-        elif isinstance(key := self.focusWidget(), kit.Key) and not self._too_soon():
+        elif isinstance(key := self.focusWidget(), kit.Key) and not self._too_soon(at_s):
             key.click()
             self.refresh()
 
@@ -138,11 +140,11 @@ class Window(QWidget):
         if event.isAutoRepeat():
             return
         if (button := _KEYS.get(Qt.Key(event.key()))) and not scanning:
-            self.press(button)
-        elif event.text():
+            self.press(button, now_s)
+        elif typed := _EDITING.get(Qt.Key(event.key()), event.text()):
             self.station.touch()
             if self.page.typed:
-                self.page.typed(event.text().replace("\n", "\r"))
+                self.page.typed(typed)
                 self.refresh()
             self._typed_s = self.station.rig.clock.monotonic()
 
@@ -150,10 +152,10 @@ class Window(QWidget):
         if event.type() not in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick):
             return False
         self.station.touch()
-        return self._too_soon()
+        return self._too_soon(self.station.rig.clock.monotonic())
 
-    def _too_soon(self) -> bool:
-        return self._stale or self.station.rig.clock.monotonic() - self._shown_s < SETTLE_S
+    def _too_soon(self, at_s: float) -> bool:
+        return self._stale or at_s - self._shown_s < SETTLE_S
 
     def _lay(self, pages: list[Maker]) -> None:
         self._over, self._stale, self._message = pages, True, ""

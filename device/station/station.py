@@ -70,8 +70,8 @@ class Station:
         self.bundle = bundle
         self.calibrations = read_calibrations(data)
         self.reload_settings()
-        self.presses: SimpleQueue[Button] = SimpleQueue()
-        rig.buttons.listen(self.presses.put)
+        self.presses: SimpleQueue[tuple[Button, float]] = SimpleQueue()
+        rig.buttons.listen(lambda button: self.presses.put((button, rig.clock.monotonic())))
 
         self.state: State | None = None
         self.just_saved = False  # an exam has closed, and is on the disk

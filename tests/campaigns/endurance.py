@@ -100,10 +100,10 @@ class Clinic:
             station.tick()
             mend.callback(station.health.clear, Part.BUNDLE)
         elif fault == "stuck button":
-            self.window.press(Button.NEXT)
+            self.window.press(Button.NEXT, rig.clock.monotonic())
             for _ in range(200):
                 rig.clock.sleep(0.01)
-                self.window.press(Button.PRESS)
+                self.window.press(Button.PRESS, rig.clock.monotonic())
         elif fault == "full disk":
             limits = resource.getrlimit(resource.RLIMIT_FSIZE)
             resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))

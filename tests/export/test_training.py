@@ -106,7 +106,7 @@ def test_the_backbones_have_their_published_size(name, parameters):
 
 
 def test_a_student_follows_its_teacher(checked, tmp_path):
-    (teacher := tmp_path / "teacher.toml").write_text("width = 8\n[classifier]\nepochs = 2")
+    (teacher := tmp_path / "teacher.toml").write_text("width = 12\n[classifier]\nepochs = 2")
     results = [
         trained(checked, tmp_path, classifier=plan).networks["classifier.onnx"].float32
         for plan in ({}, {"teacher": str(teacher)})
@@ -136,7 +136,7 @@ def test_a_collapsed_int8_model_fails_the_export(manifest, tmp_path, monkeypatch
 
 def test_aware_training_sees_the_rounding_that_int8_will_bring():
     torch.manual_seed(0)
-    network = Network([make_backbone("resnet18", 4)], ["white"], torch.ones(2)).eval()
+    network = Network([make_backbone("resnet18", 8)], ["white"], torch.ones(2)).eval()
     network.branches[0].trunk.conv1.weight.data[:, 0, 0, 0] = 8  # so that 7 bits lose the rest
     crop = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
     int8 = Classifier(to_int8(to_onnx(network, (crop,), ["white"], OUTPUTS), [(crop,)]))

@@ -1,6 +1,7 @@
 """A nurse at the real screen, with one finger or with the three buttons alone."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
@@ -63,7 +64,8 @@ class Nurse:
     def scan(self, characters):
         for character in characters:
             QTest.keyClicks(self.window.focusWidget(), character)
-        QTest.keyClick(self.window.focusWidget(), Qt.Key.Key_Return)
+        bare = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Return, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(self.window.focusWidget(), bare)  # with no text, as evdev sends it
         self.wait()
 
     def touch(self, key):

@@ -9,7 +9,7 @@ from colpo.export.manifest import PICTURES, write_manifest
 from colpo.export.recipe import merge
 
 TINY = {
-    "width": 4,
+    "width": 8,
     "weights": "",
     "preprocessing": {"detector_size": 64, "crop_size": 64, "outline_size": 64},
     "detector": {"epochs": 0},

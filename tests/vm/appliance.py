@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from machine import AGENT_UNIT, Machine, until
@@ -30,6 +31,9 @@ driver = "gpiod"
 chip = "header"
 """
 LATEST = "SELECT number, CAST(record AS TEXT) FROM revisions ORDER BY number DESC LIMIT 1"
+REVISION = """import sqlite3, sys
+query = "SELECT CAST(record AS TEXT) FROM revisions WHERE number = " + sys.argv[1]
+print(*sqlite3.connect("/var/lib/colpo/records.sqlite").execute(query).fetchone())"""
 LAST_KEY = ("previous", "press")
 
 
@@ -60,10 +64,18 @@ def install(vm, source="/mnt/colpo", check=True):
 
 
 def use(vm, *actions):
-    """Each action is digits to type, or buttons to press. A new page ignores early presses."""
+    """Each action is digits to type, or buttons to press. Like a person, it watches the screen."""
     for action in actions:
-        time.sleep(0.6)
-        vm.type(action) if isinstance(action, str) else vm.call("press", *action)
+        for move in [action] if isinstance(action, str) else action:
+            before, patience = vm.picture(), time.monotonic() + 4
+            vm.type(move) if move.isdigit() else vm.call("press", move)
+            with suppress(AssertionError):
+                until(lambda before=before: vm.picture() != before, 3, "a change")
+            while move not in ("next", "previous") and (now := vm.picture()) != before:
+                before = now
+                time.sleep(0.7)
+                if time.monotonic() > patience:  # a timer never stands still
+                    break
 
 
 def sign_in(vm):
@@ -79,13 +91,13 @@ def take_step(vm, watch=lambda name: None):
     """One step of an exam, by buttons and barcode. Returns the revision that it saved."""
     before, exam = latest(vm)
     step = exam["step"]
-    time.sleep(0.3)
+    time.sleep(1)
     watch(step)
     if step in ("before_acid", "acid", "iodine"):
         vm.call("light_history")
         use(vm, ("pedal",))
         until(lambda: len(latest(vm)[1]["shots"]) > len(exam["shots"]), 60, "a picture")
-        time.sleep(0.5)
+        time.sleep(2)
         lights = vm.call("light_history")
         assert lights[-3:] == ["white", "green", "off"] or step == "iodine", lights
         watch(f"{step}-review")
@@ -153,11 +165,13 @@ def sticks(vm):
 
 
 def camera_unplugged(vm):
-    vm.shell("v4l2-ctl -c disconnect=1")
+    # vivid comes back when its last user lets go, so something has to hold on to it.
+    vm.shell(
+        "systemd-run -u holder sh -c 'sleep 600 </dev/video0'; sleep 2; v4l2-ctl -c disconnect=1"
+    )
     until(lambda: "camera" in service(vm, "StatusText"), 10, "the fault")
     vm.screenshot("4-camera-unplugged")
-    vm.shell("rmmod vivid")
-    vm.call("plug_camera")
+    vm.shell("systemctl stop holder")
     wait_ready(vm)
     vm.screenshot("4-camera-back")
     print("The camera was missed, and found again.")
@@ -178,33 +192,40 @@ def frozen(vm):
     print("The watchdog restarted a frozen process, with the ring off.")
 
 
+def cut_while_saving(vm, rng):
+    """Returns after checking that the last step that the screen had left behind is on the disk."""
+    number, exam = take_step(vm)
+    if exam["step"] in ("before_acid", "acid", "iodine"):
+        vm.call("press", "pedal")
+        time.sleep(rng.uniform(0, 2.5))
+    else:
+        use(vm, ("next",))
+        vm.call("press", "press")
+        time.sleep(rng.choice([0, rng.uniform(0, 0.3)]))
+    vm.cut_power()
+    vm.on_disk(["/usr/local/bin/colpo", "records", "verify", "--data", "/var/lib/colpo"])
+    assert json.loads(vm.on_disk(["/usr/bin/python3", "-c", REVISION, str(number)])) == exam
+    print("Nothing was lost to a power cut at", exam["step"])
+
+
 def power_cuts(vm, cuts):
+    """Four cuts from each of several moments of an exam. After the last, a real boot."""
     rng = random.Random(0)
-    for _ in range(cuts):
-        sign_in(vm)
-        for _ in range(rng.randint(1, 2)):
-            saved = take_step(vm)
-        time.sleep(0.5)
-        vm.call(
-            "press",
-            *(
-                ["pedal"]
-                if saved[1]["step"] in ("before_acid", "acid", "iodine")
-                else ["next", "press"]
-            ),
-        )
-        time.sleep(rng.choice([0, 0, rng.uniform(0, 1.5)]))
-        vm.cut_power()
-        vm.boot()
-        wait_ready(vm)
-        kept = vm.call(
-            "query", "SELECT CAST(record AS TEXT) FROM revisions WHERE number = ?", saved[0]
-        )
-        assert json.loads(kept[0][0]) == saved[1]
-        print("Power cut at", saved[1]["step"])
-    vm.shell("colpo records verify --data /var/lib/colpo")
+    sign_in(vm)
+    for cut in range(cuts):
+        if cut % 4 == 0:
+            if cut:
+                vm.boot(thaw=True)
+                take_step(vm)
+            vm.freeze()
+        vm.boot(thaw=True)
+        cut_while_saving(vm, rng)
+    vm.boot()
+    wait_ready(vm)
+    sign_in(vm)
     vm.screenshot("6-after-cuts")
-    print(f"After {cuts} power cuts nothing saved is missing, and the records verify.")
+    take_step(vm)
+    print(f"After {cuts} power cuts, the exam went on.")
 
 
 def upgrades(vm):

@@ -30,7 +30,10 @@ class Machine:
     def __init__(self, work):
         self.work, self.process = work, None
 
-    def boot(self):
+    def boot(self, thaw=False):
+        """With `thaw`, go on from the moment of the last `freeze`."""
+        if thaw:
+            self._copy("frozen.img", "root.img")
         work, boot = self.work, self.work / "root/boot"
         for name in ("agent", "monitor"):
             (work / name).unlink(missing_ok=True)
@@ -44,10 +47,35 @@ class Machine:
             -device virtio-serial -device virtserialport,chardev=agent,name=agent"""
         append = ["-append", "root=/dev/vda ro console=ttyS0 quiet mitigations=off"]
         command = ["qemu-system-x86_64", *options.split(), *append]
+        command += ["-incoming", f"exec:cat {work}/frozen.ram"] * thaw
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         self._agent = self._connect("agent")
-        assert json.loads(self._agent.readline()) == "up"
         self._monitor = self._connect("monitor")
+        if thaw:
+            until(lambda: "inmigrate" not in self._ask("info status"), 60, "the thaw")
+            self.monitor("cont")
+        else:
+            assert json.loads(self._agent.readline()) == "up"
+
+    def freeze(self):
+        """Keep the machine as it is now. Going on from there is far quicker than booting."""
+        self.shell("umount -q /mnt", check=False)
+        self.monitor("stop")
+        self.monitor("migrate_set_parameter max-bandwidth 10G")
+        self.monitor(f'migrate "exec:cat >{self.work}/frozen.ram"')
+        until(lambda: "completed" in self._ask("info migrate"), 120, "the freeze")
+        time.sleep(1)
+        self.cut_power()
+        self._copy("root.img", "frozen.img")
+
+    def on_disk(self, command):
+        """Run a command within the disk of a machine that is off, once its journal is replayed."""
+        (place := self.work / "disk").mkdir(exist_ok=True)
+        subprocess.run(["mount", "-o", "loop", self.work / "root.img", place], check=True)
+        try:
+            return subprocess.check_output(["chroot", place, *command], text=True)
+        finally:
+            subprocess.run(["umount", place], check=True)
 
     def cut_power(self):
         """The guest's page cache is lost, as it is when a plug is pulled."""
@@ -74,9 +102,24 @@ class Machine:
         for key in (*digits, "ret"):
             self.monitor(f"sendkey {key} 30")
 
+    def picture(self):
+        self.monitor(f"screendump {self.work}/screen.ppm")
+        return (self.work / "screen.ppm").read_bytes()
+
     def screenshot(self, name):
         time.sleep(1)
         self.monitor(f"screendump {self.work}/screenshots/{name}.png -f png")
+
+    def _ask(self, command):
+        self.monitor(command)
+        self.monitor("print 271828")  # marks the end of the answer
+        lines = iter(lambda: self._monitor.readline().decode(), "0x425d4\r\n")
+        return "".join(lines)
+
+    def _copy(self, source, target):
+        subprocess.run(
+            ["cp", "--sparse=always", self.work / source, self.work / target], check=True
+        )
 
     def _connect(self, name):
         until((self.work / name).exists, 20, "QEMU")

@@ -231,7 +231,8 @@ def test_the_ring_the_map_and_the_outline_and_a_touch_that_moves_the_os(nurse):
     study = nurse.station.exam.study
     assert [seconds // 60 for seconds, _ in study.curve] == [1, 2]
     assert set(study.lesion_hours) & set(study.suspect_hours)
-    assert len(study.raw_scores) == 8
+    assert study.raw_scores.keys() > {"network", "sectors", "radiomics", "pocket"}
+    assert "acetic_iodine" not in study.raw_scores  # she skipped the iodine
     nurse.choose("Measurements")
     assert "Red: sectors" in nurse.words
     nurse.touch(nurse.window.page.findChild(PictureView))

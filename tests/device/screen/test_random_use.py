@@ -91,7 +91,8 @@ def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, qapp
             named = [number for number in BLUES if f"Patient {number}" in nurse.words]
             named += [n for n in BLUES if nurse.window.page.title.text().startswith(f"{n}: ")]
             assert named
-            assert all(abs(np.median(picture[..., 2]) - BLUES[number]) < 5 for number in named)
+            if "Purple is low" not in nurse.words:  # feature maps are in false colour
+                assert all(abs(np.median(picture[..., 2]) - BLUES[number]) < 5 for number in named)
         if shapes := [s for s in nurse.window.findChildren(OutcomeShape) if s.isVisible()]:
             results += 1
             saved = station.records.exam(exam.id)
