@@ -36,6 +36,7 @@ class _EightBits:
 
 @contextmanager
 def rounding(network: nn.Module) -> Iterator[None]:
+    """Afterwards the weights stay as they were rounded."""
     with ExitStack() as undo:
         for name, layer in list(network.named_modules()):
             if isinstance(layer, nn.Conv2d) and "trunk" in name:

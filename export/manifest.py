@@ -4,10 +4,13 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 from colpo.device.analysis import clinical
 from colpo.device.analysis.assessment import Context, Pair
@@ -83,7 +86,7 @@ def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
     if not 0 < len(rows) <= MAX_VISITS:
         raise BadInput(f"{path}: it has {len(rows)} visits; the limit is 1 to {MAX_VISITS:,}")
     parsers: dict[str, Callable[[str], Any]] = {
-        **dict.fromkeys(("patient", "site", "camera"), str),
+        **dict.fromkeys(("patient", "site", "camera"), partial(normalize, "NFC")),
         **dict.fromkeys(("histology", "last"), diagnosis),
         **dict.fromkeys(PICTURES, lambda name: _picture(path.parent, name)),
         "box": _box,
@@ -158,9 +161,10 @@ def _hpv(text: str) -> Hpv | None:
 def _age(text: str) -> int | None:
     if text.casefold() in _UNKNOWN:
         return None
-    if not (years := re.fullmatch(r"(\d\d|10\d|110)([.,]\d+)?", text)):
-        raise ValueError(f"the age {text!r} is not a number of years from 10 to 110")
-    return int(years[1])
+    with suppress(ValueError):
+        if 10 <= (years := float(text.replace(",", "."))) <= 110:
+            return int(years)
+    raise ValueError(f"the age {text!r} is not a number of years from 10 to 110")
 
 
 def _box(text: str) -> Box:

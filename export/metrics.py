@@ -13,6 +13,7 @@ from colpo.device.analysis.models import log_odds, overlap, probability
 from colpo.export.recipe import CutOffs
 
 _RESAMPLES = 1000
+_FEWEST = 5  # patients in a class
 
 
 class Estimate(NamedTuple):
@@ -54,6 +55,8 @@ def auc_interval(
     if len(set(positive)) < 2:
         return UNKNOWN
     sick, (_, who) = np.array(positive), np.unique(patients, return_inverse=True)
+    if min(len(set(who[sick])), len(set(who[~sick]))) < _FEWEST:  # resampling would flatter them
+        return Estimate(auc(positive, scores), 0, 1)
     _, ranks = np.unique(scores, return_inverse=True)
     rng, count, areas = np.random.default_rng(0), int(who.max()) + 1, []
     for _ in range(_RESAMPLES):

@@ -1,7 +1,10 @@
 """A USB colposcope, or any other V4L2 camera, through OpenCV."""
 
+import fcntl
 import os
+import struct
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -10,6 +13,7 @@ import numpy as np
 from colpo.hw.parts import Exposure, Frame, HardwareError, Part
 
 _MANUAL, _AUTOMATIC = 1, 3  # V4L2's modes of exposure
+_SET_CONTROL, _AUTOMATIC_GAIN = 0xC008561C, 0x980912
 _EXPOSURE_UNIT_US = 100
 _CONTROL_LAG_FRAMES = 3
 _FIX = "Check its USB cable."
@@ -27,6 +31,7 @@ class V4l2Camera:
         # A camera that is plugged in again may get another number, but keeps its link.
         usb = sorted(Path("/dev/v4l/by-id").glob("*-video-index0"))
         path = Path(device or next(iter(usb), "/dev/video0")).resolve()
+        self._path = path
         self._video = cv2.VideoCapture(str(path), cv2.CAP_V4L2)
         if not self._video.isOpened():
             raise HardwareError(Part.CAMERA, f"none found at {path}. {_FIX}")
@@ -61,6 +66,7 @@ class V4l2Camera:
         self._video.set(cv2.CAP_PROP_AUTO_EXPOSURE, _MANUAL if exposure else _AUTOMATIC)
         self._video.set(cv2.CAP_PROP_AUTO_WB, float(not exposure))
         self._video.set(cv2.CAP_PROP_AUTOFOCUS, float(not exposure))
+        self._set_automatic_gain(not exposure)
         self._locked = None
         if not exposure:
             return Exposure()
@@ -79,6 +85,11 @@ class V4l2Camera:
 
     def close(self) -> None:
         self._video.release()
+
+    def _set_automatic_gain(self, on: bool) -> None:
+        # OpenCV has no name for this control, and most cameras do not have it.
+        with suppress(OSError), self._path.open("rb") as device:
+            fcntl.ioctl(device, _SET_CONTROL, struct.pack("Ii", _AUTOMATIC_GAIN, on))
 
     def _settings(self) -> Exposure:
         def control(key: int, unit: float = 1) -> float | None:

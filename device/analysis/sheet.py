@@ -98,8 +98,6 @@ def _findings(crop: Picture, found: Assessment) -> dict[str, Picture]:
         )
     if found.activation is not None:
         tiles["What raised the score"] = heat_map(crop, found.activation)
-    return tiles | {
-        "a*": feature_maps.redness(crop),
-        "Texture": feature_maps.roughness(crop),
-        "Gabor region": overlays.dimmed(crop, gabor_region(crop)),
-    }
+    if found.score is not None:  # it would pass for an outline (safety rule 1)
+        tiles["Gabor region"] = overlays.dimmed(crop, gabor_region(crop))
+    return tiles | {"a*": feature_maps.redness(crop), "Texture": feature_maps.roughness(crop)}

@@ -22,7 +22,7 @@ from colpo.device.records.photos import exam_folder
 from colpo.device.records.store import DATABASE, MIRROR, HealthEntry, Records, mirror_line
 
 _DEVICE, _HEALTH = "device.tar.age", "health.json"
-_DEVICE_FILES = ("*operators*.json", "device-name", "exported.json", keys.PUBLIC, "installed/**/*")
+_DEVICE_FILES = ("*operators*.json", "device-name", keys.PUBLIC, "installed/**/*")
 _MEMBER = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
 
 

@@ -21,7 +21,7 @@ from colpo.device.qa.parcel import HASHES, Packing
 from colpo.device.qa.spreadsheets import spreadsheets
 from colpo.device.records.durable import write_file
 from colpo.device.records.photos import exams_left, photo_bytes
-from colpo.device.records.store import Records
+from colpo.device.records.store import EXPORTED, Records
 from colpo.device.settings import Quality
 
 _BATCH = 25  # exams; a full or pulled stick loses no more work than this
@@ -79,9 +79,7 @@ def export(
             packing.seal()
             since = rows[-1].revision
             with suppress(OSError):  # a full device must still export; it will merely repeat itself
-                write_file(
-                    data / "exported.json", msgspec.json.encode(_Mark(programme.encrypt_to, since))
-                )
+                write_file(data / EXPORTED, msgspec.json.encode(_Mark(programme.encrypt_to, since)))
     return Exported(done, True, damaged)
 
 
@@ -160,6 +158,6 @@ def _audit(records: Records, exam: Exam) -> list[dict[str, object]]:
 
 def _read_mark(data: Path) -> _Mark:
     try:
-        return msgspec.json.decode((data / "exported.json").read_bytes(), type=_Mark)
+        return msgspec.json.decode((data / EXPORTED).read_bytes(), type=_Mark)
     except (FileNotFoundError, ValueError):
         return _Mark()

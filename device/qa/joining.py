@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Generic, TypeVar
+from unicodedata import normalize
 
 from colpo.device.diagnosis import Diagnosis, diagnosis
 from colpo.device.errors import BadInput
@@ -77,7 +78,7 @@ def _join(
         except ValueError as error:
             raise BadInput(f"{path}: {error}") from error
         for row in rows:
-            patient = row.cells.get("patient", "").removeprefix("'").upper()
+            patient = normalize("NFC", row.cells.get("patient", "")).removeprefix("'").upper()
             try:
                 day = days[row.cells.get("date", "")]
                 exam = _match(row, patient, day, alike.get(patient.lstrip("0"), []))

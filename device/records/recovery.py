@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from colpo.device.records import durable
-from colpo.device.records.store import DATABASE, MIRROR, Records, Revision
+from colpo.device.records.store import DATABASE, EXPORTED, MIRROR, Records, Revision
 
 _REBUILD = "rebuild-wanted"
 
@@ -58,6 +58,7 @@ def _rebuild(data: Path) -> None:
         for _, path in order:
             for revision in mirrored(path):
                 records.append(revision)
+    (data / EXPORTED).unlink(missing_ok=True)  # its revision numbers may be used again
     (data / _REBUILD).unlink()
     durable.sync_folder(data)
 

@@ -15,6 +15,7 @@ from colpo.device.records.photos import exam_folder
 from colpo.device.records.schema import connect
 
 DATABASE, MIRROR = "records.sqlite", "revisions.log"
+EXPORTED = "exported.json"
 _PAGE = 200  # rows per query, so that a long read never holds up a write
 _LATEST = "SELECT record, checksum FROM exams JOIN revisions ON revisions.number = revision"
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +20,13 @@ def warm_kernels() -> None:
     folder, mark = Path(cache), Path(cache + ".loading")
     if mark.exists():
         shutil.rmtree(folder, ignore_errors=True)
-    mark.touch()
+    with suppress(OSError):  # a full disk must not cost the model
+        mark.touch()
     try:
         _exercise()
     except Exception:
         log.warning("the kernel cache is damaged; rebuilding it")
-        shutil.rmtree(folder)
+        shutil.rmtree(folder, ignore_errors=True)
         _exercise()
     return mark.unlink(missing_ok=True)
 

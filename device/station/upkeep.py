@@ -30,7 +30,10 @@ class Upkeep:
     @property
     def progressing(self) -> bool:
         """Whether the watchdog has earned its meal."""
-        return all(worker.stalled_s < _LONGEST_STALL_S for worker in self.station.workers)
+        stick = self.station.stick_worker  # a cheap one can take minutes to sync
+        return all(
+            w.stalled_s < _LONGEST_STALL_S * (10 if w is stick else 1) for w in self.station.workers
+        )
 
     def self_test(self) -> None:
         station, self.message = self.station, ""

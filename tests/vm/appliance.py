@@ -211,7 +211,6 @@ def cut_while_saving(vm, rng):
 def power_cuts(vm, cuts):
     """Four cuts from each of several moments of an exam. After the last, a real boot."""
     rng = random.Random(0)
-    sign_in(vm)
     for cut in range(cuts):
         if cut % 4 == 0:
             if cut:
@@ -257,6 +256,7 @@ def main(work, cuts):
     try:
         for scene in (installing, first_boot, whole_exam, sticks, camera_unplugged, frozen):
             scene(vm)
+        sign_in(vm)
         power_cuts(vm, cuts)
         upgrades(vm)
         switch_off(vm)

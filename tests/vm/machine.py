@@ -73,7 +73,9 @@ class Machine:
         (place := self.work / "disk").mkdir(exist_ok=True)
         subprocess.run(["mount", "-o", "loop", self.work / "root.img", place], check=True)
         try:
-            return subprocess.check_output(["chroot", place, *command], text=True)
+            return subprocess.check_output(
+                ["chroot", place, *command], text=True, stderr=subprocess.PIPE
+            )
         finally:
             subprocess.run(["umount", place], check=True)
 

@@ -76,7 +76,7 @@ def _answers(host: Host, identity: str) -> Page:
         for step in steps.QUESTIONS
         if step is not Step.REFERRAL or exam.referral_open or exam.answers.referral
     ]
-    return listed(host, _("Which answer needs correcting?"), entries)
+    return listed(host, f"{exam.patient}: " + _("Which answer needs correcting?"), entries)
 
 
 def _correct(host: Host, exam: Exam, step: Step) -> None:

@@ -29,7 +29,7 @@ def measurements(host: Host, view: int = 0) -> Page:
     study = exam.study
     crop = cervix(host, exam, exam.shots[study.shot].photos[0], study.box)
     views = [(N_("Whitening"), _whitening), (N_("Feature maps"), _features)]
-    if study.outlines is not None and exam.verdict and exam.verdict[0] is not Outcome.NOT_ASSESSED:
+    if study.outlines is not None and _assessed(exam):
         views.insert(1, (N_("Lesion outline"), _outline))
     title, make = views[view % len(views)]
     keys = [
@@ -51,6 +51,10 @@ def measurements(host: Host, view: int = 0) -> Page:
     return page
 
 
+def _assessed(exam: Exam) -> bool:
+    return exam.verdict is not None and exam.verdict[0] is not Outcome.NOT_ASSESSED
+
+
 def _whitening(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
     if not (study.rise and study.os):
         words = Reason.NOT_REGISTERED.value if Reason.NOT_REGISTERED.name in study.remarks else ""
@@ -62,8 +66,7 @@ def _whitening(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
     rise = np.frombuffer(study.rise, np.uint8).reshape(side, side).astype(np.float32) / np.float32(
         255
     )
-    assessed = exam.verdict and exam.verdict[0] is not Outcome.NOT_ASSESSED
-    suspect = study.suspect_hours if assessed else ()
+    suspect = study.suspect_hours if _assessed(exam) else ()
     picture = overlays.clock_ring(overlays.whitening_map(crop, rise), study.os, study.ring, suspect)
     notes = [_("Blue: whitened since the acid. A measurement, not a result.")]
     notes += [_("Red: sectors that the model suspects.")] * bool(suspect)
@@ -92,8 +95,9 @@ def _features(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
     maps = {
         _("Redness"): feature_maps.redness(crop),
         _("Texture"): feature_maps.roughness(crop),
-        _("Palest region"): overlays.dimmed(crop, lesion.gabor_region(crop)),
     }
+    if _assessed(exam):  # it would pass for an outline (safety rule 1)
+        maps[_("Palest region")] = overlays.dimmed(crop, lesion.gabor_region(crop))
     stained = exam.best_shot(Reagent.IODINE)
     if stained and (iodine := cervix(host, exam, stained.photos[0], study.box)) is not None:
         maps[_("Iodine")] = feature_maps.yellowness(iodine)

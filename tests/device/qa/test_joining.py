@@ -33,6 +33,7 @@ def join(tmp_path, data, order=None):
         ("Laboratory results, January\n\n" + CLEAN).encode(),
         ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
         CLEAN.upper().encode(),
+        CLEAN.replace("é", "e\u0301").encode(),
         CLEAN.replace("patient,date,histology", "Patient No.,Biopsy_Date,Diagnosis").encode(),
         dated("04/01/2027", "25/01/2027"),
         dated("1/4/27", "1/25/27"),
