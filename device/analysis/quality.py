@@ -1,4 +1,4 @@
-"""Whether a picture can be judged. No model is needed; docs/quality.md gives the evidence.
+"""Whether a picture can be judged. No model is needed; docs/performance.md gives the evidence.
 
 Every check takes the region of interest at SIZE×SIZE, so that it means the same on any camera.
 """

@@ -1,4 +1,4 @@
-"""Where things lie on a stick. docs/formats.md describes them."""
+"""Where things lie on a stick. docs/architecture.md describes them."""
 
 import re
 import secrets

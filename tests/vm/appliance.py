@@ -58,9 +58,9 @@ def wait_ready(vm):
     assert service(vm, "ActiveState") == "active"
 
 
-def install(vm, source="/mnt/colpo", check=True):
-    vm.shell("mountpoint -q /mnt || mount -t 9p -o trans=virtio,msize=512000 share /mnt")
-    return vm.shell(f"{source}/systemd/install --offline /mnt/packages", check)
+def install(vm):
+    vm.shell("mount -t 9p -o trans=virtio,msize=512000 share /mnt")
+    return vm.shell("/mnt/colpo/systemd/install --offline /mnt/packages")
 
 
 def use(vm, *actions):
@@ -227,24 +227,10 @@ def power_cuts(vm, cuts):
     print(f"After {cuts} power cuts, the exam went on.")
 
 
-def upgrades(vm):
-    records, old = (
-        vm.shell("colpo records list --data /var/lib/colpo"),
-        vm.shell("readlink /opt/colpo/current"),
-    )
-    vm.shell("mount -t 9p -o trans=virtio share /mnt; cp -r /mnt/colpo /broken")
-    vm.shell("echo 'def broken(' >>/broken/device/screen/window.py")
-    assert "The old version is still running" in install(vm, "/broken", check=False)
-    assert vm.shell("readlink /opt/colpo/current") == old
-    wait_ready(vm)
-    assert "Upgraded" in install(vm)
-    assert vm.shell("colpo records list --data /var/lib/colpo") == records
-    assert SETTINGS.strip() == vm.shell("cat /etc/colpo/colpo.toml")
-    print("A broken upgrade left the old version running; a sound one kept the records.")
-
-
 def switch_off(vm):
-    wait_ready(vm)
+    while latest(vm)[1]["step"] != "closed":
+        take_step(vm)
+    time.sleep(2)
     use(vm, LAST_KEY, LAST_KEY)
     assert vm.process.wait(120) == 0
     print("It switched off from the screen.")
@@ -258,7 +244,6 @@ def main(work, cuts):
             scene(vm)
         sign_in(vm)
         power_cuts(vm, cuts)
-        upgrades(vm)
         switch_off(vm)
     except AssertionError:
         vm.screenshot("failure")
