@@ -21,6 +21,9 @@ _KEYS = [
 ]
 _OUTSIDE = 1 << 24  # the key of a pixel outside the mask
 _Counts = NDArray[np.int64]
+_SATURATION_SCALE, _HUE_SCALE = (
+    np.rint(4096 * top / np.arange(256).clip(1)).astype(np.int64) for top in (255, 30)
+)
 
 
 def colour_features(
@@ -44,13 +47,35 @@ def colour_features(
         colours, counts = _count_colours(rows[band], None if inside is None else inside[band])
         histograms, first = np.zeros((13, 256), np.int64), 0
         for code, channels in _SPACES.items() if len(counts) else ():
-            levels = colours if code is None else cv2.cvtColor(colours[None], code)
+            levels = _convert(colours, code)
             _add(histograms[first:], levels.reshape(-1, len(channels)), counts)
             first += len(channels)
         return histograms
 
     statistics = _statistics(np.sum(in_parallel(count, range(threads), threads), axis=0))
     return dict(zip(_KEYS, statistics.ravel().tolist(), strict=True))
+
+
+def _convert(colours: Picture, code: int | None) -> NDArray[Any]:
+    if code == cv2.COLOR_RGB2HSV:
+        return _hsv(colours, _SATURATION_SCALE, _HUE_SCALE)
+    return colours if code is None else cv2.cvtColor(colours[None], code)
+
+
+@kernel
+def _hsv(colours: Picture, saturation_scale: _Counts, hue_scale: _Counts) -> Picture:
+    """OpenCV's fixed-point rule. Its own Arm build rounds a colour by its place in the row."""
+    out = np.empty_like(colours)
+    for i in range(len(colours)):
+        r, g, b = np.int64(colours[i, 0]), np.int64(colours[i, 1]), np.int64(colours[i, 2])
+        value = max(r, g, b)
+        span = value - min(r, g, b)
+        hue = g - b if value == r else b - r + 2 * span if value == g else r - g + 4 * span
+        hue = (hue * hue_scale[span] + 2048) >> 12
+        out[i, 0] = hue + 180 if hue < 0 else hue
+        out[i, 1] = (span * saturation_scale[value] + 2048) >> 12
+        out[i, 2] = value
+    return out
 
 
 @kernel

@@ -1,5 +1,7 @@
 """The kernels, written plainly with NumPy, SciPy and scikit-image. Benchmarks time these too."""
 
+import platform
+
 import cv2
 import numpy as np
 from scipy import sparse
@@ -49,10 +51,25 @@ def infill(rgb, mask):
     return out
 
 
+def hsv(rgb):
+    """OpenCV's result on x86. On Arm, OpenCV is now and then a level away from itself."""
+    if platform.machine() == "x86_64":
+        return cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)
+    (r, g, b), value, span = (
+        np.moveaxis(rgb.astype(int), -1, 0),
+        rgb.max(-1),
+        np.ptp(rgb, -1).astype(int),
+    )
+    sixths = np.select([value == r, value == g], [g - b, b - r + 2 * span], r - g + 4 * span)
+    hue = np.floor(sixths * np.rint(4096 * 30 / span.clip(1)) / 4096 + 0.5) % 180
+    saturation = np.floor(span * np.rint(4096 * 255 / value.clip(1).astype(int)) / 4096 + 0.5)
+    return np.dstack([hue, saturation, value]).astype(np.uint8)
+
+
 def colour_features(rgb, mask=None):
     spaces = {
         "rgb_r rgb_g rgb_b": rgb,
-        "hsv_h hsv_s hsv_v": cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV),
+        "hsv_h hsv_s hsv_v": hsv(rgb),
         "grey": cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None],
         "lab_l lab_a lab_b": cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab),
         "ycbcr_y ycbcr_cr ycbcr_cb": cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb),
