@@ -58,7 +58,7 @@ def detector():
         for path in photographs("train")
     ]
     settings, *models = trained(
-        "detector", rows, "parallel", {"detector": {"epochs": 12, "decoys": 0}}
+        "detector", rows, "parallel", {"detector": {"epochs": 20, "decoys": 0}}
     )
     precisions = []
     for model in map(Detector, models):
