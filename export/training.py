@@ -111,7 +111,7 @@ def _fit_methods(job: Job, tools: Instruments, trained: Trained) -> None:
         for part in job.split[:2]
     )
     models, rows = dict[str, Tabular](), {}
-    for name in (name for name in METHODS if name in job.recipe.methods):
+    for name in sorted(map(str, set(job.recipe.methods)), key=list(METHODS).index):
         try:
             fitted = METHODS[name](training, job.recipe.seed)
         except BadInput as error:
