@@ -11,6 +11,8 @@ from colpo.device.analysis.assessment import Outcome, Reason
 from colpo.device.exam.terms import Abandonment, Answers, Decision, Impression
 from colpo.hw.parts import Exposure, Light, Reagent
 
+_ReasonName = Annotated[str, msgspec.Meta(pattern=rf"\A({'|'.join(Reason.__members__)})\Z")]
+
 
 class Step(Enum):
     """In the order of an exam. A question's value is its field in `Answers`."""
@@ -73,7 +75,7 @@ class Photo(msgspec.Struct, frozen=True):
 
 class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     outcome: Outcome
-    reasons: tuple[str, ...]  # names of `Reason`
+    reasons: tuple[_ReasonName, ...]
     bundle: str | None = None
     software: str | None = None
     raw_score: float | None = None
@@ -87,8 +89,8 @@ class Shot(msgspec.Struct, frozen=True):
 
     number: int
     reagent: Reagent
-    photos: tuple[Photo, ...]
-    faults: tuple[str, ...]  # names of `Reason`
+    photos: Annotated[tuple[Photo, ...], msgspec.Meta(min_length=1)]
+    faults: tuple[_ReasonName, ...]
     in_window: bool = False
     retaken: bool = False
     result: Result | None = None  # of an acid pair, once it is analysed
@@ -101,7 +103,7 @@ class Study(msgspec.Struct, frozen=True, omit_defaults=True):
     shot: int = 0
     box: tuple[int, int, int, int] | None = None  # none if it failed
     os: tuple[float, float] | None = None
-    remarks: tuple[str, ...] = ()  # names of `Reason`
+    remarks: tuple[_ReasonName, ...] = ()
     ring: tuple[float, ...] = ()  # the whitened share of each hour
     rise: bytes = b""  # a square map of whitening, times 255
     curve: tuple[tuple[float, float], ...] = ()  # seconds since acid, and the whitened share

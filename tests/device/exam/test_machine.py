@@ -1,5 +1,6 @@
 import itertools
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -129,3 +130,8 @@ def test_the_protocol_leaves_steps_out():
 def test_suspected_cancer_stays_listed_when_the_exam_breaks_off():
     answers = Answers(impression=Impression.CANCER)
     assert at(Step.CLOSED, answers=answers, abandoned=Abandonment.BLEEDING).exam.referral_open
+
+
+def test_a_stored_reason_that_is_not_known_is_refused_as_it_is_read():
+    with pytest.raises(msgspec.ValidationError, match="reasons"):
+        msgspec.json.decode(b'{"outcome": "low", "reasons": ["SMUDGED"]}', type=Result)
