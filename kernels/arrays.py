@@ -1,10 +1,7 @@
 """The array types that kernels take, and the checks that keep compiled code in bounds."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,21 +9,6 @@ Picture = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Box = tuple[int, int, int, int]
 """x0, y0, x1, y1 in pixels; x1 and y1 lie just outside."""
-
-_Result = TypeVar("_Result")
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile with Numba: cached on disk, and releasing the GIL."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def in_parallel(job: Callable[[Any], _Result], parts: Iterable[Any], threads: int) -> list[_Result]:
-    if threads == 1:
-        return [job(part) for part in parts]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(job, parts))
 
 
 def as_rgb(rgb: Picture) -> Picture:
@@ -41,8 +23,10 @@ def as_grey(grey: Picture) -> Picture:
     return _read_only(grey)
 
 
-def as_mask(mask: Mask | Picture, picture: Picture) -> Mask:
-    """Any non-zero value counts as inside."""
+def as_mask(mask: Mask | Picture | None, picture: Picture) -> Mask:
+    """Any non-zero value counts as inside, and with no mask everything does."""
+    if mask is None:
+        return _read_only(np.ones(picture.shape[:2], np.bool_))
     if mask.shape != picture.shape[:2]:
         raise ValueError(f"expected a mask of shape {picture.shape[:2]}, got {mask.shape}")
     return _read_only(mask.astype(np.bool_, copy=False))

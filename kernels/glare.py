@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from colpo.kernels.arrays import Mask, Picture, as_rgb, kernel
+from colpo.kernels.arrays import Mask, Picture, as_rgb
+from colpo.kernels.running import kernel
 
 
 def specular_mask(rgb: Picture, threshold: int = 220) -> Mask:

@@ -4,12 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colpo.kernels import multigrid
-from colpo.kernels.arrays import Mask, Picture, as_mask, as_rgb, kernel
+from colpo.kernels.arrays import Mask, Picture, as_mask, as_rgb
 from colpo.kernels.lanes import relax_pixel
+from colpo.kernels.running import kernel
 
 _MAX_SWEEPS = 500
-_MAX_PEAK = 2500  # that of a disc 200 pixels across
-_MAX_ERROR = 0.45  # grey levels, which leaves room for rounding
+_MAX_PEAK = 2000  # that of a disc 180 pixels across
+_MAX_ERROR = 0.49  # grey levels, which leaves room for rounding
+_HIDDEN = 1.5e-4  # the most of a residual that float32 can hide
+_SOURCE_RESIDUAL = 0.1  # of the fourth lane, which need only be roughly right
+
+_Floats = NDArray[np.float32]
 
 # Marks in the `slots` map. A pixel of the spot being solved holds its index instead.
 _KNOWN, _WAITING = -1, -2
@@ -89,47 +94,70 @@ def _relax(pixels: Picture, slots: NDArray[np.int32], spot: NDArray[np.intp], wi
     pixel. Its peak is the most that the equations can magnify a residual, and so gives both the
     best relaxation factor and a bound on the error.
     """
-    size = spot.size
-    links = np.full((size, 4), size, np.int32)  # index `size` is a neighbour that stays zero
-    share = np.empty(size)
-    known = np.zeros((size, 4))
-    rim_sum, rim = np.zeros(3), 0
-    for i in range(size):
+    links, share, known, rim, start = _equations(pixels, slots, spot, width)
+    peak = 1.5 * (spot.size / rim) ** 2  # a first guess, right for a disc
+    levels = np.zeros((spot.size + 1, 4), np.float32)
+    for sweep in range(_MAX_SWEEPS):
+        if peak > _MAX_PEAK:
+            break
+        # Young's factor for a peak of this height; less at first, to smooth the rough start.
+        omega = min(2 / (1 + np.sqrt(0.72 / (peak + 0.72))), 2 - 2 / (2 + sweep))
+        for i in range(spot.size):
+            around = links[i, 0], links[i, 1], links[i, 2], links[i, 3]
+            relax_pixel(levels, known, i, around, share[i], omega, (0.0, 0.0, 0.0, 0.0))
+        settled = _settled(levels, known, links, share, peak)
+        if settled or sweep % 4 == 3:
+            reached = max(levels[:, 3])
+            if settled and reached <= peak:
+                for i in range(spot.size):
+                    for channel in range(3):
+                        pixels[spot[i], channel] = levels[i, channel] + start[channel] + 0.5
+                return True
+            peak = max(peak, 1.02 * reached)
+    return False
+
+
+@kernel
+def _equations(
+    pixels: Picture, slots: NDArray[np.int32], spot: NDArray[np.intp], width: int
+) -> tuple[NDArray[np.uint32], _Floats, _Floats, int, NDArray[np.int64]]:
+    """Each pixel's unknown neighbours, one over its number of neighbours, and the sum of the
+    known ones; then the length of the rim, and its mean, from which levels are counted."""
+    links = np.full((spot.size, 4), spot.size, np.uint32)  # a neighbour that stays zero
+    share, known = np.empty(spot.size, np.float32), np.zeros((spot.size, 4), np.float32)
+    start, rim = np.zeros(3, np.int64), 0
+    for i in range(spot.size):
         degree = 0
         for other in _neighbours(spot[i], width, slots.size):
             if other < 0:
                 continue
             if slots[other] == _KNOWN:
                 rim += 1
+                known[i, 3] += 1
                 for channel in range(3):
                     known[i, channel] += pixels[other, channel]
-                    rim_sum[channel] += pixels[other, channel]
+                    start[channel] += pixels[other, channel]
             else:
                 links[i, degree] = slots[other]
             degree += 1
-        share[i], known[i, 3] = 1 / degree, 1
-    peak = 1.5 * (size / rim) ** 2  # a first guess, right for a disc
-    if peak > _MAX_PEAK:
-        return False
-    levels = np.zeros((size + 1, 4))
-    for i in range(size):
+        share[i] = 1 / degree
+    start //= rim
+    for i in range(spot.size):
         for channel in range(3):
-            levels[i, channel] = rim_sum[channel] / rim
+            known[i, channel] -= known[i, 3] * start[channel]
+        known[i, 3] = 1
+    return links, share, known, rim, start
 
-    for sweep in range(_MAX_SWEEPS):
-        omega = 2 / (1 + np.sqrt(0.55 / (peak + 0.45)))  # Young's factor, for a peak of this height
-        # A sweep leaves a residual of at most 12 times its largest step.
-        limit = _MAX_ERROR / (12 * (peak + 1))
-        unsettled = False
-        for i in range(size):
-            around = links[i, 0], links[i, 1], links[i, 2], links[i, 3]
-            unsettled |= relax_pixel(levels, known, i, around, share[i], omega, limit)
-        if sweep % 4 == 3 or not unsettled:
-            reached = levels[:, 3].max()
-            if not unsettled and reached <= peak + 0.5:
-                for i in range(size):
-                    for channel in range(3):
-                        pixels[spot[i], channel] = levels[i, channel] + 0.5
-                return True
-            peak = max(peak, reached)
-    return False
+
+@kernel
+def _settled(
+    levels: _Floats, known: _Floats, links: NDArray[np.uint32], share: _Floats, peak: float
+) -> bool:
+    """A residual is at most four times the step that it calls for."""
+    limit = (_MAX_ERROR * (1 - _SOURCE_RESIDUAL) / peak - _HIDDEN) / 4
+    limits = limit, limit, limit, _SOURCE_RESIDUAL / 4
+    for i in range(len(links)):
+        around = links[i, 0], links[i, 1], links[i, 2], links[i, 3]
+        if relax_pixel(levels, known, i, around, share[i], 0.0, limits):
+            return False
+    return True

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.kernels.arrays import Picture, kernel
+from colpo.kernels.arrays import Picture
+from colpo.kernels.running import kernel
 
 Grid = NDArray[np.float64]
 

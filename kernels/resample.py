@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from colpo.kernels.arrays import Box, Picture, as_rgb, kernel
+from colpo.kernels.arrays import Box, Picture, as_rgb
+from colpo.kernels.running import kernel
 
 
 def resample(rgb: Picture, width: int, height: int, box: Box | None = None) -> Picture:

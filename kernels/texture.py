@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.kernels.arrays import Mask, Picture, as_grey, as_mask, in_parallel, kernel
+from colpo.kernels.arrays import Mask, Picture, as_grey, as_mask
+from colpo.kernels.running import in_parallel, kernel
 
 PROPERTIES = ("asm", "contrast", "correlation", "dissimilarity", "energy", "homogeneity")
 
@@ -14,7 +15,13 @@ PROPERTIES = ("asm", "contrast", "correlation", "dissimilarity", "energy", "homo
 # so tissue, whose neighbours are alike, touches only the first rows, and those stay in cache.
 # Row 255 has one real cell; pairs outside the mask are thrown into its upper half.
 _DISCARD = 0xFF80
-_MAX_PIXELS = 2**32 - 1
+_MAX_PIXELS = 2**31 - 1
+# Neighbours often hit one cell, and would wait for each other. So a block of pairs is counted as
+# several streams that lie far apart, at distances that the compiler knows.
+_STREAMS, _STREAM = 12, 80
+_BLOCK = _STREAMS * _STREAM
+
+_Levels = NDArray[np.uint16]
 
 
 def haralick(
@@ -37,92 +44,94 @@ def haralick(
     >>> haralick(np.array([[0, 4], [0, 4]], np.uint8), distances=[1])["contrast_d1"]
     12.0
     """
-    grey = as_grey(grey)
-    inside = None if mask is None else as_mask(mask, grey).view(np.uint8)
+    grey, distances = as_grey(grey), list(distances)
     if grey.size > _MAX_PIXELS:
         raise ValueError(f"expected at most {_MAX_PIXELS} pixels, got {grey.size}")
+    if any(distance < 1 or distance != int(distance) for distance in distances):
+        raise ValueError(f"expected whole distances of at least 1, got {distances}")
+    height, width = grey.shape
+    pitch = width + min(int(max(distances, default=0)), width)
+    levels = _end_to_end(grey, as_mask(mask, grey), pitch)
 
-    def at(distance: int) -> dict[str, float]:
-        if distance < 1 or distance != int(distance):
-            raise ValueError(f"expected whole distances of at least 1, got {distance}")
-        d, k = int(distance), round(distance / math.sqrt(2))
-        counts, total = np.zeros(256 * 256, np.uint32), np.zeros(len(PROPERTIES))
-        for down, right in ((0, d), (k, k), (d, 0), (k, -k)):
-            _count_pairs(grey, inside, down, right, counts)
-            total += _drain(counts.reshape(256, 256))
-        return {f"{n}_d{d}": mean for n, mean in zip(PROPERTIES, (total / 4).tolist(), strict=True)}
+    def at(offset: tuple[int, int]) -> NDArray[np.float64]:
+        down, right = offset
+        fits = down < height and abs(right) < width
+        return _properties(_count_pairs(levels, down * pitch + right if fits else len(levels)))
 
+    offsets = [offset for distance in distances for offset in _offsets(int(distance))]
+    by_angle = np.reshape(in_parallel(at, offsets, threads), (-1, 4, len(PROPERTIES)))
     return {
-        key: value for part in in_parallel(at, distances, threads) for key, value in part.items()
+        f"{name}_d{int(distance)}": mean
+        for distance, means in zip(distances, by_angle.mean(1).tolist(), strict=True)
+        for name, mean in zip(PROPERTIES, means, strict=True)
     }
 
 
+def _offsets(distance: int) -> list[tuple[int, int]]:
+    diagonal = round(distance / math.sqrt(2))
+    return [(0, distance), (diagonal, diagonal), (distance, 0), (diagonal, -diagonal)]
+
+
 @kernel
-def _count_pairs(
-    grey: Picture, inside: Picture | None, down: int, right: int, counts: NDArray[np.uint32]
-) -> None:
-    start, length = max(0, -right), grey.shape[1] - abs(right)
-    if length <= 0:
-        return
-    cells = np.empty(length, np.uint16)
-    half = length // 2
-    near, far = cells[:half], cells[half:]
-    one = np.uint32(1)
-    for y in range(grey.shape[0] - down):
+def _end_to_end(grey: Picture, mask: Mask, pitch: int) -> _Levels:
+    """The rows in one line, with gaps that no pair can span. What is outside holds a discard."""
+    height, width = grey.shape
+    levels = np.empty(height * pitch + _BLOCK, np.uint16)
+    for i in range(len(levels)):
+        levels[i] = i | _DISCARD
+    for y in range(height):
+        row = levels[y * pitch :]
+        for x in range(width):
+            level, discard = np.uint16(grey[y, x]), row[x]
+            row[x] = level if mask[y, x] else discard
+    return levels
+
+
+@kernel
+def _count_pairs(levels: _Levels, step: int) -> NDArray[np.uint32]:
+    cells, counts = np.empty(_BLOCK, np.uint16), np.zeros(256 * 256, np.uint32)
+    for start in range(0, len(levels) - _BLOCK - step, _BLOCK):
         # Finding the cells vectorises and counting does not, so they are separate loops.
-        first, second = grey[y, start:], grey[y + down, start + right :]
-        for x in range(length):
-            low, high = min(first[x], second[x]), max(first[x], second[x])
-            cells[x] = (np.uint8(high - low) << 8) | low
-        if inside is not None:
-            first, second = inside[y, start:], inside[y + down, start + right :]
-            for x in range(length):
-                cell, discard = cells[x], np.uint16(np.uint16(x) | _DISCARD)
-                cells[x] = cell if (first[x] != 0) & (second[x] != 0) else discard
-        # Neighbours often hit one cell, and would wait for each other. Distant pixels seldom do.
-        for x in range(half):
-            counts[near[x]] += one
-            counts[far[x]] += one
-        if length % 2:
-            counts[far[half]] += one
+        first, second = levels[start:], levels[start + step :]
+        for i in range(_BLOCK):
+            low, high = min(first[i], second[i]), max(first[i], second[i])
+            cells[i] = max(np.uint16(np.uint16(high - low) << 8 | low), high)  # a discard wins
+        for i in range(_STREAM):
+            for stream in range(_STREAMS):
+                counts[cells[stream * _STREAM + i]] += np.uint32(1)
+    counts[_DISCARD:] = 0
+    return counts.reshape(256, 256)
 
 
 @kernel
-def _drain(counts: NDArray[np.uint32]) -> NDArray[np.float64]:
-    """The PROPERTIES of one matrix. Leaves its real cells at zero."""
-    # Whole-number sums are exact, which a nearly flat region's correlation depends on.
-    pairs = level_sum = square_sum = contrast = dissimilarity = np.int64(0)
-    asm = homogeneity = np.float64(0)
+def _properties(counts: NDArray[np.uint32]) -> NDArray[np.float64]:
+    lows, highs = np.zeros(256, np.uint32), np.zeros(512, np.uint32)
+    pairs = contrast = dissimilarity = asm = homogeneity = 0.0
     for difference in range(256):
-        row = counts[difference, : 256 - difference]
-        used = np.uint32(0)
-        for low in range(row.size):
-            used = np.uint32(used | row[low])
-        if used == 0:
+        row, its_highs = counts[difference], highs[difference:]
+        n, squares = np.uint32(0), np.uint64(0)
+        for low in range(256):
+            n = np.uint32(n + row[low])
+        if n == 0:
             continue
-        n = lows = low_squares = np.int64(0)
-        count_squares = np.uint64(0)
-        for low in range(row.size):
-            count = np.int64(row[low])
-            n += count
-            lows += count * low
-            low_squares += count * (low * low)
-            count_squares += np.uint64(row[low]) * np.uint64(row[low])
-            row[low] = 0
+        for low in range(256):
+            count = row[low]
+            lows[low] += count
+            its_highs[low] += count
+            squares += np.uint64(count) * np.uint64(count)
         pairs += n
-        level_sum += 2 * lows + n * difference
-        square_sum += 2 * low_squares + 2 * lows * difference + n * difference**2
-        contrast += n * difference**2
-        dissimilarity += n * difference
+        contrast += float(n) * difference**2
+        dissimilarity += float(n) * difference
         homogeneity += n / (1 + difference**2)
-        asm += float(count_squares) * (1.0 if difference == 0 else 0.5)
+        asm += float(squares) * (1.0 if difference == 0 else 0.5)
     if pairs == 0:
         return np.array([0.0, 0.0, 1.0, 0.0, 0.0, 0.0])
-    asm /= float(pairs) ** 2
-    centre = (level_sum + pairs) // (2 * pairs)
-    about_centre = square_sum - 2 * centre * level_sum + 2 * pairs * centre**2
-    scatter = about_centre - float(level_sum - 2 * pairs * centre) ** 2 / (2 * pairs)
-    correlation = 1 - contrast / scatter if contrast else 1.0
+    mean = scatter = 0.0
+    for level in range(256):
+        mean += float(lows[level] + highs[level]) * level
+    for level in range(256):
+        scatter += (lows[level] + highs[level]) * (level - mean / (2 * pairs)) ** 2
+    asm, correlation = asm / pairs**2, 1 - contrast / scatter if contrast else 1.0
     return np.array(
         [asm, contrast / pairs, correlation, dissimilarity / pairs, asm**0.5, homogeneity / pairs]
     )

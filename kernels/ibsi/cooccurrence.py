@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.kernels.arrays import kernel
+from colpo.kernels.running import kernel
 
 NAMES = tuple(
     f"cm_{name}"
@@ -31,7 +31,7 @@ def _bits(p: float) -> float:
 @kernel
 def features(counts: NDArray[np.int64]) -> NDArray[np.float64]:
     """`counts` are of ordered pairs; they are made symmetric here."""
-    size, pairs = len(counts), 2.0 * counts.sum()
+    size, pairs = len(counts), 2.0 * sum(counts.ravel())
     margin, by_difference, by_sum = np.zeros(size), np.zeros(size), np.zeros(2 * size)
     highest = entropy = energy = product = mean = 0.0
     for i in range(size):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.kernels.arrays import kernel
+from colpo.kernels.running import kernel
 
 Levels = NDArray[np.int16]
 Counts = NDArray[np.int64]
@@ -85,8 +85,8 @@ def _zone_keys(levels: Levels) -> Counts:
 @kernel
 def emphases(levels: Counts, sizes: Counts, counts: Counts, pixels: int) -> NDArray[np.float64]:
     """In the order of DEPENDENCE_NAMES."""
-    out, n = np.zeros(17), float(counts.sum())
-    by_level, by_size = np.zeros(256), np.zeros(sizes.max() + 1)
+    out, n = np.zeros(17), float(sum(counts))
+    by_level, by_size = np.zeros(256), np.zeros(max(sizes) + 1)
     mean_level = mean_size = 0.0
     for k in range(len(counts)):
         p, high, large = counts[k] / n, float(levels[k]) ** 2, float(sizes[k]) ** 2

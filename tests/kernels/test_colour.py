@@ -32,3 +32,11 @@ def test_a_flat_picture_and_an_empty_mask():
     flat = np.full((300, 300, 3), (200, 100, 50), np.uint8)
     assert colour_features(flat) == pytest.approx(references.colour_features(flat))
     assert list(colour_features(flat, np.zeros((300, 300), bool)).values()) == [0] * 65
+
+
+def test_a_spread_of_all_the_colours_each_counted_past_a_byte():
+    colours = np.arange(0, 256**3, 4099, dtype="<u4").view(np.uint8).reshape(-1, 4)[:, :3]
+    rgb = np.repeat(colours, np.arange(len(colours)) % 600, axis=0)[:1_000_000].reshape(1000, -1, 3)
+    expected = references.colour_features(rgb)
+    for threads in (1, 3):
+        assert colour_features(rgb, threads=threads) == pytest.approx(expected, rel=1e-10)

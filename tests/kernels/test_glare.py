@@ -36,6 +36,7 @@ def test_infill_solves_laplace(data, shape):
 def wide_masks():
     y, x = np.mgrid[:201, :263]
     yield "disc", np.hypot(y - 100, x - 130) < 97
+    yield "the widest disc that is relaxed", np.hypot(y - 100, x - 130) < 86
     yield "all but two pixels", ~(((y == 3) & (x == 5)) | ((y == 190) & (x == 250)))
     yield "all but one edge", x > 0
     yield "corner", (x < 90) & (y < 90)
