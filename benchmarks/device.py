@@ -82,7 +82,8 @@ def opening_a_patient(folder):
 
 
 BARE_START = """
-import sys, pathlib, cv2, msgspec, numba, numpy, onnxruntime, PIL.Image, PySide6.QtWidgets
+import sys, pathlib, cv2, gpiozero, msgspec, numba, numpy, onnxruntime, polib, simplejpeg
+import PIL.Image, PIL.ImageCms, PySide6.QtWidgets
 for path in pathlib.Path(sys.argv[1]).glob("*.onnx"):
     onnxruntime.InferenceSession(path)
 print(flush=True)
@@ -96,6 +97,7 @@ def starting(folder):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, ExitStack() as started:
         systemd.bind(str(folder / "notify"))
         environment = os.environ | {"NOTIFY_SOCKET": str(folder / "notify")}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed colpo has its bytecode
 
         def launch(code, *arguments):
             command = [sys.executable, "-c", code, *arguments]
@@ -113,7 +115,7 @@ def starting(folder):
         def bare():
             launch(BARE_START, folder / "bundle").stdout.readline()
 
-        ours, peer = race([service, bare], [()], repeats=4)
+        ours, peer = race([service, bare], [()], repeats=8)
     detail = f"{ours:.0f} ms, {peer:.0f} ms"
     return Result(
         "start to ready, to imports and opening models", ours / peer, "×", detail, at_most=1.5

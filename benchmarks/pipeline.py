@@ -11,12 +11,22 @@ from skimage.util import img_as_ubyte
 from benchmarks.measuring import Result, race, real_pictures, speed_up
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.assessment import Pair
-from colpo.device.analysis.bundle import BUILT_IN, Bundle, Card, Thresholds, read_files
+from colpo.device.analysis.bundle import (
+    BUILT_IN,
+    CLASSIFIER,
+    DETECTOR,
+    OUTLINER,
+    Bundle,
+    Card,
+    Thresholds,
+    read_files,
+)
 from colpo.device.analysis.models import Classifier, Detector
 from colpo.device.analysis.preprocessing import Preprocessing, centre_box
 from colpo.export.bundling import with_known_answers, write_bundle
 from colpo.export.networks import make_backbone
 from colpo.export.networks.classifier import Network
+from colpo.export.networks.unet import UNet
 from colpo.export.networks.yolo import Yolo
 from colpo.export.quantising import to_int8, to_onnx
 from colpo.hw.parts import Light
@@ -25,6 +35,7 @@ from support import references
 
 # The detector's head is untrained, so both sides run it and then crop the centre: 1555×1555.
 SETTINGS = Preprocessing(min_confidence=1)
+WEIGHTS = "timm/resnet18.tv_in1k"
 
 
 @cache
@@ -32,7 +43,10 @@ def networks():
     """Float32 modules, and the int8 ONNX made from them."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    backbones = [make_backbone("resnet18", 64, "timm/resnet18.tv_in1k") for _ in range(3)]
+    backbones = [make_backbone("resnet18", 64, WEIGHTS) for _ in range(3)]
+    with torch.no_grad():  # or the two branches would be stored as one
+        for weight in backbones[2].parameters():
+            weight *= 1 + 0.01 * torch.randn_like(weight)
     yolo = Yolo(backbones[0], SETTINGS.detector_size).eval()
     parallel = Network(backbones[1:], ("white", "green"), torch.ones(2)).eval()
     small = [(rgb,) for rgb in real_pictures(*[SETTINGS.detector_size] * 2, 8)]
@@ -95,9 +109,12 @@ def run():
 
 
 def write_full_size_bundle(folder):
-    """The built-in bundle, with its detector and classifier at full size."""
+    """The built-in bundle, with its networks at full size."""
     *_, detector, classifier = networks()
-    files = read_files(BUILT_IN) | {"detector.onnx": detector, "classifier.onnx": classifier}
+    small = [(rgb,) for rgb in real_pictures(*[SETTINGS.outline_size] * 2, 8)]
+    unet = UNet(make_backbone("resnet18", 64, WEIGHTS))
+    outliner = to_int8(to_onnx(unet, small[0], ["picture"], ["lesion"]), small)
+    files = read_files(BUILT_IN) | {DETECTOR: detector, CLASSIFIER: classifier, OUTLINER: outliner}
     write_bundle(folder, with_known_answers(files))
 
 

@@ -1,6 +1,7 @@
 """The `colpo` command. Each subcommand imports only what it needs."""
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -85,8 +86,11 @@ def _demo(args: argparse.Namespace) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
+    gc.disable()  # what imports make lasts for ever, so searching it for garbage is time lost
     from colpo.device.service import run
 
+    gc.freeze()
+    gc.enable()
     return run(args.config, args.data)
 
 

@@ -27,14 +27,10 @@ log = logging.getLogger(__name__)
 def run(config: Path | None, data: Path) -> int:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     with tempfile.TemporaryDirectory() as scratch:
-        blind = not _choose_display(Path(scratch))
-        require_qt()
-        return _serve(config, data, blind)
+        return _serve(config, data, blind=not _choose_display(Path(scratch)))
 
 
 def _serve(config: Path | None, data: Path, blind: bool) -> int:
-    from colpo.device.screen import running
-
     try:
         settings = read_settings(config)
         rig = open_rig(settings)
@@ -45,19 +41,28 @@ def _serve(config: Path | None, data: Path, blind: bool) -> int:
     except Exception as error:  # whatever it is, a blank screen would help nobody
         rig.close()
         log.exception("fault: storage")
-        notify("READY=1", "STATUS=faults: storage")
-        running.show_trouble(settings.clinic.language, str(error), lambda: notify("WATCHDOG=1"))
-        return RESTART
+        return _show_trouble(settings, error)
     with closing(station):
         if blind:
-            station.health.fail(
-                HardwareError(Part.DISPLAY, "none found. Check its cable."), Part.DISPLAY
-            )
+            missing = HardwareError(Part.DISPLAY, "none found. Check its cable.")
+            station.health.fail(missing, Part.DISPLAY)
         upkeep = Upkeep(station, lambda: load_installed(data))
-        upkeep.self_test()
+        upkeep.self_test()  # it runs while Qt loads
+        require_qt()
+        from colpo.device.screen.running import show
+
         supervision = _Supervision(upkeep, blind)
-        switched_off = running.show(upkeep, None, supervision.tick)
+        switched_off = show(upkeep, None, supervision.tick)
     return POWER_OFF if switched_off else RESTART if supervision.restarting else 0
+
+
+def _show_trouble(settings: Settings, error: Exception) -> int:
+    require_qt()
+    from colpo.device.screen.running import show_trouble
+
+    notify("READY=1", "STATUS=faults: storage")
+    show_trouble(settings.clinic.language, str(error), lambda: notify("WATCHDOG=1"))
+    return RESTART
 
 
 class _Supervision:

@@ -45,3 +45,9 @@ def in_parallel(job: Callable[[Any], _Result], parts: Iterable[Any], threads: in
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Kept, since new threads take a while to reach idle cores. A forked process needs its own."""
     return ThreadPoolExecutor(threads)
+
+
+def spare_cores() -> int:
+    """Of three cores or more, one is left to live view."""
+    cores = os.cpu_count() or 1
+    return min(cores - 1, 4) if cores > 2 else cores

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +17,7 @@ from colpo.device.analysis.pictures import decode_picture
 from colpo.device.analysis.preprocessing import Preprocessing, centre_box, crop, overview
 from colpo.device.errors import BadInput
 from colpo.kernels import resample
+from colpo.kernels.running import spare_cores
 
 BUILT_IN = Path(__file__).with_name("built_in")
 MAX_BYTES = 1_000_000_000
@@ -143,9 +143,7 @@ def identify(hashes: bytes) -> str:
 def open_bundle(
     files: dict[str, bytes], threads: int = 0, providers: Sequence[str] = (CPU,)
 ) -> Bundle:
-    """With no thread count, one core of four or more is left to live view."""
-    cores = os.cpu_count() or 1
-    threads = threads or (min(cores - 1, 4) if cores > 2 else cores)
+    threads = threads or spare_cores()
     card = msgspec.json.decode(files[CARD], type=Card)
     return Bundle(
         identify(files.get(HASHES, b"")),

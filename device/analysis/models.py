@@ -40,9 +40,12 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
+        options.enable_cpu_mem_arena = False  # each network would keep its own scratch for ever
         # Spinning between runs would take the cores that live view and the kernels need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(model, options, list(providers))
+        self._session.disable_fallback()  # another provider would not have passed the known answers
+        self._session._model_bytes = None  # a second copy, kept only for that
         self.inputs = [entry.name for entry in self._session.get_inputs()]
 
     def run(self, **pictures: Picture | None) -> list[Floats]:
@@ -117,10 +120,9 @@ def locate(
 ) -> tuple[Box, Detection | None]:
     """The box to crop: the detector's if it is sure, or else the centre."""
     detection = detector.detect(rgb, settings) if detector else None
-    sure = detection and detection.confidence > settings.min_confidence
-    return detection.box if detection and sure else centre_box(
-        rgb, settings.centre_share
-    ), detection
+    if detection and detection.confidence > settings.min_confidence:
+        return detection.box, detection
+    return centre_box(rgb, settings.centre_share), detection
 
 
 def best_candidate(candidates: Floats) -> tuple[float, tuple[float, ...]]:

@@ -25,6 +25,7 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Whitening:
+    before: Crop  # laid over the crop after acid
     rise: Floats  # over the crop; 0 outside the region
     region: Mask
     ring: tuple[float, ...]  # the whitened share of each hour, 1 to 12
@@ -97,7 +98,7 @@ def compare(before: Crop, after: Crop, os: Point) -> Whitening | None:
             float(redness[part].mean()),
             haralick(paling, [5], part)["correlation_d5"],
         )
-    return Whitening(rise.astype(np.float32), region, tuple(ring.tolist()), sectors)
+    return Whitening(before, rise.astype(np.float32), region, tuple(ring.tolist()), sectors)
 
 
 def _mode(ratios: Floats) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 import simplejpeg
 
 from colpo.device.analysis import quality
-from colpo.device.analysis.pictures import decode_picture, encode_jpeg
+from colpo.device.analysis.pictures import encode_jpeg
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Photo
 from colpo.device.records.durable import write_file
@@ -67,10 +67,7 @@ def photo_bytes(data: Path, exam: str, photo: Photo) -> bytes:
     return encoded
 
 
-def load_photo(data: Path, exam: str, photo: Photo) -> Picture:
-    return decode_picture(photo_bytes(data, exam, photo), photo.file)
-
-
-def load_reduced(data: Path, exam: str, photo: Photo, width: int) -> Picture:
-    """At least this wide, which the decoder reaches far sooner than the full size."""
-    return np.asarray(simplejpeg.decode_jpeg(photo_bytes(data, exam, photo), min_width=width))
+def load_photo(data: Path, exam: str, photo: Photo, width: int | None = None) -> Picture:
+    """Whole, or else at least this wide, which the decoder reaches far sooner."""
+    encoded = photo_bytes(data, exam, photo)
+    return np.asarray(simplejpeg.decode_jpeg(encoded, min_width=width or photo.width))

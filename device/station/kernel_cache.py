@@ -32,11 +32,12 @@ def warm_kernels() -> None:
 
 
 def _exercise() -> None:
+    """First those that a bundle's known-answer test waits for."""
     rgb = np.zeros((2, 400, 3), np.uint8)
     rgb[:, 1:] = 255
+    kernels.resample(rgb, 1, 1)
     mask = kernels.specular_mask(rgb)
     kernels.infill(rgb, mask)  # so long a spot reaches the multigrid too
     kernels.haralick(rgb[..., 0], [1], mask)
-    kernels.colour_features(rgb, mask)
     kernels.radiomics(rgb[..., 0], mask)
-    kernels.resample(rgb, 1, 1)
+    kernels.colour_features(rgb, mask)

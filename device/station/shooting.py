@@ -1,19 +1,21 @@
 """What a press sets going: frames to a saved shot, and the shot to a result."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from colpo.device import __version__
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.assessment import Assessment, Pair
-from colpo.device.analysis.bundle import Bundle
+from colpo.device.analysis.bundle import NETWORK, Bundle
 from colpo.device.analysis.quality import check_pair
 from colpo.device.exam.events import Capture
-from colpo.device.exam.record import Result, Shot
+from colpo.device.exam.record import Photo, Result, Shot
 from colpo.device.records.photos import save_photo
 from colpo.device.station.capture import capture
 from colpo.hw.parts import Exposure, HardwareError, Light, Part, Reagent
 from colpo.hw.rig import Rig
+from colpo.kernels.running import in_parallel, spare_cores
 
 
 def shoot(
@@ -26,20 +28,23 @@ def shoot(
     pairs = [
         Pair(*(frame.rgb for frame in frames)) for frames in zip(*bursts.values(), strict=True)
     ]
-    photos = []
-    for light, (frame, *_) in bursts.items():
+
+    def save(light: Light) -> Photo:
+        frame = bursts[light][0]
         seconds = None if ticket.acid_s is None else round(frame.began_s - ticket.acid_s, 1)
-        try:
-            photos.append(save_photo(data, ticket.exam, frame, light, seconds))
-        except OSError as error:
-            raise HardwareError(
-                Part.STORAGE, f"a picture was not saved ({error.strerror})."
-            ) from error
+        return save_photo(data, ticket.exam, frame, light, seconds)
+
+    try:
+        photos = in_parallel(save, lights, spare_cores())
+    except OSError as error:
+        raise HardwareError(Part.STORAGE, f"a picture was not saved ({error.strerror}).") from error
     faults = tuple(fault.name for fault in check_pair(pairs[0], iodine=iodine))
     return Shot(ticket.number, ticket.reagent, tuple(photos), faults), pairs
 
 
 def assess(pairs: list[Pair], bundle: Bundle | None, camera: str) -> Result:
+    if bundle and bundle.card.outcome_by == NETWORK:  # what only explains it can wait for the study
+        bundle = replace(bundle, outliner=None, methods={})
     return as_result(analyse(pairs[0], bundle, camera, burst=pairs[1:]), bundle)
 
 

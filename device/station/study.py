@@ -10,6 +10,7 @@ from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.assessment import Assessment, Context, Pair
 from colpo.device.analysis.bundle import NETWORK, Bundle
 from colpo.device.analysis.preprocessing import Preprocessing
+from colpo.device.analysis.whitening import Whitening
 from colpo.device.exam.record import Exam, Result, Shot, Study
 from colpo.device.records.photos import load_photo
 from colpo.device.station.shooting import as_result
@@ -52,7 +53,7 @@ def study(
         remarks=tuple(remark.name for remark in found.remarks),
         ring=tuple(round(share, 2) for share in change.ring) if change else (),
         rise=b"" if rise is None else (255 * rise).clip(0, 255).astype(np.uint8).tobytes(),
-        curve=_curve(data, exam, context, own, found, settings) if change else (),
+        curve=_curve(data, exam, own, found, settings) if change else (),
         raw_scores={name: round(score, 4) for name, score in found.raw_scores.items()},
         suspect_hours=found.suspect_hours if best.in_window else (),
         outlines=lesion.outlines if lesion else None,
@@ -63,18 +64,20 @@ def study(
 
 
 def _curve(
-    data: Path, exam: Exam, context: Context, own: Pair, found: Assessment, settings: Preprocessing
+    data: Path, exam: Exam, own: Pair, found: Assessment, settings: Preprocessing
 ) -> tuple[tuple[float, float], ...]:
     """The whitened share in each kept picture after acid, all laid over the one that is shown."""
-    assert found.box and found.os and found.whitening and context.before is not None
-    before, points = whitening.lay_over(context.before, own.white, found.box, settings), []
+    assert found.box and found.os and found.whitening
+    points = []
     for shot in exam.shots:
         seconds = shot.photos[0].seconds_since_acid
-        if before and shot.reagent is Reagent.ACID and not shot.retaken and seconds is not None:
-            after = found.white
-            if shot is not exam.best_shot(Reagent.ACID):
-                white = load_photo(data, exam.id, shot.photos[0])
-                after = whitening.lay_over(white, own.white, found.box, settings)
-            if after and (change := whitening.compare(before, after, found.os)):
-                points.append((seconds, round(change.share, 3)))
+        if shot.reagent is not Reagent.ACID or shot.retaken or seconds is None:
+            continue
+        change: Whitening | None = found.whitening
+        if shot is not exam.best_shot(Reagent.ACID):
+            white = load_photo(data, exam.id, shot.photos[0])
+            after = whitening.lay_over(white, own.white, found.box, settings)
+            change = after and whitening.compare(found.whitening.before, after, found.os)
+        if change:
+            points.append((seconds, round(change.share, 3)))
     return tuple(sorted(points))

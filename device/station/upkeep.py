@@ -1,6 +1,8 @@
 """The device looking after itself: the self-test, calibration, heat and power."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,13 +46,10 @@ class Upkeep:
         self.reload()
 
     def reload(self) -> None:
-        def load() -> Bundle:
-            warm_kernels()
-            return self.load()
-
-        self.station.bundle = None
+        station = self.station
+        station.bundle = None
         self._run(
-            self.station.model_worker, Part.BUNDLE, load, partial(setattr, self.station, "bundle")
+            station.model_worker, Part.BUNDLE, self._load, partial(setattr, station, "bundle")
         )
 
     def calibrate(self) -> None:
@@ -84,6 +83,16 @@ class Upkeep:
 
         self.jobs += 1
         worker.submit(job, succeeded, failed)
+
+    def _load(self) -> Bundle:
+        """The kernels load while the models open."""
+        with ThreadPoolExecutor(1) as pool:
+            warming = pool.submit(warm_kernels)
+            with suppress(BadInput):
+                bundle = self.load()
+                warming.result()
+                return bundle
+        return self.load()  # the cause may have been a damaged kernel, which is mended by now
 
     def _check_lights(self) -> dict[str, float]:
         self.station.rig.camera.read(preview=True)  # now its name is known
