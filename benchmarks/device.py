@@ -15,8 +15,8 @@ from benchmarks.measuring import Result, peak_of, race
 from benchmarks.pipeline import five_megapixel_pairs, full_size_bundle, write_full_size_bundle
 from colpo.device import script
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Pair
 from colpo.device.analysis.bundle import read_files
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.demo import simulated_rig, simulated_station
 from colpo.device.exam.record import Step
 from colpo.device.installed import install

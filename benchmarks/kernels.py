@@ -5,6 +5,7 @@ import numpy as np
 from benchmarks.measuring import Result, race, real_pictures, speed_up
 from colpo.device.analysis.preprocessing import to_grey
 from colpo.kernels import colour_features, haralick, infill, specular_mask
+from colpo.kernels.running import in_parallel
 from support import references
 
 
@@ -23,10 +24,14 @@ def run():
             colour_features(rgb, threads=threads),
         )
 
+    def twice(rgb, grey):
+        in_parallel(lambda _: both(1)(rgb, grey), range(2), 2)
+
+    # A virtual machine's two threads may share a core, so also time two whole, separate jobs.
     cases = [(rgb, grey) for (rgb,), (grey,) in zip(colours, greys, strict=True)]
-    yield speed_up(
-        "texture and colour, two threads to one", both(2), both(1), cases, 1.6, repeats=7
-    )
+    one, two, separate = race([both(1), both(2), twice], cases, repeats=15)
+    detail = f"{two:.2f} ms, {one:.2f} ms; separate jobs gain {2 * one / separate:.2f}×"
+    yield Result("texture and colour, two threads to one", one / two, "×", detail, at_least=1.6)
 
     def all_three(rgb):
         haralick(to_grey(rgb)), colour_features(rgb), infill(rgb, specular_mask(rgb))

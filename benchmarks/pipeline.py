@@ -10,7 +10,7 @@ from skimage.util import img_as_ubyte
 
 from benchmarks.measuring import Result, race, real_pictures, speed_up
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Pair
+from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.bundle import (
     BUILT_IN,
     CLASSIFIER,
@@ -22,7 +22,7 @@ from colpo.device.analysis.bundle import (
     read_files,
 )
 from colpo.device.analysis.models import Classifier, Detector
-from colpo.device.analysis.preprocessing import Preprocessing, centre_box
+from colpo.device.analysis.preprocessing import Pair, Preprocessing
 from colpo.export.bundling import with_known_answers, write_bundle
 from colpo.export.networks import make_backbone
 from colpo.export.networks.classifier import Network

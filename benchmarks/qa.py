@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from benchmarks.measuring import Result, peak_megabytes
 from colpo.device import script
-from colpo.device.analysis.assessment import Outcome
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.qa import facts, indicators, keys, layout
 from colpo.device.qa.parcel import Packing
 from colpo.device.records.photos import exam_folder

@@ -1,4 +1,4 @@
-"""`radiomics` against the packages that researchers use. Install pyradiomics or mirp first."""
+"""`radiomics` against the packages that researchers use: whichever of them are installed."""
 
 import importlib.util
 import logging
@@ -6,11 +6,21 @@ import logging
 import cv2
 import numpy as np
 
-from benchmarks.measuring import Result, race, real_pictures
+from benchmarks.measuring import real_pictures, speed_up
 from benchmarks.mucosa import truth
 from colpo.device.analysis.preprocessing import to_grey
 from colpo.kernels import radiomics
 from support.shared import photographs
+
+# One feature of each family, to show that the peers do the same work: ours, then theirs.
+SAME = {
+    "stat_var": ("firstorder_Variance", "stat_var"),
+    "cm_contrast": ("glcm_Contrast", "cm_contrast_"),
+    "rlm_sre": ("glrlm_ShortRunEmphasis", "rlm_sre_"),
+    "szm_sze": ("glszm_SmallAreaEmphasis", "szm_sze_"),
+    "ngl_lde": ("gldm_SmallDependenceEmphasis", "ngl_lde_"),
+    "ngt_coarseness": ("ngtdm_Coarseness", "ngt_coarseness_"),
+}
 
 
 def pyradiomics():
@@ -40,11 +50,13 @@ def mirp():
         "base_feature_families": families,
         "base_discretisation_method": "none",
         "by_slice": True,
+        "glcm_spatial_method": "2d_average",
+        "glrlm_spatial_method": "2d_average",
     }
     logging.disable()
     return lambda grey, mask: extract_features(
         image=grey[None].astype(float), mask=mask[None], **settings
-    )
+    )[0].iloc[0]
 
 
 def run():
@@ -53,13 +65,15 @@ def run():
         name: make() for name, (module, make) in found.items() if importlib.util.find_spec(module)
     }
     if not peers:
-        raise SystemExit(__doc__)
+        raise SystemExit("Install pyradiomics or mirp first.")
     cases = [
         (to_grey(rgb) // 8 + 1, cv2.resize(truth(path)[0].view(np.uint8), (256, 256)) > 0)
         for path, rgb in zip(photographs(), real_pictures(256, 256, 10), strict=False)
     ]
-    ours, *theirs = race([radiomics, *peers.values()], cases, repeats=2)
-    for name, ms in zip(peers, theirs, strict=True):
-        yield Result(
-            f"radiomics of a polyp, to {name}", ms / ours, "×", f"{ours:.2f} ms, {ms:.1f} ms", 5
-        )
+    own = radiomics(*cases[0])
+    for name, peer in peers.items():
+        theirs = {key.removeprefix("original_"): value for key, value in peer(*cases[0]).items()}
+        for feature, spellings in SAME.items():
+            value = next(theirs[key] for key in theirs if key.startswith(spellings))
+            assert np.isclose(value, own[feature]), f"{name} differs in {feature}"
+        yield speed_up(f"radiomics of a polyp, to {name}", radiomics, peer, cases, 5)

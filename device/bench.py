@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Context, Pair
+from colpo.device.analysis.assessment import Context
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.analysis.measuring import Stopwatch
 from colpo.device.analysis.pictures import encode_jpeg
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.settings import CameraSettings
 from colpo.hw.parts import Light, Reagent
 from colpo.hw.sim.anatomy import Grade

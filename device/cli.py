@@ -142,11 +142,12 @@ def _verify(args: argparse.Namespace) -> int:
 
 
 def _analyse(args: argparse.Namespace) -> None:
-    from colpo.device.analysis import sheet
+    from colpo.device.analysis import sheet, summary
     from colpo.device.analysis.analyse import analyse
-    from colpo.device.analysis.assessment import Context, Pair
+    from colpo.device.analysis.assessment import Context
     from colpo.device.analysis.bundle import BUILT_IN, load_bundle
     from colpo.device.analysis.pictures import read_picture, write_picture
+    from colpo.device.analysis.preprocessing import Pair
 
     pair = Pair(read_picture(args.white), read_picture(args.green) if args.green else None)
     before, iodine = (read_picture(path) if path else None for path in (args.before, args.iodine))
@@ -155,4 +156,4 @@ def _analyse(args: argparse.Namespace) -> None:
     )
     if args.picture:
         write_picture(args.picture, sheet.as_picture(pair, iodine, assessment))
-    print(json.dumps(sheet.as_json(assessment)) if args.json else sheet.as_text(assessment))
+    print(json.dumps(summary.as_json(assessment)) if args.json else summary.as_text(assessment))

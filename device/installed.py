@@ -9,7 +9,7 @@ import msgspec
 
 from colpo.device.analysis.bundle import BUILT_IN, Bundle, load_bundle
 from colpo.device.errors import BadInput
-from colpo.device.records.durable import write_file
+from colpo.device.records.durable import read_json, write_file
 from colpo.device.settings import Settings, read_settings, read_toml
 
 SETTINGS, BUNDLE = "settings.toml", "bundle"
@@ -95,10 +95,8 @@ def _current(data: Path) -> Path:
 
 
 def _choice(data: Path) -> _Choice:
-    try:
-        return msgspec.json.decode((data / "installed/choice.json").read_bytes(), type=_Choice)
-    except (FileNotFoundError, ValueError):  # the built-in bundle gives no outcome, so this is safe
-        return _Choice()
+    """If it is lost, the built-in bundle serves, which gives no outcome."""
+    return read_json(data / "installed/choice.json", _Choice, _Choice())
 
 
 def _choose(data: Path, choice: _Choice) -> _Choice:

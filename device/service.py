@@ -100,9 +100,8 @@ def _choose_display(scratch: Path) -> bool:
     device = board.display()
     os.environ["QT_QPA_PLATFORM"] = "linuxfb" if device else "offscreen"
     os.environ["QT_QPA_FB_HIDECURSOR"] = "1"
-    os.environ["QT_QPA_EVDEV_KEYBOARD_PARAMETERS"] = (
-        "grab=1"  # a barcode must not reach the console
-    )
+    # Or a barcode would reach the console too.
+    os.environ["QT_QPA_EVDEV_KEYBOARD_PARAMETERS"] = "grab=1"
     if device and device.parent.name == "dri":
         (scratch / "kms.json").write_text(json.dumps({"device": str(device)}))
         os.environ.update(QT_QPA_FB_DRM="1", QT_QPA_KMS_CONFIG=str(scratch / "kms.json"))

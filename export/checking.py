@@ -7,7 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from colpo.device.analysis import quality
-from colpo.device.analysis.assessment import Reason
+from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.diagnosis import Diagnosis
 from colpo.device.errors import BadInput

@@ -112,9 +112,9 @@ def _changes(args: _Args) -> dict[str, Any]:
 
 def _train(args: _Args) -> int:
     from colpo.export.checking import sound
-    from colpo.export.fitting import rank
     from colpo.export.manifest import as_row, write_manifest
     from colpo.export.parity import ExportFailed
+    from colpo.export.processes import rank
     from colpo.export.recipe import read_recipe
     from colpo.export.training import train
 

@@ -10,8 +10,8 @@ from colpo.device.analysis.bundle import NETWORK, load_bundle
 from colpo.device.errors import BadInput
 from colpo.export import evaluation
 from colpo.export.checking import Checked
-from colpo.export.fitting import rank
 from colpo.export.parity import ExportFailed
+from colpo.export.processes import rank
 from colpo.export.recipe import read_recipe
 from colpo.export.training import train
 

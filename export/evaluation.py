@@ -9,8 +9,10 @@ import numpy as np
 from tqdm import tqdm
 
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Assessment, Context, Outcome, Pair
+from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import Bundle
+from colpo.device.analysis.outcome import Outcome
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.exam.terms import Impression
 from colpo.export import metrics
 from colpo.export.examples import lesion_mask
@@ -50,9 +52,8 @@ def model(case: Case) -> bool | None:
 
 
 def nurse(case: Case) -> bool | None:
-    return (
-        None if case.visit.impression is None else case.visit.impression is not Impression.NEGATIVE
-    )
+    hers = case.visit.impression
+    return None if hers is None else hers is not Impression.NEGATIVE
 
 
 def model_or_nurse(case: Case) -> bool | None:

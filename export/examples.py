@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from colpo.device.analysis.boxes import move_box
 from colpo.device.analysis.measuring import Instruments, crops
 from colpo.device.analysis.models import locate
 from colpo.device.analysis.pictures import read_picture
-from colpo.device.analysis.preprocessing import crop, move_box, overview
+from colpo.device.analysis.preprocessing import crop, overview
 from colpo.export.manifest import Visit
 from colpo.hw.sim.decoy import decoy
 from colpo.kernels import resample

@@ -6,7 +6,6 @@ the result does not depend on how many processes share the shards.
 
 import itertools
 import math
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +19,7 @@ from tqdm import tqdm
 from colpo.device.records.durable import replacing
 from colpo.export.examples import Examples
 from colpo.export.networks.backbone import Backbone
+from colpo.export.processes import join, processor, rank
 from colpo.export.recipe import Schedule
 
 _SETTLING_SHARDS = 16
@@ -34,16 +34,6 @@ class _Epoch(NamedTuple):
     cycle: int
 
 
-def rank() -> int:
-    return int(os.getenv("RANK", "0"))
-
-
-def processor() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda", int(os.getenv("LOCAL_RANK", "0")))
-    return torch.device("cpu")
-
-
 def fit(
     network: nn.Module,
     loss: Loss,
@@ -55,7 +45,7 @@ def fit(
     fixed_statistics: bool = False,
 ) -> None:
     """AdamW, on a cosine cycle for each step of the schedule. Leaves the network on the CPU."""
-    world = _join()
+    world = join()
     network.to(processor(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(_groups(network, schedule), weight_decay=0.02, fused=True)
     epochs, batches = list(_epochs(schedule)), max(len(examples) // schedule.batch, 1)
@@ -77,13 +67,8 @@ def fit(
                 part = loss(*_load(examples, shard, [seed, number], epoch.size))
                 torch.autograd.backward(part * len(shard) / len(batch))
                 progress.set_postfix(loss=f"{part.item():.3f}", refresh=False)
-            _step(
-                optimiser,
-                schedule,
-                epoch,
-                (epoch.place + (step + 0.5) / batches) / epoch.cycle,
-                world,
-            )
+            along = (epoch.place + (step + 0.5) / batches) / epoch.cycle
+            _step(optimiser, schedule, epoch, along, world)
             progress.update()
         if rank() == 0:
             with replacing(checkpoint) as file:
@@ -92,15 +77,6 @@ def fit(
     if not fixed_statistics:
         _settle(network, loss, examples, seed)
     network.cpu().eval()
-
-
-def _join() -> int:
-    world = int(os.getenv("WORLD_SIZE", "1"))
-    if world > 1 and not distributed.is_initialized():
-        if processor().type == "cuda":
-            torch.cuda.set_device(processor())
-        distributed.init_process_group("nccl" if processor().type == "cuda" else "gloo")
-    return world
 
 
 def _epochs(schedule: Schedule) -> Iterator[_Epoch]:

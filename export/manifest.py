@@ -4,38 +4,28 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from unicodedata import normalize
 
 from colpo.device.analysis import clinical
-from colpo.device.analysis.assessment import Context, Pair
+from colpo.device.analysis.assessment import Context
 from colpo.device.analysis.pictures import read_picture
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.diagnosis import Diagnosis, diagnosis
 from colpo.device.errors import BadInput
 from colpo.device.exam.terms import Cytology, Hpv, Impression
 from colpo.device.tables import Row, as_csv, read_table
+from colpo.export import cells
 from colpo.kernels.arrays import Box
 
 REQUIRED = ("patient", "histology", "white")
 PICTURES = ("white", "green", "before", "iodine", "mask")
 MAX_VISITS = 100_000
 
-_Term = TypeVar("_Term", bound=Enum)
 _ALIASES = {"patient id": "patient", "patient number": "patient", "histopathology": "histology"}
-_UNKNOWN = ("", "unknown", "na", "n/a", "notdone", "none")
-_SYNONYMS = {
-    "positive": Hpv.HIGH_RISK,
-    "18": Hpv.TYPE_18_45,
-    "16/18": Hpv.TYPE_16,
-    "45": Hpv.TYPE_18_45,
-}
-_SYNONYMS |= dict.fromkeys(Hpv.TYPE_31_GROUP.value.split("/"), Hpv.TYPE_31_GROUP)
-_SYNONYMS |= dict.fromkeys(Hpv.TYPE_39_GROUP.value.split("/"), Hpv.TYPE_39_GROUP)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +54,16 @@ class Visit:
     @property
     def readers(self) -> dict[str, bool]:
         """Whether each column named `reader …` calls it positive."""
-        calls = {
-            n: _term(Impression, c) for n, c in self.row.cells.items() if n.startswith("reader")
-        }
+        columns = (name for name in self.row.cells if name.startswith("reader"))
+        calls = {name: cells.term(Impression, self.row.cells[name]) for name in columns}
         return {name: call is not Impression.NEGATIVE for name, call in calls.items() if call}
 
     def pair(self) -> Pair:
         return Pair(read_picture(self.white), read_picture(self.green) if self.green else None)
 
     def context(self) -> Context:
-        before, iodine = (
-            read_picture(path) if path else None for path in (self.before, self.iodine)
-        )
-        hpv, cytology = (term.value if term else None for term in (self.hpv, self.cytology))
-        return Context(before, iodine, clinical.facts(self.age, hpv, cytology))
+        before, iodine = (read_picture(p) if p else None for p in (self.before, self.iodine))
+        return Context(before, iodine, clinical.facts(self.age, self.hpv, self.cytology))
 
 
 def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
@@ -88,12 +74,12 @@ def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
     parsers: dict[str, Callable[[str], Any]] = {
         **dict.fromkeys(("patient", "site", "camera"), partial(normalize, "NFC")),
         **dict.fromkeys(("histology", "last"), diagnosis),
-        **dict.fromkeys(PICTURES, lambda name: _picture(path.parent, name)),
-        "box": _box,
-        "age": _age,
-        "hpv": _hpv,
-        "cytology": lambda text: _term(Cytology, re.sub("(?i)^(normal|negative)$", "NILM", text)),
-        "impression": lambda text: _term(Impression, text),
+        **dict.fromkeys(PICTURES, partial(cells.picture, path.parent)),
+        "box": cells.box,
+        "age": cells.age,
+        "hpv": cells.hpv,
+        "cytology": cells.cytology,
+        "impression": partial(cells.term, Impression),
     }
     for row in rows:
         fields = {}
@@ -103,7 +89,7 @@ def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
                 if name in parsers:
                     fields[name] = parsers[name](re.sub(r"^'(?=[=+@-])", "", text))
                 elif name.startswith("reader"):
-                    _term(Impression, text)
+                    cells.term(Impression, text)
             except (ValueError, OSError) as error:
                 problems.append((row.number, str(error)))
         if "patient" in fields and "white" in fields:
@@ -115,11 +101,9 @@ def write_manifest(path: Path, rows: Iterable[Mapping[str, object]]) -> int:
     """Paths are made relative to it. Returns the number of rows."""
 
     def cell(value: object) -> object:
-        return (
-            Path(os.path.relpath(value, path.parent)).as_posix()
-            if isinstance(value, Path)
-            else value
-        )
+        if isinstance(value, Path):
+            return Path(os.path.relpath(value, path.parent)).as_posix()
+        return value
 
     listed = list(rows)
     columns = list(dict.fromkeys([*REQUIRED, *(name for row in listed for name in row)]))
@@ -131,47 +115,3 @@ def write_manifest(path: Path, rows: Iterable[Mapping[str, object]]) -> int:
 
 def as_row(visit: Visit) -> dict[str, object]:
     return {**visit.row.cells, **{n: getattr(visit, n) for n in PICTURES if getattr(visit, n)}}
-
-
-def _term(kind: type[_Term], text: str) -> _Term | None:
-    def key(words: str) -> str:
-        return re.sub(r"[\s_-]", "", words.casefold())
-
-    if key(text) in _UNKNOWN:
-        return None
-    for term in kind:
-        if key(term.value) == key(text):
-            return term
-    known = ", ".join(term.value for term in kind)
-    raise ValueError(f"unknown {kind.__name__.lower()} {text!r}; use {known}")
-
-
-def _picture(folder: Path, name: str) -> Path:
-    path = folder / name.replace("\\", "/")
-    if not path.is_file():
-        raise ValueError(f"no such picture: {path}")
-    return path
-
-
-def _hpv(text: str) -> Hpv | None:
-    kind = re.sub(r"^hpv[\s-]*", "", text.casefold())
-    return _SYNONYMS.get(kind) or _term(Hpv, kind)
-
-
-def _age(text: str) -> int | None:
-    if text.casefold() in _UNKNOWN:
-        return None
-    with suppress(ValueError):
-        if 10 <= (years := float(text.replace(",", "."))) <= 110:
-            return int(years)
-    raise ValueError(f"the age {text!r} is not a number of years from 10 to 110")
-
-
-def _box(text: str) -> Box:
-    try:
-        x0, y0, x1, y1 = (round(float(part)) for part in re.findall(r"[^\s,;()\[\]]+", text))
-    except (ValueError, OverflowError):
-        raise ValueError(f"the box {text!r} is not four numbers: x0 y0 x1 y1") from None
-    if not (0 <= x0 < x1 and 0 <= y0 < y1):
-        raise ValueError(f"the box {text!r} does not run from top left to bottom right")
-    return x0, y0, x1, y1

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.stats import beta
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
+from colpo.device.analysis.boxes import overlap
 from colpo.device.analysis.bundle import Thresholds
-from colpo.device.analysis.models import log_odds, overlap, probability
+from colpo.device.analysis.models import log_odds, probability
 from colpo.export.recipe import CutOffs
 
 _RESAMPLES = 1000

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_curve
 
-from colpo.device.analysis.assessment import Outcome
 from colpo.device.analysis.bundle import Bundle
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.overlays import heat_map
 from colpo.device.qa import pages
 from colpo.device.qa.indicators import kappa

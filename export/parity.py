@@ -5,16 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from colpo.device.analysis.models import (
-    Classifier,
-    Detector,
-    Floats,
-    Outliner,
-    best_candidate,
-    overlap,
-)
+from colpo.device.analysis.boxes import best_candidate, overlap
+from colpo.device.analysis.models import Classifier, Detector, Outliner
 from colpo.export.examples import Example
 from colpo.export.metrics import auc, average_precision, dice
+from colpo.kernels.arrays import Floats
 
 _MAX_LOSS = 0.01  # of AP, AUC or Dice
 _MAX_MEAN_SHIFT = 0.03  # of a score or a confidence

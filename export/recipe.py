@@ -14,6 +14,7 @@ FOLDER = Path(__file__).with_name("recipes")
 
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 _Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+_Portion = Annotated[float, msgspec.Meta(gt=0, le=1)]
 Method = Literal[
     "sectors", "sectors_svm", "sectors_tree", "acetic_iodine", "clinical", "radiomics", "pocket"
 ]
@@ -28,9 +29,7 @@ class Schedule(Table, frozen=True):
     frozen_layers: _Count = 0  # 5 keeps a ResNet's stem and first stage as they are
     sizes: tuple[Annotated[int, msgspec.Meta(ge=32)], ...] = ()  # the schedule repeats at each
     head_epochs: _Count = 0  # first, with the backbone frozen
-    early_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = (
-        1  # the first layers' share of the rate
-    )
+    early_rate: _Portion = 1  # the first layers' share of the rate
 
 
 class DetectorPlan(Schedule, frozen=True):
@@ -64,7 +63,7 @@ class SplitPlan(Table, frozen=True):
 
 class CutOffs(Table, frozen=True):
     low_sensitivity: Annotated[float, msgspec.Meta(ge=0.5, le=1)] = 0.98
-    high_sensitivity: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None  # or else Youden's
+    high_sensitivity: _Portion | None = None  # or else Youden's
 
 
 class Recipe(Table, frozen=True):

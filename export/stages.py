@@ -15,7 +15,7 @@ from colpo.device.analysis.measuring import Instruments
 from colpo.device.errors import BadInput
 from colpo.export import aware, parity
 from colpo.export.examples import Outlines, Overviews, Pairs
-from colpo.export.fitting import fit, processor
+from colpo.export.fitting import fit
 from colpo.export.labels import SYSTEMS
 from colpo.export.manifest import Visit
 from colpo.export.networks import make_backbone
@@ -25,6 +25,7 @@ from colpo.export.networks.classifier import Network, class_weights
 from colpo.export.networks.unet import UNet
 from colpo.export.networks.yolo import Yolo
 from colpo.export.parity import ExportFailed, Parity
+from colpo.export.processes import processor
 from colpo.export.quantising import to_int8, to_onnx
 from colpo.export.recipe import Recipe, Schedule, read_recipe
 from colpo.export.splits import Split
@@ -71,10 +72,8 @@ def train_detector(job: Job, tools: Instruments) -> Made:
         Overviews(job.scratch, part, tools, plan.decoys) for part in job.having("box")
     )
     fit(network, network.loss, training, plan, seed, job.checkpoint("detector"))
-    float32, rng = (
-        to_onnx(network, training[0], ["picture"], ["candidates"]),
-        np.random.default_rng(seed),
-    )
+    float32 = to_onnx(network, training[0], ["picture"], ["candidates"])
+    rng = np.random.default_rng(seed)
     int8 = to_int8(float32, (training.vary(example, rng) for example in training))
     return Made(float32, int8, parity.of_detector(float32, int8, tuning))
 
@@ -131,11 +130,8 @@ def _labelled(job: Job, visits: list[Visit]) -> dict[Visit, int]:
 
 
 def _network(recipe: Recipe, labels: dict[Visit, int]) -> Network:
-    plan, system, counts = (
-        recipe.classifier,
-        SYSTEMS[recipe.classifier.labels],
-        Counter(labels.values()),
-    )
+    plan, counts = recipe.classifier, Counter(labels.values())
+    system = SYSTEMS[plan.labels]
     weights = recipe.weights if plan.weights is None else plan.weights
     torch.manual_seed(recipe.seed)
     count = 2 if plan.arm == "parallel" else 1

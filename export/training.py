@@ -16,11 +16,11 @@ from colpo.device.analysis.models import Classifier, Detector, Outliner, Tabular
 from colpo.device.errors import BadInput
 from colpo.export import bundling, stages
 from colpo.export.checking import Checked
-from colpo.export.fitting import rank
 from colpo.export.labels import SYSTEMS
 from colpo.export.methods import METHODS
 from colpo.export.methods.samples import sample
 from colpo.export.metrics import cut_offs
+from colpo.export.processes import rank
 from colpo.export.recipe import Recipe
 from colpo.export.splits import Seen, Split, split
 from colpo.export.stages import Job, Made

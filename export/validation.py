@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from colpo.device.analysis import bundle as bundles
-from colpo.device.analysis.assessment import Outcome
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.errors import BadInput
 from colpo.export import bundling, evaluation, model_card
 from colpo.export.checking import sound

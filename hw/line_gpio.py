@@ -47,9 +47,8 @@ class LineRing:
         self._lines = _request(Part.RING, chip, self._leds.values(), output=True)
 
     def show(self, light: Light) -> None:
-        # Off comes before on, so that the two are never lit together.
-        for colour in sorted(self._leds, key=lambda colour: colour is light):
-            _drive(self._lines, self._leds[colour], colour is light)
+        for string, on in light.switching:
+            _drive(self._lines, self._leds[string], on)
 
     def close(self) -> None:
         self.show(Light.OFF)

@@ -35,6 +35,12 @@ class Light(Enum):
     WHITE = "white"
     GREEN = "green"
 
+    @property
+    def switching(self) -> list[tuple["Light", bool]]:
+        """Each string, and whether it is on. Off comes first, so the two are never lit together."""
+        strings = [(string, string is self) for string in (Light.WHITE, Light.GREEN)]
+        return sorted(strings, key=lambda string: string[1])
+
 
 class Reagent(Enum):
     SALINE = "saline"

@@ -50,9 +50,8 @@ class PiRing:
             }
 
     def show(self, light: Light) -> None:
-        # Off comes before on, so that the two are never lit together.
-        for colour, led in sorted(self._leds.items(), key=lambda entry: entry[0] is light):
-            led.value = colour is light
+        for string, on in light.switching:
+            self._leds[string].value = on
 
     def close(self) -> None:
         for led in self._leds.values():

@@ -6,8 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.kernels.arrays import Mask, Picture, as_mask, as_rgb
-from colpo.kernels.running import in_parallel, kernel
+from colpo.kernels.arrays import Mask, Picture
+from colpo.kernels.palette import (
+    Words,
+    for_each_part,
+)
+from colpo.kernels.running import kernel
 
 STATISTICS = ("mean", "median", "mode", "sd", "otsu")
 _SPACES = {
@@ -20,10 +24,7 @@ _SPACES = {
 _KEYS = [
     f"{c}_{statistic}" for space in _SPACES.values() for c in space for statistic in STATISTICS
 ]
-# Colours are counted in cubes of 4×4×4 bytes, made as they are met. Each is one cache line.
-_CUBES = 64**3
-_OUTSIDE = 64 * _CUBES  # the key of a pixel outside the mask, in a cube of its own
-_Counts, _Words = NDArray[np.int64], NDArray[np.uint32]
+_Counts = NDArray[np.int64]
 
 
 def colour_features(
@@ -37,32 +38,19 @@ def colour_features(
     >>> colour_features(np.array([[[10, 0, 0], [30, 0, 0]]], np.uint8))["rgb_r_sd"]
     10.0
     """
-    rgb = as_rgb(rgb)
-    rows, inside = rgb.reshape(len(rgb), 3 * rgb.shape[1]), as_mask(mask, rgb)
-    places = np.empty((threads, _CUBES + 1), np.uint32)  # of each cube's counts; 0 until it is met
-    most = min(_CUBES, inside.size) + 2
-    cubes, counts = np.empty((threads, most), np.uint32), np.empty((threads, 64 * most), np.uint8)
-
-    # Tissue has few colours for its pixels, so count first, and convert each colour once.
-    def count(part: int) -> tuple[_Words, int]:
-        band = slice(len(rgb) * part // threads, len(rgb) * (part + 1) // threads)
-        return _count_colours(rows[band], inside[band], places[part], cubes[part], counts[part])
-
-    def convert(part: int) -> _Counts:
-        colours, times = _list_colours(places, cubes, counts, np.array(made), carried[part], part)
-        histograms, first = np.zeros((13, 256), np.int64), 0
-        for code, channels in _SPACES.items() if len(times) else ():
-            levels = _convert(colours, code)
-            _add(histograms[first:], levels.reshape(len(times), -1), times)
-            first += len(channels)
-        return histograms
-
-    carried, made = zip(*in_parallel(count, range(threads), threads), strict=True)
-    statistics = _statistics(np.sum(in_parallel(convert, range(threads), threads), axis=0))
-    return dict(zip(_KEYS, statistics.ravel().tolist(), strict=True))
+    histograms = np.sum(for_each_part(_histograms, rgb, mask, threads), axis=0)
+    return dict(zip(_KEYS, _statistics(histograms).ravel().tolist(), strict=True))
 
 
-def _convert(colours: _Words, code: int | None) -> NDArray[Any]:
+def _histograms(colours: Words, counts: Words) -> _Counts:
+    histograms, first = np.zeros((13, 256), np.int64), 0
+    for code, channels in _SPACES.items() if len(counts) else ():
+        _add(histograms[first:], _convert(colours, code).reshape(len(counts), -1), counts)
+        first += len(channels)
+    return histograms
+
+
+def _convert(colours: Words, code: int | None) -> NDArray[Any]:
     if code == cv2.COLOR_RGB2HSV:
         return _hsv(colours).view(np.uint8)
     rgb = colours.view(np.uint8).reshape(1, -1, 4)
@@ -70,7 +58,7 @@ def _convert(colours: _Words, code: int | None) -> NDArray[Any]:
 
 
 @kernel
-def _hsv(colours: _Words) -> _Words:
+def _hsv(colours: Words) -> Words:
     """OpenCV's fixed-point rule. Its own Arm build rounds a colour by its place in the row."""
     out = np.empty_like(colours)
     for i in range(len(colours)):
@@ -92,72 +80,7 @@ def _scaled(part: np.int32, top: int, whole: np.int32) -> np.int32:
 
 
 @kernel
-def _count_colours(
-    rows: Picture, inside: Mask, places: _Words, cubes: _Words, counts: Picture
-) -> tuple[_Words, int]:
-    """Returns a key for each time that its byte ran over, and the number of cubes made."""
-    height, width = inside.shape
-    places[:] = 0
-    keys, made = np.empty(width, np.uint32), 0
-    carried, carries = np.empty(inside.size // 256, np.uint32), 0
-    for y in range(height):
-        row, within = rows[y], inside[y]
-        for x in range(width):
-            r, g, b = np.uint32(row[3 * x]), np.uint32(row[3 * x + 1]), np.uint32(row[3 * x + 2])
-            cube = r >> 2 << 12 | g >> 2 << 6 | b >> 2
-            key = np.uint32(cube << 6 | (r & 3) << 4 | (g & 3) << 2 | b & 3)
-            keys[x] = key if within[x] else np.uint32(_OUTSIDE | x & 63)
-        for key in keys:
-            place = places[np.uint32(key >> 6)]
-            if place == 0:
-                cubes[made] = key >> 6
-                made += 1
-                place = places[key >> 6] = np.uint32(64 * made)
-                for cell in range(64):
-                    counts[64 * made + cell] = 0
-            at = np.uint32(place | key & 63)
-            counts[at] += np.uint8(1)
-            if counts[at] == 0 and key < _OUTSIDE:
-                carried[carries] = key
-                carries += 1
-    return carried[:carries], made
-
-
-@kernel
-def _list_colours(
-    places: _Words, cubes: _Words, counts: Picture, made: _Counts, carried: _Words, part: int
-) -> tuple[_Words, _Words]:
-    """One part of the colours of all the bands, as the bytes R, G, B and 0, with their counts."""
-    bands, most = len(made), len(carried) + 64 * sum(made)
-    keys, times, total = (
-        np.empty(most, np.uint32),
-        np.empty(most, np.uint32),
-        np.empty(64, np.uint32),
-    )
-    keys[: len(carried)], times[: len(carried)], found = carried, 256, np.uint64(len(carried))
-    for band in range(bands):
-        for cube in cubes[band, : made[band]]:
-            if cube % bands != part or cube == _CUBES or not places[band, cube]:
-                continue
-            for cell in range(64):
-                total[cell] = 0
-            for other in range(band, bands):
-                place, places[other, cube] = np.uint64(places[other, cube]), 0  # it is listed once
-                for cell in range(64 if place else 0):
-                    total[cell] += counts[other, place + np.uint64(cell)]
-            for cell in range(64):  # a branch here would be guessed wrong too often
-                count = total[cell]
-                keys[found], times[found] = cube << 6 | cell, count
-                found += np.uint64(count != 0)
-    for i in range(found):
-        key = keys[i]
-        r, g = key >> 16 & 252 | key >> 4 & 3, key >> 10 & 252 | key >> 2 & 3
-        keys[i] = r | g << 8 | (key >> 4 & 252 | key & 3) << 16
-    return keys[:found], times[:found]
-
-
-@kernel
-def _add(histograms: _Counts, levels: NDArray[Any], counts: _Words) -> None:
+def _add(histograms: _Counts, levels: NDArray[Any], counts: Words) -> None:
     """Colours next in order share their levels, so four are taken that lie far apart."""
     quarter, channels = len(counts) // 4, min(levels.shape[1], 3)
     for i in range(quarter):

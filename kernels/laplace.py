@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colpo.kernels import multigrid
-from colpo.kernels.arrays import Mask, Picture, as_mask, as_rgb
+from colpo.kernels.arrays import Floats, Mask, Picture, as_mask, as_rgb
 from colpo.kernels.lanes import relax_pixel
 from colpo.kernels.running import kernel
 
@@ -13,8 +13,6 @@ _MAX_PEAK = 2000  # that of a disc 180 pixels across
 _MAX_ERROR = 0.49  # grey levels, which leaves room for rounding
 _HIDDEN = 1.5e-4  # the most of a residual that float32 can hide
 _SOURCE_RESIDUAL = 0.1  # of the fourth lane, which need only be roughly right
-
-_Floats = NDArray[np.float32]
 
 # Marks in the `slots` map. A pixel of the spot being solved holds its index instead.
 _KNOWN, _WAITING = -1, -2
@@ -120,7 +118,7 @@ def _relax(pixels: Picture, slots: NDArray[np.int32], spot: NDArray[np.intp], wi
 @kernel
 def _equations(
     pixels: Picture, slots: NDArray[np.int32], spot: NDArray[np.intp], width: int
-) -> tuple[NDArray[np.uint32], _Floats, _Floats, int, NDArray[np.int64]]:
+) -> tuple[NDArray[np.uint32], Floats, Floats, int, NDArray[np.int64]]:
     """Each pixel's unknown neighbours, one over its number of neighbours, and the sum of the
     known ones; then the length of the rim, and its mean, from which levels are counted."""
     links = np.full((spot.size, 4), spot.size, np.uint32)  # a neighbour that stays zero
@@ -151,7 +149,7 @@ def _equations(
 
 @kernel
 def _settled(
-    levels: _Floats, known: _Floats, links: NDArray[np.uint32], share: _Floats, peak: float
+    levels: Floats, known: Floats, links: NDArray[np.uint32], share: Floats, peak: float
 ) -> bool:
     """A residual is at most four times the step that it calls for."""
     limit = (_MAX_ERROR * (1 - _SOURCE_RESIDUAL) / peak - _HIDDEN) / 4

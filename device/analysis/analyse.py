@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from colpo.device.analysis.assessment import Assessment, Context, Outcome, Pair, Reason
+from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import NETWORK, Bundle, Thresholds
 from colpo.device.analysis.measuring import (
     Instruments,
@@ -16,6 +16,8 @@ from colpo.device.analysis.measuring import (
     measure,
 )
 from colpo.device.analysis.models import Reading, Tabular, log_odds
+from colpo.device.analysis.outcome import Outcome, Reason
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.whitening import SECTOR_FEATURES
 
 log = logging.getLogger(__name__)

@@ -2,67 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
-from typing import TYPE_CHECKING
 
-from colpo.device.analysis.models import Floats
+from colpo.device.analysis.lesion import Lesion
+from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.preprocessing import Crop
-from colpo.device.language import N_
-from colpo.kernels.arrays import Box, Picture
-
-if TYPE_CHECKING:
-    from colpo.device.analysis.lesion import Lesion
-    from colpo.device.analysis.whitening import Whitening
-
-
-class Outcome(Enum):
-    LOW = "low"
-    INDETERMINATE = "indeterminate"
-    HIGH = "high"
-    NOT_ASSESSED = "not_assessed"
-
-    @property
-    def words(self) -> str:
-        return {
-            Outcome.LOW: N_("Low"),
-            Outcome.INDETERMINATE: N_("Indeterminate"),
-            Outcome.HIGH: N_("High"),
-            Outcome.NOT_ASSESSED: N_("Not assessed"),
-        }[self]
-
-
-class Reason(Enum):
-    """Why there is no plain low or high, and what to do. Records keep the name."""
-
-    NOT_WHITE = N_("The white picture was not taken in white light. Check the ring, and retake.")
-    NOT_GREEN = N_("The green picture was not taken in green light. Check the ring, and retake.")
-    IODINE = N_("The white light picture shows iodine. Use one taken before the iodine.")
-    DARK = N_("Too dark. Move closer, and check that the light is on.")
-    WASHED_OUT = N_("Washed out. Move back a little, and wipe the lens.")
-    GLARE = N_("Too much glare. Dab the cervix dry, or tilt the probe a little.")
-    BLURRED = N_("Out of focus. Adjust the distance, and hold still.")
-    MOVED = N_("The probe moved between the white and green pictures. Hold still, and retake.")
-    TOO_SMALL = N_("The picture has too few pixels. Move closer, or use the full-size picture.")
-    NO_GREEN = N_("There is no green light picture. Take one.")
-    NO_CERVIX = N_("No cervix is in view. Centre it, and retake.")
-    UNFAMILIAR = N_("The picture is unlike those the model learnt from. Use your own judgement.")
-    NOT_VALIDATED = N_("The model is not validated for this camera. Use your own judgement.")
-    NO_MODEL = N_("No model could be loaded. Use your own judgement.")
-    OUTSIDE_WINDOW = N_("No picture is known to lie in the acid's time window. Apply acid again.")
-    FAILED = N_("The analysis failed. Retake, or use your own judgement.")
-    MISSING_VIEW = N_("This model needs a picture that is missing or poor. Use your own judgement.")
-    NOT_REGISTERED = N_(
-        "The pictures before and after acid do not match. Whitening is not measured."
-    )
-    POOR_IODINE = N_("The iodine picture is too poor to measure.")
-    BORDERLINE = N_("The score lies between low and high. Use your own judgement.")
-    DISAGREEMENT = N_("Views of this cervix give different results. Use your own judgement.")
-
-
-@dataclass(frozen=True, eq=False)
-class Pair:
-    white: Picture
-    green: Picture | None = None
+from colpo.device.analysis.whitening import Whitening
+from colpo.kernels.arrays import Box, Floats, Picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +35,10 @@ class Assessment:
     white: Crop | None = None
     green: Crop | None = None
     os: tuple[float, float] | None = None
-    whitening: "Whitening | None" = None
+    whitening: Whitening | None = None
     # Only with an outcome:
     activation: Floats | None = None
-    lesion: "Lesion | None" = None
+    lesion: Lesion | None = None
     suspect_hours: tuple[int, ...] = ()
 
     @property

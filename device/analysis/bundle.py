@@ -11,10 +11,11 @@ import msgspec
 import numpy as np
 import onnxruntime
 
+from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import CPU, Classifier, Detector, Outliner, Tabular
 from colpo.device.analysis.pictures import decode_picture
-from colpo.device.analysis.preprocessing import Preprocessing, centre_box, crop, overview
+from colpo.device.analysis.preprocessing import Preprocessing, crop, overview
 from colpo.device.errors import BadInput
 from colpo.kernels import resample
 from colpo.kernels.running import spare_cores

@@ -5,9 +5,9 @@ from enum import Enum
 import cv2
 
 from colpo.device.analysis import quality
-from colpo.device.analysis.assessment import Reason
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.models import locate
+from colpo.device.analysis.outcome import Reason
 from colpo.device.language import N_
 from colpo.kernels import resample
 from colpo.kernels.arrays import Picture

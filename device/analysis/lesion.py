@@ -1,16 +1,12 @@
-"""A lesion's outline, and the region that the Pocket's classical method measures."""
+"""A lesion's outline, area and clock positions."""
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from colpo.device.analysis.preprocessing import to_grey
 from colpo.device.analysis.whitening import Point, hours_around
-from colpo.kernels.arrays import Mask, Picture
+from colpo.kernels.arrays import Mask
 
 _MIN_SHARE = 0.003  # of the crop; anything smaller is a speck
 _MIN_OF_HOUR = 0.08
@@ -36,30 +32,3 @@ def describe(mask: Mask, os: Point) -> Lesion:
     counts = np.bincount(hours_around(os, len(mask))[mask], minlength=13)
     hours = np.flatnonzero(counts > _MIN_OF_HOUR * min(mask.size * np.pi / 48, counts.max()))
     return Lesion(mask, min(float(mask.mean()) * 4 / np.pi, 1), tuple(hours.tolist()))
-
-
-def gabor_region(rgb: Picture) -> Mask:
-    """Cluster a crop by brightness and Gabor texture into two, and take the brighter part."""
-    grey = cv2.resize(to_grey(rgb), (96, 96), interpolation=cv2.INTER_AREA).astype(np.float32)
-    y, x = np.mgrid[:96, :96]
-    cervix = np.hypot(x - 47.5, y - 47.5) < 42
-    responses = [np.abs(cv2.filter2D(grey, -1, gabor)) for gabor in _gabor_bank()]
-    texture = [np.mean(responses[start : start + 4], axis=0) for start in (0, 4)]
-    points = np.stack([cv2.GaussianBlur(plane, (0, 0), 2)[cervix] for plane in (grey, *texture)], 1)
-    points = (points - points.mean(0)) / (points.std(0) + 1e-6) * np.array([2, 1, 1], np.float32)
-    start = (points[:, :1] > np.quantile(points[:, 0], 0.8)).astype(np.int32)
-    stop = (cv2.TERM_CRITERIA_MAX_ITER, 15, 0)
-    _, labels, centres = cv2.kmeans(points, 2, start, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)
-    chosen = np.zeros((96, 96), np.uint8)
-    chosen[cervix] = labels.ravel() == centres[:, 0].argmax()
-    return np.asarray(cv2.resize(chosen, rgb.shape[1::-1]) > 0)
-
-
-@cache
-def _gabor_bank() -> list[NDArray[Any]]:
-    bank = [
-        cv2.getGaborKernel((11, 11), 0.45 * wavelength, angle, wavelength, 0.5, 0)
-        for wavelength in (3, 6)
-        for angle in np.arange(4) * np.pi / 4
-    ]
-    return [gabor - gabor.mean() for gabor in bank]

@@ -8,17 +8,13 @@ from dataclasses import dataclass, field
 import cv2
 
 from colpo.device.analysis import lesion, quality, whitening
-from colpo.device.analysis.assessment import Context, Pair, Reason
+from colpo.device.analysis.assessment import Context
+from colpo.device.analysis.boxes import move_box
+from colpo.device.analysis.gabor import gabor_region
 from colpo.device.analysis.lesion import Lesion
 from colpo.device.analysis.models import Detection, Detector, Outliner, locate
-from colpo.device.analysis.preprocessing import (
-    Crop,
-    Preprocessing,
-    crop,
-    glare_mask,
-    move_box,
-    to_grey,
-)
+from colpo.device.analysis.outcome import Reason
+from colpo.device.analysis.preprocessing import Crop, Pair, Preprocessing, crop, glare_mask, to_grey
 from colpo.device.analysis.whitening import Point, Whitening
 from colpo.kernels import colour_features, haralick, radiomics
 from colpo.kernels.arrays import Box, Mask, Picture
@@ -94,10 +90,8 @@ def measure(pair: Pair, context: Context, tools: Instruments, timed: Stopwatch) 
             features |= _prefixed("lesion", _radiomics(white, outlined))
     if tools.gabor:
         with timed("gabor"):
-            for light, its_crop in (("white", white), ("green", green)):
-                features |= _prefixed(
-                    f"gabor_{light}", _pocket(its_crop.filled) if its_crop else {}
-                )
+            features |= _prefixed("gabor_white", _pocket(white.filled))
+            features |= _prefixed("gabor_green", _pocket(green.filled) if green else {})
     return Measurements(
         box,
         detection,
@@ -145,7 +139,7 @@ def _radiomics(white: Crop, outlined: Lesion) -> dict[str, float]:
 
 
 def _pocket(rgb: Picture) -> dict[str, float]:
-    region = lesion.gabor_region(rgb)
+    region = gabor_region(rgb)
     texture = haralick(to_grey(rgb), [1], region)
     return {name: texture[name] for name in _POCKET_TEXTURE} | colour_features(rgb, region)
 

@@ -10,11 +10,10 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from colpo.device.analysis.preprocessing import Preprocessing, centre_box, overview, pixel_box
+from colpo.device.analysis.boxes import best_candidate, centre_box, pixel_box
+from colpo.device.analysis.preprocessing import Preprocessing, overview
 from colpo.kernels import resample
-from colpo.kernels.arrays import Box, Mask, Picture
-
-Floats = NDArray[np.float32]
+from colpo.kernels.arrays import Box, Floats, Mask, Picture
 
 CPU = "CPUExecutionProvider"
 _FLIPS = ((), (1,), (0,), (0, 1))  # as it is, mirrored, upside down, and both (Cho et al.)
@@ -104,7 +103,8 @@ class Tabular(Network):
         return [measured.get(name, 0) for name in self.features]
 
     def score(self, rows: Sequence[Sequence[float]] | NDArray[Any]) -> list[float]:
-        table = np.array(rows, np.float32)
+        with np.errstate(over="ignore"):  # what overflows is refused below
+            table = np.array(rows, np.float32)
         scores = self._session.run(None, {self.inputs[0]: table})[-1][:, 1]
         if not (np.isfinite(table).all() and np.isfinite(scores).all()):
             raise FloatingPointError("a feature or a score is not finite")
@@ -123,24 +123,6 @@ def locate(
     if detection and detection.confidence > settings.min_confidence:
         return detection.box, detection
     return centre_box(rgb, settings.centre_share), detection
-
-
-def best_candidate(candidates: Floats) -> tuple[float, tuple[float, ...]]:
-    """The highest confidence, and a vote of the boxes around it, which is steadier than one."""
-    confidences, boxes = candidates[:, 0], candidates[:, 1:]
-    best = int(confidences.argmax())
-    weights = (overlap(boxes, boxes[best]) > 0.5) * confidences.astype(float) ** 2
-    weights[best] += 1e-12
-    return float(confidences[best]), tuple(np.average(boxes, axis=0, weights=weights).tolist())
-
-
-def overlap(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
-    """Intersection over union of boxes along the last axis."""
-    low = np.maximum(first[..., :2], second[..., :2])
-    high = np.minimum(first[..., 2:], second[..., 2:])
-    both = (high - low).clip(0).prod(-1)
-    areas = sum((box[..., 2:] - box[..., :2]).prod(-1) for box in (first, second))
-    return np.asarray(both / np.maximum(areas - both, 1e-12))
 
 
 def probability(odds: float) -> float:

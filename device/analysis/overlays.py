@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from colpo.device.analysis.models import Floats
-from colpo.device.analysis.preprocessing import glare_mask, pixel_box
+from colpo.device.analysis.boxes import scale_box
+from colpo.device.analysis.preprocessing import glare_mask
 from colpo.device.analysis.whitening import WHITENED, Point
 from colpo.kernels import resample
-from colpo.kernels.arrays import Box, Mask, Picture
+from colpo.kernels.arrays import Box, Floats, Mask, Picture
 
 _BOX, _GLARE = (255, 214, 10), (40, 160, 255)
 _SUSPECT, _OUTLINE = (255, 40, 40), (0, 255, 140)
@@ -38,10 +38,6 @@ def close_up(small: Picture, box: Box | None, size: tuple[int, ...]) -> Picture:
     return small[max(y0 - margin, 0) : y1 + margin, max(x0 - margin, 0) : x1 + margin]
 
 
-def scale_box(box: Box, size: tuple[int, ...], small: Picture) -> Box:
-    return pixel_box(tuple(edge / size[axis % 2] for axis, edge in enumerate(box)), small)
-
-
 def heat_map(crop: Picture, activation: Floats) -> Picture:
     """Colour the parts that speak for disease. Weak evidence stays faint."""
     spread = cv2.resize(activation, crop.shape[1::-1], interpolation=cv2.INTER_CUBIC)
@@ -51,10 +47,8 @@ def heat_map(crop: Picture, activation: Floats) -> Picture:
 
 def whitening_map(crop: Picture, rise: Floats) -> Picture:
     spread = cv2.resize(rise, crop.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    strength = np.interp(spread, (0.7 * WHITENED, WHITENED, 4 * WHITENED), (0, 0.25, 0.7))[
-        ..., None
-    ]
-    return np.asarray(crop + strength * (np.array(_GLARE) - crop), np.uint8)
+    strength = np.interp(spread, (0.7 * WHITENED, WHITENED, 4 * WHITENED), (0, 0.25, 0.7))
+    return np.asarray(crop + strength[..., None] * (np.array(_GLARE) - crop), np.uint8)
 
 
 def clock_ring(crop: Picture, os: Point, ring: Sequence[float], suspect: Sequence[int]) -> Picture:

@@ -27,6 +27,12 @@ class Preprocessing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True, eq=False)
+class Pair:
+    white: Picture
+    green: Picture | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Crop:
     """The cervix under one light, at the classifier's size."""
 
@@ -55,27 +61,3 @@ def glare_mask(rgb: Picture, threshold: int = 220, *, green: bool = False) -> Ma
 
 def to_grey(rgb: Picture) -> Picture:
     return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
-
-
-def centre_box(rgb: Picture, share: float = 0.8) -> Box:
-    """A square in the middle, with a side of this share of the shorter edge."""
-    height, width = rgb.shape[:2]
-    side = max(1, round(share * min(width, height)))
-    x0, y0 = (width - side) // 2, (height - side) // 2
-    return x0, y0, x0 + side, y0 + side
-
-
-def move_box(box: Box, source: Picture, target: Picture) -> Box:
-    """The same part of a picture of another size."""
-    height, width = source.shape[:2]
-    return pixel_box((box[0] / width, box[1] / height, box[2] / width, box[3] / height), target)
-
-
-def pixel_box(shares: tuple[float, ...], rgb: Picture) -> Box:
-    """From shares of the width and height to pixels: within the picture, and never empty."""
-    height, width = rgb.shape[:2]
-    x0 = min(max(round(shares[0] * width), 0), width - 1)
-    y0 = min(max(round(shares[1] * height), 0), height - 1)
-    x1 = min(max(round(shares[2] * width), x0 + 1), width)
-    y1 = min(max(round(shares[3] * height), y0 + 1), height)
-    return x0, y0, x1, y1

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.device.analysis.assessment import Pair, Reason
-from colpo.device.analysis.preprocessing import centre_box, glare_mask, move_box
+from colpo.device.analysis.boxes import centre_box, move_box
+from colpo.device.analysis.outcome import Reason
+from colpo.device.analysis.preprocessing import Pair, glare_mask
 from colpo.kernels import resample
 from colpo.kernels.arrays import Box, Picture
 
@@ -47,9 +48,9 @@ def region(rgb: Picture, box: Box | None = None) -> Picture:
 def check_pair(pair: Pair, box: Box | None = None, *, iodine: bool = False) -> tuple[Reason, ...]:
     """What is wrong within a box, or else the centre, of a pair of whole pictures."""
     box = box or centre_box(pair.white)
-    green = (
-        None if pair.green is None else region(pair.green, move_box(box, pair.white, pair.green))
-    )
+    green = None
+    if pair.green is not None:
+        green = region(pair.green, move_box(box, pair.white, pair.green))
     return check_regions(region(pair.white, box), green, iodine=iodine)
 
 
@@ -78,9 +79,8 @@ def check_region(rgb: Picture, *, green: bool = False, iodine: bool = False) -> 
         mustard = (blue_levels < 0.3 * red_levels) & (green_levels > 0.68 * red_levels)
         if (stained | mustard).mean() > 0.4:
             return Reason.IODINE
-    if (
-        brightest < _MIN_MEDIAN["green" if green else "iodine" if iodine else "white"]
-    ).mean() > 0.5:
+    least = _MIN_MEDIAN["green" if green else "iodine" if iodine else "white"]
+    if (brightest < least).mean() > 0.5:
         return Reason.DARK
     if (brightest >= 250).mean() > _MAX_CLIPPED or (planes.min(0) < _MAX_SHADOW).mean() < 0.1:
         return Reason.WASHED_OUT

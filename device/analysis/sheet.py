@@ -1,4 +1,4 @@
-"""An assessment as one picture, and as JSON."""
+"""An assessment as one picture."""
 
 import textwrap
 
@@ -6,46 +6,17 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from colpo.device.analysis import feature_maps, overlays
-from colpo.device.analysis.assessment import Assessment, Pair
-from colpo.device.analysis.lesion import gabor_region
+from colpo.device.analysis.assessment import Assessment
+from colpo.device.analysis.boxes import move_box
+from colpo.device.analysis.gabor import gabor_region
 from colpo.device.analysis.overlays import fitted, heat_map, marked
-from colpo.device.analysis.preprocessing import move_box
+from colpo.device.analysis.preprocessing import Pair
+from colpo.device.analysis.summary import as_text
 from colpo.kernels import resample
 from colpo.kernels.arrays import Picture
 
 _TILE, _GAP, _CAPTION, _COLUMNS = 384, 12, 26, 3
 _PAPER, _INK = (18, 22, 28), (236, 240, 244)
-
-
-def as_json(assessment: Assessment) -> dict[str, object]:
-    return {
-        "outcome": assessment.outcome.value,
-        "reasons": [reason.value for reason in assessment.reasons],
-        "reason_codes": [reason.name.lower() for reason in assessment.reasons],
-        "raw_score": assessment.raw_score,
-        "raw_scores": dict(assessment.raw_scores),
-        "remarks": [remark.value for remark in assessment.remarks],
-        "whitening_by_hour": assessment.whitening.ring if assessment.whitening else None,
-        "suspect_hours": assessment.suspect_hours,
-        "lesion": {"area": lesion.area, "hours": lesion.hours}
-        if (lesion := assessment.lesion)
-        else None,
-        "box": assessment.box,
-        "confidence": assessment.confidence,
-        "glare_fraction": assessment.glare_fraction,
-        "features": dict(assessment.features),
-        "timings_ms": {stage: round(ms, 2) for stage, ms in assessment.timings_ms.items()},
-    }
-
-
-def as_text(assessment: Assessment) -> str:
-    score = "" if assessment.score is None else f" (score {assessment.score:.2f})"
-    return "\n".join(
-        [
-            assessment.outcome.words + score,
-            *(r.value for r in assessment.reasons + assessment.remarks),
-        ]
-    )
 
 
 def as_picture(pair: Pair, iodine: Picture | None, assessment: Assessment) -> Picture:

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from colpo.device.analysis import quality, registration
-from colpo.device.analysis.models import Floats
-from colpo.device.analysis.preprocessing import Crop, Preprocessing, centre_box, crop
+from colpo.device.analysis.boxes import centre_box
+from colpo.device.analysis.preprocessing import Crop, Preprocessing, crop
 from colpo.kernels import haralick
-from colpo.kernels.arrays import Box, Mask, Picture
+from colpo.kernels.arrays import Box, Floats, Mask, Picture
 from colpo.kernels.sectors import clock_hours
 
 WHITENED = 0.08  # the rise in (G + B) / 2R from which tissue counts as whitened
@@ -78,15 +78,14 @@ def compare(before: Crop, after: Crop, os: Point) -> Whitening | None:
     change = (ratios[1] - ratios[0]).mean(2) * sound
     weight = cv2.GaussianBlur(sound.astype(np.float32), (0, 0), size / 100)
     rise = cv2.GaussianBlur(change, (0, 0), size / 100) / weight.clip(0.2)
-    rise = (rise - np.quantile(rise[sound], 0.25)) * (
-        region & (weight > 0.2)
-    )  # less any colour cast
+    rise -= np.quantile(rise[sound], 0.25)  # less any colour cast
+    rise *= region & (weight > 0.2)
 
     hours = hours_around(os, size) * region
     areas = np.bincount(hours.ravel(), minlength=13)[1:]
     ring = np.bincount(hours[rise > WHITENED], minlength=13)[1:] / areas.clip(1)
     saturations = [cv2.cvtColor(c.filled, cv2.COLOR_RGB2HSV)[..., 1] for c in (before, after)]
-    paling = np.asarray(cv2.absdiff(*saturations[:2]), np.uint8)
+    paling = np.asarray(cv2.absdiff(saturations[0], saturations[1]), np.uint8)
     redness = cv2.cvtColor(after.filled, cv2.COLOR_RGB2Lab)[..., 1]
     sectors = {}
     for hour in np.flatnonzero(areas >= _MIN_SECTOR) + 1:

@@ -79,6 +79,12 @@ class Studied:
 
 
 @dataclass(frozen=True)
+class StudyFailed:
+    exam: str
+    basis: str
+
+
+@dataclass(frozen=True)
 class PlaceOs:
     x: float
     y: float
@@ -96,5 +102,6 @@ class Applied:
     reagent: Reagent
 
 
-Event = Act | Answer | Abandon | Tick | Captured | CaptureFailed | Analysed | Studied | PlaceOs
+_Hers = Act | Answer | Abandon | PlaceOs
+Event = _Hers | Tick | Captured | CaptureFailed | Analysed | Studied | StudyFailed
 Command = Capture | Beep | Applied

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from colpo.device.analysis.assessment import Outcome, Reason
+from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.exam import steps
 from colpo.device.exam.events import (
     Abandon,
@@ -22,6 +22,7 @@ from colpo.device.exam.events import (
     Move,
     PlaceOs,
     Studied,
+    StudyFailed,
     Tick,
 )
 from colpo.device.exam.protocol import Protocol
@@ -54,8 +55,9 @@ class State(msgspec.Struct, frozen=True):
         return self.exam.reagent is Reagent.ACID and self.acid_s is None
 
     def seconds_since_acid(self, now_s: float) -> float | None:
-        running = self.exam.reagent is Reagent.ACID and self.acid_s is not None
-        return now_s - self.acid_s if running and self.acid_s is not None else None
+        if self.exam.reagent is not Reagent.ACID or self.acid_s is None:
+            return None
+        return now_s - self.acid_s
 
     @property
     def next_pair_s(self) -> int | None:
@@ -65,7 +67,7 @@ class State(msgspec.Struct, frozen=True):
         return min((due for due in self.protocol.pairs_at_s if due > latest), default=None)
 
 
-Outcomes = tuple[State, Sequence[Command]]
+Transition = tuple[State, Sequence[Command]]
 
 
 def resume(exam: Exam, protocol: Protocol) -> State:
@@ -74,9 +76,9 @@ def resume(exam: Exam, protocol: Protocol) -> State:
         replace(shot, result=FAILED) if shot.reagent is Reagent.ACID and not shot.result else shot
         for shot in exam.shots
     )
+    exam = replace(exam, shots=shots)
     # Not tried again: whatever stopped it might stop the device again, for ever.
-    study = Study(exam.basis) if exam.awaits_study else exam.study
-    return State(replace(exam, shots=shots, study=study), protocol)
+    return State(_unstudied(exam) if exam.awaits_study else exam, protocol)
 
 
 def moves(state: State) -> set[Move]:
@@ -102,7 +104,7 @@ def moves(state: State) -> set[Move]:
     return {move for move, may in allowed.items() if may}
 
 
-def advance(state: State, event: Event, now_s: float) -> Outcomes:
+def advance(state: State, event: Event, now_s: float) -> Transition:
     exam = state.exam
     match event:
         case Analysed(ticket, result) if ticket.exam == exam.id:
@@ -113,6 +115,8 @@ def advance(state: State, event: Event, now_s: float) -> Outcomes:
             for number, result in results.items():
                 state = _with_shot(state, number, result=result)
             return replace(state, exam=replace(state.exam, study=study)), ()
+        case StudyFailed(exam.id, exam.basis):
+            return replace(state, exam=_unstudied(exam)), ()
         case PlaceOs(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
             return replace(state, exam=replace(exam, os=(round(x, 3), round(y, 3)))), ()
         case Act(step, move) if step is exam.step and move in moves(state):
@@ -133,7 +137,7 @@ def advance(state: State, event: Event, now_s: float) -> Outcomes:
     return state, ()
 
 
-def _act(state: State, move: Move, now_s: float) -> Outcomes:
+def _act(state: State, move: Move, now_s: float) -> Transition:
     exam, step = state.exam, state.exam.step
     match move:
         case Move.CAPTURE:
@@ -197,7 +201,17 @@ def _with_shot(state: State, number: int, **changes: object) -> State:
     return replace(state, exam=replace(state.exam, shots=shots))
 
 
-def _tick(state: State, now_s: float) -> Outcomes:
+def _unstudied(exam: Exam) -> Exam:
+    """A low that an earlier study gave may rest on an answer that has changed since."""
+
+    def doubted(shot: Shot) -> Shot:
+        stale = exam.study and shot.result and shot.result.outcome is Outcome.LOW
+        return replace(shot, result=FAILED) if stale else shot
+
+    return replace(exam, shots=tuple(map(doubted, exam.shots)), study=Study(exam.basis))
+
+
+def _tick(state: State, now_s: float) -> Transition:
     if state.capturing and now_s - state.capturing.asked_s > CAPTURE_TIMEOUT_S:
         return replace(state, capturing=None, capture_failed=True), ()
     seconds = state.seconds_since_acid(now_s)

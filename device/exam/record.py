@@ -7,11 +7,12 @@ from typing import Annotated
 
 import msgspec
 
-from colpo.device.analysis.assessment import Outcome, Reason
+from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.exam.terms import Abandonment, Answers, Decision, Impression
 from colpo.hw.parts import Exposure, Light, Reagent
 
 _ReasonName = Annotated[str, msgspec.Meta(pattern=rf"\A({'|'.join(Reason.__members__)})\Z")]
+_FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z]+-[0-9a-f]{16}\.jpg\Z")]
 
 
 class Step(Enum):
@@ -60,9 +61,7 @@ _AFTER_PICTURES = frozenset(
 class Photo(msgspec.Struct, frozen=True):
     """One frame on disk."""
 
-    file: Annotated[
-        str, msgspec.Meta(pattern=r"\A[a-z]+-[0-9a-f]{16}\.jpg\Z")
-    ]  # in the exam's folder
+    file: _FileName  # in the exam's folder
     sha256: str
     width: int
     height: int

@@ -97,6 +97,8 @@ _TERMS: dict[Enum, str] = {
     terms.Abandonment.OTHER: N_("Another reason"),
 }
 
+CANCER_COMES_FIRST = N_("Suspected cancer needs a biopsy or a referral, whatever the model says.")
+
 FAULTS = {
     Part.SETTINGS: N_("The settings file has an error. Call the technician."),
     Part.CAMERA: N_("The camera is not working. Check its cable."),

@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from colpo.device.analysis.assessment import Outcome
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.diagnosis import Diagnosis
 from colpo.device.exam.terms import Impression
 from colpo.device.qa.facts import Facts

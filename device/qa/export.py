@@ -19,7 +19,7 @@ from colpo.device.qa.indicators import Totals
 from colpo.device.qa.layout import AUDIT, BATCH, ROWS, TOTALS, Row, device_folder, picture_name
 from colpo.device.qa.parcel import HASHES, Packing
 from colpo.device.qa.spreadsheets import spreadsheets
-from colpo.device.records.durable import write_file
+from colpo.device.records.durable import read_json, write_file
 from colpo.device.records.photos import exams_left, photo_bytes
 from colpo.device.records.store import EXPORTED, Records
 from colpo.device.settings import Quality
@@ -64,7 +64,7 @@ def export(
         for leftover in folder.iterdir():
             if BATCH.fullmatch(leftover.name) and not (leftover / HASHES).exists():
                 shutil.rmtree(leftover)
-        mark = _read_mark(data)
+        mark = read_json(data / EXPORTED, _Mark, _Mark())
         since = mark.revision if mark.encrypt_to == programme.encrypt_to and not everything else 0
         total, done, damaged = records.count_closed_since(since), 0, 0
         while batch := records.closed_since(since, _BATCH):
@@ -154,10 +154,3 @@ def _audit(records: Records, exam: Exam) -> list[dict[str, object]]:
         )
         before = after
     return entries
-
-
-def _read_mark(data: Path) -> _Mark:
-    try:
-        return msgspec.json.decode((data / EXPORTED).read_bytes(), type=_Mark)
-    except (FileNotFoundError, ValueError):
-        return _Mark()

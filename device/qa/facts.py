@@ -7,7 +7,7 @@ from datetime import date
 
 import msgspec
 
-from colpo.device.analysis.assessment import Outcome
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.exam.record import Exam
 from colpo.device.exam.terms import Answers, Impression
 from colpo.device.station.calendar import EARLIEST
@@ -31,9 +31,7 @@ class Facts(msgspec.Struct, gc=False):
     answers: Answers
     blind_impression: Impression | None
     outcome: Outcome | None
-    pictures: tuple[
-        int, ...
-    ]  # presses; retaken; kept with a fault; kept after acid; of those, late
+    pictures: tuple[int, ...]  # the counts that `indicators.PICTURES` names
     measures: tuple[float | None, ...]  # MEASURES of its best pair after acid
     month: str = UNKNOWN_MONTH
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from colpo.device.analysis.assessment import Outcome
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.exam.terms import Adequacy, Decision, Impression, VisitType
 from colpo.device.qa.facts import MEASURES, UNKNOWN_MONTH, Facts
 from colpo.device.records.store import HealthEntry

@@ -4,7 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+_Kind = TypeVar("_Kind")
 
 
 @contextmanager
@@ -29,6 +33,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_file(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
+
+
+def read_json(path: Path, kind: type[_Kind], otherwise: _Kind) -> _Kind:
+    """For a file that the device can do without: one that is damaged is as good as none."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (OSError, ValueError):
+        return otherwise
 
 
 def append_to_file(path: Path, data: bytes) -> None:

@@ -3,7 +3,8 @@
 from functools import lru_cache
 from pathlib import Path
 
-from colpo.device.analysis.overlays import fitted, scale_box
+from colpo.device.analysis.boxes import scale_box
+from colpo.device.analysis.overlays import fitted
 from colpo.device.analysis.preprocessing import Preprocessing, crop
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam, Photo

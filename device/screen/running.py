@@ -10,6 +10,7 @@ from colpo.device import language
 from colpo.device.exam import wording
 from colpo.device.language import _
 from colpo.device.screen import kit
+from colpo.device.screen.style import style
 from colpo.device.screen.window import Window
 from colpo.device.station.upkeep import Upkeep
 from colpo.hw.parts import Part
@@ -45,7 +46,7 @@ def show_trouble(code: str, detail: str, each_second: Callable[[], object]) -> N
     app = application()
     language.speak(code)
     words = kit.text(f"{_(wording.FAULTS[Part.STORAGE])}\n\n{detail}", "notice", centred=True)
-    words.setStyleSheet(kit.style(1) + "QLabel { background: #8f1d22; }")
+    words.setStyleSheet(style(1) + "QLabel { background: #8f1d22; }")
     QTimer.singleShot(_RETRY_AFTER_MS, app.quit)
     _loop(words, each_second, 1000, whole=True)
 

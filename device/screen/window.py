@@ -18,6 +18,7 @@ from colpo.device.screen.page import Host, Maker, Page
 from colpo.device.screen.pages import home, people
 from colpo.device.screen.pages import upkeep as upkeep_pages
 from colpo.device.screen.pages.exam import exam_page
+from colpo.device.screen.style import style
 from colpo.device.station.courier import Courier
 from colpo.device.station.upkeep import Upkeep
 from colpo.hw.parts import Button, Part
@@ -47,7 +48,7 @@ class Window(QWidget):
         self.setWindowTitle("colpo")
         self.resize(*size)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.setStyleSheet(kit.style(scale))
+        self.setStyleSheet(style(scale))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
         self.patient = kit.text("", "strong", wrap=False)

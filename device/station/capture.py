@@ -66,10 +66,8 @@ def frames(
     ring.show(light)
     lit_s = clock.monotonic() + _SETTLE_S
     taken: list[Frame] = []
-    deadline_s, fault = (
-        lit_s + _PATIENCE_S,
-        (Part.CAMERA, "its frames come too late. Restart the device."),
-    )
+    deadline_s = lit_s + _PATIENCE_S
+    fault = Part.CAMERA, "its frames come too late. Restart the device."
     while len(taken) < count:
         if clock.monotonic() > deadline_s:
             raise HardwareError(*fault)
@@ -79,10 +77,8 @@ def frames(
         if not _as_wanted(frame.exposure, wanted):
             fault = Part.CAMERA, "it does not hold the exposure asked for. Calibrate it again."
         elif by_colour and not _shows(frame, light):
-            fault = (
-                Part.RING,
-                f"no {light.value} light is seen. Move closer, and check the ring's cable.",
-            )
+            fix = "Move closer, and check the ring's cable."
+            fault = Part.RING, f"no {light.value} light is seen. {fix}"
         else:
             taken.append(frame)
             deadline_s = clock.monotonic() + _PATIENCE_S

@@ -5,6 +5,7 @@ The QA code is imported where it is used, so that the device does not wait for i
 
 import errno
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,17 +45,9 @@ class Courier:
                     count=exported.damaged_pictures
                 )
 
-        data, quality, now = (
-            self._station.data,
-            self._station.settings.qa,
-            self._station.calendar.now(),
-        )
-        self._start(
-            lambda: export(
-                data, stick, quality, now, everything=everything, progress=self._progress
-            ),
-            done,
-        )
+        station = self._station
+        job = partial(export, station.data, stick, station.settings.qa, station.calendar.now())
+        self._start(partial(job, everything=everything, progress=self._progress), done)
 
     def back_up(self, stick: Path) -> None:
         from colpo.device.qa.backup import back_up

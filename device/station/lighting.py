@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from colpo.device.errors import BadInput
 from colpo.device.language import N_
-from colpo.device.records.durable import write_file
+from colpo.device.records.durable import read_json, write_file
 from colpo.device.station.capture import frames, metered
 from colpo.hw.parts import Exposure, Frame, HardwareError, Light, Part
 from colpo.hw.rig import Rig
 
 LIGHTS = (Light.WHITE, Light.GREEN)
+NOT_CALIBRATED = N_("Not calibrated. Fill the view with the grey card, and check both lights.")
+_FILE = "calibration.json"
 _GREY = 118  # an 18% card in sRGB
 _LONGEST_US = 33_000  # beyond this a hand's shake shows
 _DIM = 0.8  # of the calibrated level; with gamma, some 60% of the light
@@ -66,19 +68,12 @@ def check_lights(rig: Rig, calibration: Calibration) -> dict[str, float]:
 
 
 def read_calibrations(data: Path) -> dict[str, Calibration]:
-    """By camera name. One that is damaged is as good as none, and the screen asks for another."""
-    try:
-        return msgspec.json.decode(_path(data).read_bytes(), type=dict[str, Calibration])
-    except (OSError, ValueError):
-        return {}
+    """By camera name. Where there is none, the screen asks for one."""
+    return read_json(data / _FILE, dict[str, Calibration], {})
 
 
 def write_calibrations(data: Path, calibrations: dict[str, Calibration]) -> None:
-    write_file(_path(data), msgspec.json.encode(calibrations))
-
-
-def _path(data: Path) -> Path:
-    return data / "calibration.json"
+    write_file(data / _FILE, msgspec.json.encode(calibrations))
 
 
 def _converge(rig: Rig, light: Light, exposure: Exposure) -> Setting:
@@ -98,7 +93,7 @@ def _converge(rig: Rig, light: Light, exposure: Exposure) -> Setting:
         if exposure.red_gain and exposure.blue_gain:
             gains = exposure.red_gain * redder, exposure.blue_gain * bluer
             exposure = replace(exposure, red_gain=gains[0], blue_gain=gains[1])
-    raise BadInput(N_("Not calibrated. Fill the view with the grey card, and check both lights."))
+    raise BadInput(NOT_CALIBRATED)
 
 
 def _brighten(exposure: Exposure, factor: float) -> Exposure:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from colpo.device import __version__
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Assessment, Pair
+from colpo.device.analysis.assessment import Assessment
 from colpo.device.analysis.bundle import NETWORK, Bundle
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.quality import check_pair
 from colpo.device.exam.events import Capture
 from colpo.device.exam.record import Photo, Result, Shot

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 
-from colpo.device.analysis.assessment import Pair
 from colpo.device.analysis.bundle import Bundle
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.errors import BadInput
 from colpo.device.exam import machine, steps
 from colpo.device.exam.events import (
@@ -21,10 +21,11 @@ from colpo.device.exam.events import (
     Command,
     Event,
     Studied,
+    StudyFailed,
     Tick,
 )
 from colpo.device.exam.machine import State
-from colpo.device.exam.record import Exam, Shot, Step, Study
+from colpo.device.exam.record import Exam, Shot, Step
 from colpo.device.installed import with_installed
 from colpo.device.language import N_, speak
 from colpo.device.records.operators import Operators
@@ -43,6 +44,7 @@ from colpo.hw.rig import Rig
 
 MAX_NUMBER_LENGTH = 32
 _RETRY_S = 2
+_CHANGES = {Captured: "picture", Analysed: "analysis", Studied: "study", StudyFailed: "study"}
 
 
 class Station:
@@ -146,11 +148,7 @@ class Station:
         before = self.state.exam
         self.state, commands = machine.advance(self.state, event, self.rig.clock.monotonic())
         if self.state.exam != before:
-            self._save(
-                {Captured: "picture", Analysed: "analysis", Studied: "study"}.get(
-                    type(event), before.step.value
-                )
-            )
+            self._save(_CHANGES.get(type(event), before.step.value))
         for command in commands:
             self._obey(command)
 
@@ -160,13 +158,9 @@ class Station:
         if not (exam.closed and self.access.operator and steps.accepts(step, exam, value)):
             raise BadInput(N_("That cannot be changed."))
         corrected = steps.answered(exam, step, value)
-        try:
-            if corrected != exam:
-                change = f"corrected {step.value}"
-                self.records.save(corrected, self.calendar.now(), self.access.name, change)
-        except (sqlite3.Error, OSError) as error:
-            self.health.fail(error, Part.STORAGE)
-            raise BadInput(N_("Not saved. The storage is full or faulty.")) from error
+        if corrected != exam:
+            change = f"corrected {step.value}"
+            self.records.save(corrected, self.calendar.now(), self.access.name, change)
 
     def touch(self) -> None:
         """Someone is at the device."""
@@ -248,7 +242,7 @@ class Station:
     def _study(self, exam: Exam) -> None:
         def failed(error: Exception) -> None:
             self.health.fail(error, Part.STORAGE)
-            self.send(Studied(exam.id, Study(exam.basis), {}))
+            self.send(StudyFailed(exam.id, exam.basis))
 
         job = partial(study, self.data, exam, self.bundle, self.rig.camera.name)
         self.model_worker.submit(job, lambda made: self.send(Studied(exam.id, *made)), failed)

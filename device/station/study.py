@@ -7,9 +7,9 @@ import numpy as np
 
 from colpo.device.analysis import clinical, whitening
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Assessment, Context, Pair
+from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import NETWORK, Bundle
-from colpo.device.analysis.preprocessing import Preprocessing
+from colpo.device.analysis.preprocessing import Pair, Preprocessing
 from colpo.device.analysis.whitening import Whitening
 from colpo.device.exam.record import Exam, Result, Shot, Study
 from colpo.device.records.photos import load_photo
@@ -30,8 +30,8 @@ def study(
         load_photo(data, exam.id, shot.photos[0]) if shot and not shot.retaken else None
         for shot in map(exam.best_shot, (Reagent.SALINE, Reagent.IODINE))
     )
-    hpv, cytology = (term.value if term else None for term in (answers.hpv, answers.cytology))
-    context = Context(before, iodine, clinical.facts(answers.age, hpv, cytology), exam.os)
+    facts = clinical.facts(answers.age, answers.hpv, answers.cytology)
+    context = Context(before, iodine, facts, exam.os)
 
     def pair(shot: Shot) -> Pair:
         return Pair(*(load_photo(data, exam.id, photo) for photo in shot.photos))
@@ -77,7 +77,7 @@ def _curve(
         if shot is not exam.best_shot(Reagent.ACID):
             white = load_photo(data, exam.id, shot.photos[0])
             after = whitening.lay_over(white, own.white, found.box, settings)
-            change = after and whitening.compare(found.whitening.before, after, found.os)
+            change = whitening.compare(found.whitening.before, after, found.os) if after else None
         if change:
             points.append((seconds, round(change.share, 3)))
     return tuple(sorted(points))

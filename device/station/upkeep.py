@@ -53,9 +53,7 @@ class Upkeep:
         )
 
     def calibrate(self) -> None:
-        self.message = N_(
-            "Not calibrated. Fill the view with the grey card, and check both lights."
-        )
+        self.message = lighting.NOT_CALIBRATED  # unless it succeeds
         self._run(self.station.camera_worker, Part.CAMERA, self._calibrate, self._calibrated)
 
     def tick(self) -> None:

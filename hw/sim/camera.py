@@ -22,7 +22,7 @@ class SimulatedCamera(ABC):
 
     def __init__(self, ring: SimulatedRing, clock: Clock, seed: int = 0) -> None:
         self.unplugged = False
-        self._ring, self._clock, self._seed = ring, clock, seed
+        self._ring, self._clock = ring, clock
         self._rng = np.random.default_rng(seed)
         self._exposure = _AUTOMATIC
         self._due_s = 0.0

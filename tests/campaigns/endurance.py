@@ -3,7 +3,8 @@
     python -m campaigns.endurance [EXAMS]      from the tests folder
 
 Most exams are brief and use the detector and classifier alone, to keep the run short. Every
-twenty-fifth is a whole one, with every method and the real screen.
+twenty-fifth is a whole one, with every method and the real screen. The workers have their real
+threads, but simulated time waits for them.
 """
 
 import gc
@@ -14,18 +15,20 @@ import resource
 import shutil
 import sys
 import tempfile
+import time
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 
 from colpo.device import script
-from colpo.device.analysis.assessment import Outcome
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.exam.protocol import Protocol
 from colpo.device.exam.record import Step
 from colpo.device.records.photos import exam_folder
@@ -34,6 +37,7 @@ from colpo.device.screen.running import application
 from colpo.device.screen.window import Window
 from colpo.device.settings import Settings
 from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.worker import Worker
 from colpo.hw.parts import Button, HardwareError, Light, Part
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.phantom import Phantom
@@ -49,6 +53,16 @@ class PowerCut(Exception):
     pass
 
 
+class Awaited(Worker):
+    def __init__(self, clock, *, threaded):
+        super().__init__(clock, threaded=True)
+
+    def poll(self):
+        while self._unreported > len(self._finished):
+            time.sleep(0.0002)
+        super().poll()
+
+
 @cache
 def phantom(grade):
     made = Phantom(3, grade, SIZE)
@@ -61,7 +75,7 @@ class Clinic:
         self.data, self.broken_bundle = folder / "data", folder / "bundle"
         shutil.copytree(BUILT_IN, self.broken_bundle)
         (self.broken_bundle / "classifier.onnx").write_bytes(b"damaged")
-        self.whole = load_bundle(threads=1)
+        self.whole = load_bundle()
         self.lean = replace(self.whole, outliner=None, methods={})
         self.rng, self.damaged, self.window, self.grade = random.Random(0), set(), None, Grade.CIN3
         self.switch_on(MORNING)
@@ -70,7 +84,8 @@ class Clinic:
         if self.window:
             self.station.close()
             self.window.deleteLater()
-        self.station = station = make_station(self.data, self.lean, size=SIZE, date=date)
+        with mock.patch("colpo.device.station.station.Worker", Awaited):
+            self.station = station = make_station(self.data, self.lean, size=SIZE, date=date)
         station.rig.camera._phantom = lambda _: phantom(self.grade)
         station.confirm_date(date.date())
         self.window = Window(Upkeep(station, lambda: load_bundle(self.broken_bundle)), (800, 480))

@@ -6,6 +6,7 @@ from sklearn.naive_bayes import CategoricalNB
 
 from colpo.device.analysis import clinical
 from colpo.device.analysis.models import Tabular
+from colpo.device.exam.terms import Hpv
 from colpo.export.methods import METHODS
 from colpo.export.methods.samples import Sample
 from colpo.export.methods.wenzhou import evidence, smote
@@ -23,9 +24,8 @@ def made_up(count, seed):
             for family in ("", "iodine_", "lesion_", "gabor_white_", "gabor_green_")
             for index in range(12)
         }
-        features |= clinical.facts(
-            None, rng.choice(["16", "negative"], p=[0.8, 0.2] if positive else [0.3, 0.7]), None
-        )
+        hpv = rng.choice(["16", "negative"], p=[0.8, 0.2] if positive else [0.3, 0.7])
+        features |= clinical.facts(None, Hpv(hpv), None)
         features["acetic_iodine_log_odds"] = rng.normal(4 * positive - 2)
         sectors = {hour: tuple(rng.normal(2 * positive * (hour == 1), 1, 5)) for hour in (1, 2, 3)}
         samples.append(Sample(str(number), positive, features, sectors, {1} if positive else set()))
@@ -49,7 +49,7 @@ def test_an_unknown_fact_adds_no_evidence():
     negative, unknown, positive = model.score(
         [
             model.row({"acetic_iodine_log_odds": 0} | clinical.facts(None, hpv, None))
-            for hpv in ("negative", None, "16")
+            for hpv in (Hpv.NEGATIVE, None, Hpv.TYPE_16)
         ]
     )
     assert negative < unknown < positive

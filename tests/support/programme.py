@@ -5,7 +5,7 @@ from contextlib import closing
 from datetime import datetime, timezone
 from html.parser import HTMLParser
 
-from colpo.device.analysis.assessment import Outcome
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.cli import main
 from colpo.device.exam.record import Exam, Photo, Result, Shot, Step
 from colpo.device.exam.terms import Adequacy, Answers, Decision, Impression, VisitType

@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QLabel
 
-from colpo.device.analysis.assessment import Reason
 from colpo.device.analysis.guidance import Advice
+from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.overlays import marked
 from colpo.device.exam.events import Act, Move
 from colpo.device.exam.machine import State
@@ -59,7 +59,7 @@ def live(host: Host, state: State, footer: Sequence[Key]) -> Page:
     def refresh() -> None:
         now = station.state or state
         seconds = now.seconds_since_acid(station.rig.clock.monotonic())
-        title.setText(_(_TITLES[step]) + ("" if seconds is None else f"  {minutes(seconds)}"))
+        title.setText(_title(step, seconds))
         timing.setText(_timing(now, seconds))
         view.display(finder.picture)
         view.instead.setText(_("The light is resting. Touch the screen.") if finder.resting else "")
@@ -99,9 +99,14 @@ def review(host: Host, state: State) -> Page:
         )
     }
     seconds = shot.photos[0].seconds_since_acid if shot.reagent is Reagent.ACID else None
-    title = _(_TITLES[exam.step]) + ("" if seconds is None else f"  {minutes(seconds)}")
+    title = _title(exam.step, seconds)
     first = keys[Move.RETAKE if shot.faults else Move.KEEP]
     return Page(title, column(row(*views), verdict, shares=(1, 0)), list(keys.values()), first)
+
+
+def _title(step: Step, seconds_since_acid: float | None) -> str:
+    timer = "" if seconds_since_acid is None else f"  {minutes(seconds_since_acid)}"
+    return _(_TITLES[step]) + timer
 
 
 def _timing(state: State, seconds: float | None) -> str:
@@ -113,9 +118,9 @@ def _timing(state: State, seconds: float | None) -> str:
         return _("The time window is over.")
     if (due := state.next_pair_s) is None:
         return _("All the timed pictures are taken.")
-    return (
-        _("Capture now.") if seconds >= due else _("Capture at {time}.").format(time=minutes(due))
-    )
+    if seconds >= due:
+        return _("Capture now.")
+    return _("Capture at {time}.").format(time=minutes(due))
 
 
 def _advise(label: QLabel, state: State, advice: Advice | None) -> None:

@@ -9,8 +9,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QLayout, QWidget
 
-from colpo.device.analysis import feature_maps, lesion, overlays
-from colpo.device.analysis.assessment import Outcome, Reason
+from colpo.device.analysis import feature_maps, overlays
+from colpo.device.analysis.gabor import gabor_region
+from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.exam import wording
 from colpo.device.exam.events import PlaceOs
 from colpo.device.exam.record import Exam, Study
@@ -63,9 +64,7 @@ def _whitening(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
         )
         return row(PictureView(crop), note)
     side = math.isqrt(len(study.rise))
-    rise = np.frombuffer(study.rise, np.uint8).reshape(side, side).astype(np.float32) / np.float32(
-        255
-    )
+    rise = np.divide(np.frombuffer(study.rise, np.uint8), 255, dtype=np.float32).reshape(side, side)
     suspect = study.suspect_hours if _assessed(exam) else ()
     picture = overlays.clock_ring(overlays.whitening_map(crop, rise), study.os, study.ring, suspect)
     notes = [_("Blue: whitened since the acid. A measurement, not a result.")]
@@ -97,7 +96,7 @@ def _features(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
         _("Texture"): feature_maps.roughness(crop),
     }
     if _assessed(exam):  # it would pass for an outline (safety rule 1)
-        maps[_("Palest region")] = overlays.dimmed(crop, lesion.gabor_region(crop))
+        maps[_("Palest region")] = overlays.dimmed(crop, gabor_region(crop))
     stained = exam.best_shot(Reagent.IODINE)
     if stained and (iodine := cervix(host, exam, stained.photos[0], study.box)) is not None:
         maps[_("Iodine")] = feature_maps.yellowness(iodine)

@@ -54,7 +54,7 @@ def _give_age(exam: Exam, give: Callable[[object], object], typed: str) -> None:
 
 def _ablation_note(exam: Exam) -> str:
     if exam.answers.impression is Impression.CANCER:
-        return _("Suspected cancer needs a biopsy or a referral, whatever the model says.")
+        return _(wording.CANCER_COMES_FIRST)
     if exam.answers.eligible_for_ablation:
         return ""
     return _("Ablation is not offered: its checklist is not met.")

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from colpo.device.analysis.assessment import Outcome
-from colpo.device.analysis.overlays import close_up, heat_map, marked, scale_box
+from colpo.device.analysis.boxes import scale_box
+from colpo.device.analysis.outcome import Outcome
+from colpo.device.analysis.overlays import close_up, heat_map, marked
 from colpo.device.exam import wording
 from colpo.device.exam.record import Exam, Step
 from colpo.device.exam.terms import Impression
@@ -32,7 +33,7 @@ def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
     hers = exam.answers.impression
     remarks = [_(reason.value) for reason in reasons[:2]]
     if hers is Impression.CANCER:
-        remarks = [_("Suspected cancer needs a biopsy or a referral, whatever the model says.")]
+        remarks = [_(wording.CANCER_COMES_FIRST)]
     verdict = column(
         text(_("The model's result"), "small"),
         text(_(outcome.words), "large", wrap=False),

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from colpo.device.analysis.analyse import analyse, decide
-from colpo.device.analysis.assessment import Outcome, Pair, Reason
+from colpo.device.analysis.boxes import centre_box, overlap
 from colpo.device.analysis.bundle import Thresholds
-from colpo.device.analysis.models import overlap
+from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.pictures import read_picture, write_picture
-from colpo.device.analysis.preprocessing import centre_box
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.cli import main
 from colpo.device.demo import simulated_rig
 from colpo.device.station.capture import capture

@@ -2,10 +2,12 @@ import hashlib
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from colpo.device.analysis import bundle as bundles
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
+from colpo.device.analysis.models import CPU
 from colpo.device.errors import BadInput
 
 
@@ -54,3 +56,28 @@ def test_a_path_that_leaves_the_bundle_is_refused(copy):
     rehash(copy, **{"../other": "0"})
     with pytest.raises(BadInput, match=r"hashes\.json"):
         load_bundle(copy)
+
+
+@pytest.mark.parametrize("sound", [True, False])
+def test_an_accelerator_is_used_only_if_it_gives_the_known_answers(monkeypatch, sound):
+    """The processor stands in for a GPU, which may get its input wrong."""
+    onnxruntime = bundles.onnxruntime
+    gpu, used = "CUDAExecutionProvider", set()
+
+    class Session(onnxruntime.InferenceSession):
+        def __init__(self, model, options, providers):
+            super().__init__(model, options, providers[-1:])
+            self.provider = providers[0]
+
+        def run(self, outputs, inputs):
+            used.add(self.provider)
+            if self.provider == gpu and not sound:
+                inputs = {name: picture // 2 for name, picture in inputs.items()}
+            return super().run(outputs, inputs)
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [gpu, CPU])
+    bundle = load_bundle()
+    used.clear()
+    bundle.detector.detect(np.zeros((200, 200, 3), np.uint8), bundle.card.preprocessing)
+    assert used == {gpu if sound else CPU}

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from colpo.device.analysis.assessment import Pair
 from colpo.device.analysis.guidance import Advice, advise
 from colpo.device.analysis.pictures import read_picture
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.quality import check_pair
 from colpo.hw.parts import Light, Reagent
 from colpo.hw.sim.optics import relight

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Context, Pair, Reason
+from colpo.device.analysis.assessment import Context
+from colpo.device.analysis.boxes import centre_box
+from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.pictures import read_picture
-from colpo.device.analysis.preprocessing import centre_box
+from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.registration import register
 from colpo.device.analysis.whitening import hours_around
 from colpo.hw.parts import Light, Reagent

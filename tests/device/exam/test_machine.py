@@ -4,9 +4,9 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from colpo.device.analysis.assessment import Outcome, Reason
+from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.exam import machine, steps
-from colpo.device.exam.events import Act, Answer, Beep, Move, Tick
+from colpo.device.exam.events import Act, Answer, Beep, Move, StudyFailed, Tick
 from colpo.device.exam.protocol import Protocol
 from colpo.device.exam.record import Exam, Result, Shot, Step
 from colpo.device.exam.terms import Abandonment, Adequacy, Answers, Cytology, Decision, Impression
@@ -135,3 +135,17 @@ def test_suspected_cancer_stays_listed_when_the_exam_breaks_off():
 def test_a_stored_reason_that_is_not_known_is_refused_as_it_is_read():
     with pytest.raises(msgspec.ValidationError, match="reasons"):
         msgspec.json.decode(b'{"outcome": "low", "reasons": ["SMUDGED"]}', type=Result)
+
+
+@pytest.mark.parametrize("outcome", [LOW, HIGH])
+def test_a_low_does_not_outlive_the_answers_that_it_rested_on(outcome):
+    shot = Shot(0, Reagent.ACID, (), (), in_window=True, result=Result(outcome, ()))
+    first = at(Step.RESULT, shots=(shot,), blind_impression=Impression.NEGATIVE)
+    studied = after(first, StudyFailed("e", first.exam.basis)).exam
+    assert studied.verdict[0] is outcome  # no study gave it
+
+    changed = replace(first, exam=steps.answered(studied, Step.CYTOLOGY, Cytology.HSIL))
+    failed = after(changed, StudyFailed("e", changed.exam.basis))
+    for state in (failed, machine.resume(changed.exam, Protocol())):
+        assert state.exam.verdict[0] is (NONE if outcome is LOW else HIGH)
+        assert not state.exam.analysing

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from sklearn.metrics import cohen_kappa_score
 
-from colpo.device.analysis.assessment import Outcome
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.exam import steps
 from colpo.device.exam.record import Step
 from colpo.device.exam.terms import Abandonment, Decision, Hiv, Hpv, Impression, VisitType

@@ -15,14 +15,15 @@ def test_all_is_synced_before_the_record_that_relies_on_it(tmp_path):
         "trace=write,pwrite64,ftruncate,fsync,fdatasync,?rename,renameat,renameat2,?mkdir,mkdirat"
     )
     demo = "from colpo.device.cli import main; main()"
-    strace = ["strace", "-y", "-s0", "-e", calls, "-o", trace, sys.executable, "-c", demo]
+    strace = ["strace", "-fzy", "-s0", "-e", calls, "-o", trace, sys.executable, "-c", demo]
     subprocess.run([*strace, "demo", "--headless", "--data", data], check=True)
 
     database, journal = (str(data / f"records.sqlite{end}") for end in ("", "-journal"))
     unsynced, commits, renames = set(), 0, 0
-    for line in trace.read_text().splitlines():
+    for entry in trace.read_text().splitlines():
+        _thread, line = entry.split(maxsplit=1)
         paths = re.findall(rf'[<"]({re.escape(str(tmp_path))}[^>"]*)[>"]', line)
-        if not paths or " = -1" in line:
+        if not paths:
             continue
         if "sync(" in line:
             unsynced.discard(paths[0])

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from colpo.device import __version__, script
+from colpo.device.analysis.pictures import read_picture
 from colpo.device.cli import main
 from colpo.device.errors import BadInput
 from colpo.device.records import schema
@@ -30,7 +31,10 @@ def test_a_frame_keeps_its_circumstances_and_a_result_its_makers(station, bundle
     assert white.exposure == green.exposure
     assert white.exposure.microseconds == 10_000
     assert (shot.result.bundle, shot.result.software) == (bundle.identity, __version__)
-    assert load_photo(station.data, exam.id, white).shape == (360, 480, 3)
+    loaded = load_photo(station.data, exam.id, white)
+    assert loaded.shape == (360, 480, 3)
+    # Training reads the same file in another way, and must see the same pixels.
+    assert (loaded == read_picture(exam_folder(station.data, exam.id) / white.file)).all()
 
 
 def test_order_does_not_rest_on_the_clock(station, open_station, capsys):

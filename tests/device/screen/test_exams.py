@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from colpo.device import script
-from colpo.device.analysis.assessment import Outcome, Reason
+from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.exam.protocol import Protocol
 from colpo.device.exam.record import Step
 from colpo.device.exam.terms import Decision, Hiv, Hpv, Impression, Referral

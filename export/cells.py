@@ -1,0 +1,66 @@
+"""A manifest's cells, as people spell them. Each reader raises ValueError with the cause."""
+
+import re
+from contextlib import suppress
+from enum import Enum
+from pathlib import Path
+from typing import TypeVar
+
+from colpo.device.exam.terms import Cytology, Hpv
+from colpo.kernels.arrays import Box
+
+_Term = TypeVar("_Term", bound=Enum)
+_UNKNOWN = ("", "unknown", "na", "n/a", "notdone", "none")
+_SYNONYMS = {
+    "positive": Hpv.HIGH_RISK,
+    "16/18": Hpv.TYPE_16,
+    **{kind: group for group in Hpv for kind in group.value.split("/") if kind.isdigit()},
+}
+
+
+def term(kind: type[_Term], text: str) -> _Term | None:
+    def key(words: str) -> str:
+        return re.sub(r"[\s_-]", "", words.casefold())
+
+    if key(text) in _UNKNOWN:
+        return None
+    for one in kind:
+        if key(one.value) == key(text):
+            return one
+    known = ", ".join(one.value for one in kind)
+    raise ValueError(f"unknown {kind.__name__.lower()} {text!r}; use {known}")
+
+
+def picture(folder: Path, name: str) -> Path:
+    path = folder / name.replace("\\", "/")
+    if not path.is_file():
+        raise ValueError(f"no such picture: {path}")
+    return path
+
+
+def hpv(text: str) -> Hpv | None:
+    kind = re.sub(r"^hpv[\s-]*", "", text.casefold())
+    return _SYNONYMS.get(kind) or term(Hpv, kind)
+
+
+def cytology(text: str) -> Cytology | None:
+    return term(Cytology, re.sub("(?i)^(normal|negative)$", "NILM", text))
+
+
+def age(text: str) -> int | None:
+    if text.casefold() in _UNKNOWN:
+        return None
+    with suppress(ValueError):
+        if 10 <= (years := float(text.replace(",", "."))) <= 110:
+            return int(years)
+    raise ValueError(f"the age {text!r} is not a number of years from 10 to 110")
+
+
+def box(text: str) -> Box:
+    try:
+        x0, y0, x1, y1 = (round(float(part)) for part in re.findall(r"[^\s,;()\[\]]+", text))
+    except (ValueError, OverflowError):
+        raise ValueError(f"the box {text!r} is not four numbers: x0 y0 x1 y1") from None
+    if not (0 <= x0 < x1 and 0 <= y0 < y1):
+        raise ValueError(f"the box {text!r} does not run from top left to bottom right")
+    return x0, y0, x1, y1
