@@ -32,14 +32,17 @@ def _shrink(
 ) -> Picture:
     # Lengths are counted in 1/width or 1/height of an old pixel, which makes overlaps whole.
     out = np.empty((height, width, 3), np.uint8)
-    sums = np.zeros(3 * old_width + 3, np.uint32)
+    sums, overlaps = np.zeros(3 * old_width + 3, np.uint32), np.empty(old_height, np.uint32)
     edge_pixel, edge_part = np.divmod(np.arange(1, width + 1) * old_width, width)
     area = old_width * old_height
     for row in range(height):
         top, bottom = row * old_height, (row + 1) * old_height
+        spanned = range(top // height, (bottom - 1) // height + 1)
+        for y in spanned:  # unless it is read from memory, Arm multiplies by it one lane at a time
+            overlaps[y] = min((y + 1) * height, bottom) - max(y * height, top)
         sums[:] = 0
-        for y in range(top // height, (bottom - 1) // height + 1):
-            overlap = np.uint32(min((y + 1) * height, bottom) - max(y * height, top))
+        for y in spanned:
+            overlap = overlaps[y]
             samples = rows[y0 + y, 3 * x0 : 3 * (x0 + old_width)]
             for i in range(samples.size):
                 sums[i] += overlap * samples[i]
