@@ -51,7 +51,8 @@ def haralick(
         raise ValueError(f"expected whole distances of at least 1, got {distances}")
     height, width = grey.shape
     pitch = width + min(int(max(distances, default=0)), width)
-    levels = _end_to_end(grey, as_mask(mask, grey), pitch)
+    levels = np.empty(height * pitch + _BLOCK, np.uint16)  # here, since NumPy asks for huge pages
+    _lay_end_to_end(grey, as_mask(mask, grey), pitch, levels)
 
     def at(offset: tuple[int, int]) -> NDArray[np.float64]:
         down, right = offset
@@ -73,10 +74,9 @@ def _offsets(distance: int) -> list[tuple[int, int]]:
 
 
 @kernel
-def _end_to_end(grey: Picture, mask: Mask, pitch: int) -> _Levels:
+def _lay_end_to_end(grey: Picture, mask: Mask, pitch: int, levels: _Levels) -> None:
     """The rows in one line, with gaps that no pair can span. What is outside holds a discard."""
     height, width = grey.shape
-    levels = np.empty(height * pitch + _BLOCK, np.uint16)
     for i in range(len(levels)):
         levels[i] = i | _DISCARD
     for y in range(height):
@@ -84,7 +84,6 @@ def _end_to_end(grey: Picture, mask: Mask, pitch: int) -> _Levels:
         for x in range(width):
             level, discard = np.uint16(grey[y, x]), row[x]
             row[x] = level if mask[y, x] else discard
-    return levels
 
 
 @kernel
