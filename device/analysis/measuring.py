@@ -115,9 +115,10 @@ def crops(pair: Pair, box: Box, settings: Preprocessing) -> tuple[Crop, Crop | N
 
 
 def faults_of(pair: Pair, box: Box, white: Crop, green: Crop | None) -> tuple[Reason, ...]:
-    if min(box[2] - box[0], box[3] - box[1]) < _MIN_SIDE:
+    if (side := min(box[2] - box[0], box[3] - box[1])) < _MIN_SIDE:
         return (Reason.TOO_SMALL,)
-    if len(white.original) == quality.SIZE:
+    alike = pair.green is None or pair.green.shape == pair.white.shape
+    if len(white.original) == quality.SIZE <= side and alike:  # then the crops are the regions
         return quality.check_regions(white.original, green.original if green else None)
     return quality.check_pair(pair, box)
 

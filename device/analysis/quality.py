@@ -18,7 +18,8 @@ from colpo.kernels.arrays import Box, Picture
 SIZE = 256
 
 _MIN_SHARPNESS = 5.1
-_FINE, _COARSE = 0.8, 4.0  # the two scales of detail, in pixels
+_MIN_DEFINITION = 1.05
+_FINE, _COARSE, _BROAD = 0.8, 4.0, 6.0  # the scales of detail, in pixels
 _MAX_GLARE = 0.15
 _MAX_CLIPPED = 0.35
 _MAX_SHADOW = 100  # in a hazy picture, even the darkest tenth is above this
@@ -48,14 +49,18 @@ def region(rgb: Picture, box: Box | None = None) -> Picture:
 def check_pair(pair: Pair, box: Box | None = None, *, iodine: bool = False) -> tuple[Reason, ...]:
     """What is wrong within a box, or else the centre, of a pair of whole pictures."""
     box = box or centre_box(pair.white)
-    green = None
+    views = [(pair.white, box)]
     if pair.green is not None:
-        green = region(pair.green, move_box(box, pair.white, pair.green))
-    return check_regions(region(pair.white, box), green, iodine=iodine)
+        views.append((pair.green, move_box(box, pair.white, pair.green)))
+    if faults := check_regions(*(region(*view) for view in views), iodine=iodine):
+        return faults
+    # Enlarged, noise is no longer known for noise. So a small region is also judged as it is.
+    small = (rgb[y0:y1, x0:x1] for rgb, (x0, y0, x1, y1) in views if min(x1 - x0, y1 - y0) < SIZE)
+    return (Reason.BLURRED,) if any(sharpness(rgb) < _MIN_SHARPNESS for rgb in small) else ()
 
 
 def check_regions(
-    white: Picture, green: Picture | None, *, iodine: bool = False
+    white: Picture, green: Picture | None = None, *, iodine: bool = False
 ) -> tuple[Reason, ...]:
     faults = [check_region(white, iodine=iodine)]
     if green is not None:
@@ -86,7 +91,8 @@ def check_region(rgb: Picture, *, green: bool = False, iodine: bool = False) -> 
         return Reason.WASHED_OUT
     if glare_mask(rgb, green=green).mean() > _MAX_GLARE:
         return Reason.GLARE
-    return Reason.BLURRED if sharpness(rgb) < _MIN_SHARPNESS else None
+    blurred = sharpness(rgb) < _MIN_SHARPNESS or _definition(rgb) < _MIN_DEFINITION
+    return Reason.BLURRED if blurred else None
 
 
 def light_matches(rgb: Picture, *, green: bool) -> bool:
@@ -125,11 +131,19 @@ def moved(first: Picture, second: Picture) -> bool:
     return distance > MAX_SHIFT or likeness < _MIN_LIKENESS
 
 
+def _definition(rgb: Picture) -> float:
+    """The same at scales that no noise reaches. Where blur has left nothing else, `sharpness`
+    can take a JPEG's grain for detail."""
+    levels = cv2.extractChannel(rgb, 1).astype(np.float32)
+    coarse, broad = (cv2.GaussianBlur(levels, (0, 0), scale) for scale in (_COARSE, _BROAD))
+    return min(_curvature(coarse, s) / (_curvature(broad, s) + 0.03) for s in _CURVATURES)
+
+
 def _curvature(
     levels: NDArray[np.float32] | cv2.typing.MatLike, stencil: NDArray[np.float32]
 ) -> float:
     inner = cv2.filter2D(levels, -1, stencil)[8:-8, 8:-8]
-    return float(cv2.norm(inner)) / len(inner)
+    return float(cv2.norm(inner)) / math.sqrt(max(inner.size, 1))
 
 
 def _detail(rgb: Picture) -> cv2.typing.MatLike:

@@ -108,12 +108,12 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
     exam = state.exam
     match event:
         case Analysed(ticket, result) if ticket.exam == exam.id:
-            return _with_shot(state, ticket.number, result=result), ()
+            return _with_result(state, ticket.number, result), ()
         case _ if exam.closed:
             pass
         case Studied(exam.id, study, results) if study.basis == exam.basis:
             for number, result in results.items():
-                state = _with_shot(state, number, result=result)
+                state = _with_result(state, number, result)
             return replace(state, exam=replace(state.exam, study=study)), ()
         case StudyFailed(exam.id, exam.basis):
             return replace(state, exam=_unstudied(exam)), ()
@@ -199,6 +199,14 @@ def _captured(state: State, shot: Shot) -> State:
 def _with_shot(state: State, number: int, **changes: object) -> State:
     shots = tuple(replace(s, **changes) if s.number == number else s for s in state.exam.shots)
     return replace(state, exam=replace(state.exam, shots=shots))
+
+
+def _with_result(state: State, number: int, result: Result) -> State:
+    """A pair that she was told is poor never reads low, whatever the analysis makes of it."""
+    faults = next((shot.faults for shot in state.exam.shots if shot.number == number), ())
+    if faults and result.outcome is Outcome.LOW:
+        result = replace(result, outcome=Outcome.NOT_ASSESSED, reasons=faults, activation=None)
+    return _with_shot(state, number, result=result)
 
 
 def _unstudied(exam: Exam) -> Exam:

@@ -163,8 +163,11 @@ class Clinic:
             station.tick()
         assert station.just_saved
         assert station.rig.ring.light is Light.OFF
-        assert exam.verdict[0] is not Outcome.LOW
-        assert fault or (exam.verdict[0] is Outcome.HIGH and not station.health.faults)
+        assert exam.verdict[0] is not Outcome.LOW, (number, fault, self.grade, exam)
+        assert fault or (exam.verdict[0] is Outcome.HIGH and not station.health.faults), (
+            number,
+            exam,
+        )
         return station.records.exam(exam.id)
 
 

@@ -1,11 +1,14 @@
 """The quality checks on real photographs. Their thresholds were set on the train folder."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 import pytest
 
 from colpo.device.analysis.guidance import Advice, advise
-from colpo.device.analysis.pictures import read_picture
+from colpo.device.analysis.outcome import Reason
+from colpo.device.analysis.pictures import decode_picture, encode_jpeg, read_picture
 from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.quality import check_pair
 from colpo.hw.parts import Light, Reagent
@@ -39,6 +42,31 @@ def test_their_degraded_versions_are_refused(name):
         refused.append(bool(check_pair(Pair(degraded.clip(0, 255).astype(np.uint8)))))
     print(f"{name}: {np.mean(refused):.0%} refused")
     assert np.mean(refused) >= 0.95
+
+
+@pytest.mark.parametrize("side", [130, 160, 200, 256, 280, 400])
+@pytest.mark.parametrize(("noise", "jpeg"), [(2, None), (5, None), (2, 95), (5, 80)])
+def test_grain_does_not_pass_for_focus_at_any_size(side, noise, jpeg):
+    rng = np.random.default_rng(side)
+
+    def faults(scene, blur):
+        small = cv2.resize(scene, (side, side), interpolation=cv2.INTER_AREA)
+        soft = cv2.GaussianBlur(small, (0, 0), blur * side)
+        rgb = (soft + rng.normal(0, noise, soft.shape)).clip(0, 255).astype(np.uint8)
+        rgb = decode_picture(encode_jpeg(rgb, jpeg), "") if jpeg else rgb
+        return check_pair(Pair(rgb), (0, 0, side, side))
+
+    for scene in cervixes():
+        if noise == 2 and side >= 160:  # a smaller or noisier one may be refused though it is sharp
+            assert faults(scene, 0.0005) == ()
+        assert all(faults(scene, blur) == (Reason.BLURRED,) for blur in (0.02, 0.033, 0.06))
+
+
+@cache
+def cervixes():
+    phantoms = [Phantom(seed) for seed in range(20, 24)]
+    scenes = [(phantom.scene(Light.WHITE, Reagent.ACID, 90), phantom.box) for phantom in phantoms]
+    return [scene[y0:y1, x0:x1] for scene, (x0, y0, x1, y1) in scenes]
 
 
 VIEW = Phantom(3, size=(480, 360)).scene(Light.WHITE, Reagent.SALINE)

@@ -6,9 +6,19 @@ from msgspec.structs import replace
 
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.exam import machine, steps
-from colpo.device.exam.events import Act, Answer, Beep, Move, StudyFailed, Tick
+from colpo.device.exam.events import (
+    Act,
+    Analysed,
+    Answer,
+    Beep,
+    Capture,
+    Move,
+    Studied,
+    StudyFailed,
+    Tick,
+)
 from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.record import Exam, Result, Shot, Step
+from colpo.device.exam.record import Exam, Result, Shot, Step, Study
 from colpo.device.exam.terms import Abandonment, Adequacy, Answers, Cytology, Decision, Impression
 from colpo.hw.parts import Reagent
 from support.clinic import MORNING
@@ -149,3 +159,13 @@ def test_a_low_does_not_outlive_the_answers_that_it_rested_on(outcome):
     for state in (failed, machine.resume(changed.exam, Protocol())):
         assert state.exam.verdict[0] is (NONE if outcome is LOW else HIGH)
         assert not state.exam.analysing
+
+
+@pytest.mark.parametrize(("outcome", "shown"), [(LOW, NONE), (HIGH, HIGH)])
+def test_a_pair_that_she_was_told_is_poor_never_reads_low(outcome, shown):
+    shot = Shot(0, Reagent.ACID, (), ("BLURRED",), in_window=True)
+    state = at(Step.RESULT, shots=(shot,), blind_impression=Impression.NEGATIVE)
+    result = Result(outcome, ())
+    analysed = Analysed(Capture("e", 0, Reagent.ACID, 0, 0), result)
+    for event in (analysed, Studied("e", Study(state.exam.basis), {0: result})):
+        assert after(state, event).exam.verdict == (shown, (Reason.BLURRED,) * (shown is NONE))
