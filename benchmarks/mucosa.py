@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import Result
+from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.models import Classifier, Detector, Outliner
 from colpo.device.analysis.pictures import read_picture, write_picture
-from colpo.device.analysis.preprocessing import centre_box, crop
+from colpo.device.analysis.preprocessing import crop
 from colpo.export.checking import check
 from colpo.export.manifest import write_manifest
 from colpo.export.metrics import auc, average_precision, dice
@@ -25,7 +26,7 @@ from support.shared import photographs
 WORK = Path(os.getenv("COLPO_MUCOSA", Path(tempfile.gettempdir(), "colpo-mucosa")))
 SMALL = {
     "split": {"tuning": 0.05, "test": 0},
-    "preprocessing": {"detector_size": 128, "crop_size": 128},
+    "preprocessing": {"crop_size": 128},
     "detector": {"epochs": 0},
     "classifier": {"epochs": 0},
 }
@@ -57,9 +58,8 @@ def detector():
         {"patient": path.stem, "white": path, "box": " ".join(map(str, truth(path)[1]))}
         for path in photographs("train")
     ]
-    settings, *models = trained(
-        "detector", rows, "parallel", {"detector": {"epochs": 20, "decoys": 0}}
-    )
+    plan = {"epochs": read_recipe("parallel").detector.epochs, "decoys": 0}
+    settings, *models = trained("detector", rows, "parallel", {"detector": plan})
     precisions = []
     for model in map(Detector, models):
         found = [model.detect(read_picture(path), settings) for path in photographs()]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import cv2
 import numpy as np
 import onnx
 import pytest
@@ -16,7 +17,7 @@ from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Classifier
 from colpo.export import aware, recipe, stages
 from colpo.export.checking import sound
-from colpo.export.examples import Pairs
+from colpo.export.examples import Overviews, Pairs
 from colpo.export.labels import SYSTEMS
 from colpo.export.manifest import read_rows
 from colpo.export.networks import make_backbone
@@ -53,6 +54,19 @@ def test_the_device_and_training_make_the_same_tensors(checked, bundle, tmp_path
     found = analyse(visit.pair(), bundle)
     assert (white == found.white.filled).all()
     assert (green == found.green.filled).all()
+
+
+def test_a_box_follows_its_picture_through_every_variation(tmp_path):
+    picture = cv2.ellipse(
+        np.zeros((200, 200, 3), np.uint8), (90, 110), (40, 20), 0, 0, 360, 255, -1
+    )
+    box, rng = np.float32([50, 90, 131, 131]) / 200, np.random.default_rng(0)
+    overviews = Overviews(tmp_path, [], Instruments(), decoys=0)
+    for _ in range(100):
+        varied, moved = overviews.vary((picture, box), rng)
+        x, y, width, height = cv2.boundingRect((varied[..., 0] > varied.max() / 2).view("u1"))
+        if moved.min() > 0 and moved.max() < 1:
+            assert 200 * moved == pytest.approx([x, y, x + width, y + height], abs=2)
 
 
 def test_class_balanced_weights_follow_the_formula():
