@@ -77,7 +77,8 @@ def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
             _untar(
                 key.decrypt(parcel.read(name), parcel.folder / name), draft, parcel.folder / name
             )
-        with closing(recovery.open_records(draft, simulated=False)) as records:
+        recovery.rebuild(draft)
+        with closing(Records(draft)) as records:
             for entry in decode((draft / _HEALTH).read_bytes(), list[HealthEntry], parcel.folder):
                 records.simulated = entry.simulated
                 records.note(entry.at, entry.kind, entry.detail)

@@ -41,12 +41,12 @@ def open_records(data: Path, *, simulated: bool) -> Records:
                 raise
             lost = True
     if lost or (data / _REBUILD).exists():
-        _rebuild(data)
+        log.warning("the database is damaged; rebuilding it")
+        rebuild(data)
     return Records(data, simulated=simulated, create=True)
 
 
-def _rebuild(data: Path) -> None:
-    log.warning("the database is damaged; rebuilding it")
+def rebuild(data: Path) -> None:
     ask_for_rebuild(data)  # so that a cut half way starts it again
     damaged = data / "damaged" / os.urandom(4).hex()
     for path in list(data.glob(f"{DATABASE}*")):
