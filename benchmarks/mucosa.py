@@ -26,7 +26,7 @@ from support.shared import photographs
 WORK = Path(os.getenv("COLPO_MUCOSA", Path(tempfile.gettempdir(), "colpo-mucosa")))
 SMALL = {
     "split": {"tuning": 0.05, "test": 0},
-    "preprocessing": {"crop_size": 128},
+    "preprocessing": {"detector_size": 128, "crop_size": 128},
     "detector": {"epochs": 0},
     "classifier": {"epochs": 0},
 }

@@ -130,7 +130,7 @@ def test_a_student_follows_its_teacher(checked, tmp_path):
 
 
 def test_box_regression_is_a_detector(checked, tmp_path):
-    plan = {"epochs": 25, "learning_rate": 0.01, "decoys": 0, "frozen_layers": 0}
+    plan = {"epochs": 25, "learning_rate": 0.01, "decoys": 0}
     made = trained(checked, tmp_path, "box-regression", detector=plan, classifier={"epochs": 0})
     assert made.networks["detector.onnx"].parity.int8 > 0.8
 
