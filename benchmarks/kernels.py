@@ -3,6 +3,7 @@
 import numpy as np
 
 from benchmarks.measuring import Result, race, real_pictures, speed_up
+from colpo.device.analysis.measuring import texture_and_colour
 from colpo.device.analysis.preprocessing import to_grey
 from colpo.kernels import colour_features, haralick, infill, specular_mask
 from colpo.kernels.running import in_parallel
@@ -19,17 +20,13 @@ def run():
     yield speed_up("infill, 256×256, to SciPy's splu", infill, references.infill, glary, 9)
 
     def both(threads):
-        return lambda rgb, grey: (
-            haralick(grey, threads=threads),
-            colour_features(rgb, threads=threads),
-        )
+        return lambda rgb: texture_and_colour(rgb, None, threads)
 
-    def twice(rgb, grey):
-        in_parallel(lambda _: both(1)(rgb, grey), range(2), 2)
+    def twice(rgb):
+        in_parallel(both(1), [rgb, rgb], 2)
 
     # A virtual machine's two threads may share a core, so also time two whole, separate jobs.
-    cases = [(rgb, grey) for (rgb,), (grey,) in zip(colours, greys, strict=True)]
-    one, two, separate = race([both(1), both(2), twice], cases, repeats=15)
+    one, two, separate = race([both(1), both(2), twice], colours, repeats=15)
     detail = f"{two:.2f} ms, {one:.2f} ms; separate jobs gain {2 * one / separate:.2f}×"
     yield Result("texture and colour, two threads to one", one / two, "×", detail, at_least=1.6)
 

@@ -18,6 +18,7 @@ from colpo.device.analysis.preprocessing import Crop, Pair, Preprocessing, crop,
 from colpo.device.analysis.whitening import Point, Whitening
 from colpo.kernels import colour_features, haralick, radiomics
 from colpo.kernels.arrays import Box, Mask, Picture
+from colpo.kernels.running import in_parallel
 
 _MIN_SIDE = 128  # pixels across the cervix
 _POCKET_TEXTURE = ("homogeneity_d1", "energy_d1", "contrast_d1", "correlation_d1")
@@ -123,13 +124,22 @@ def faults_of(pair: Pair, box: Box, white: Crop, green: Crop | None) -> tuple[Re
     return quality.check_pair(pair, box)
 
 
+def texture_and_colour(rgb: Picture, mask: Mask | None, threads: int) -> dict[str, float]:
+    """Side by side: the thread that has done the colour then helps with the texture."""
+    jobs = (
+        lambda: colour_features(rgb, mask),
+        lambda: haralick(to_grey(rgb), mask=mask, threads=threads),
+    )
+    colour, texture = in_parallel(lambda job: job(), jobs, threads)
+    return dict(texture | colour)
+
+
 def _at_full_size(rgb: Picture, box: Box, tools: Instruments) -> tuple[float, dict[str, float]]:
     """The share of glare in the crop, and the texture and colour of the rest."""
     x0, y0, x1, y1 = box
     inner = rgb[y0:y1, x0:x1].copy()
     tissue: Mask = ~glare_mask(inner, tools.settings.glare_threshold)
-    features = haralick(to_grey(inner), mask=tissue, threads=tools.threads)
-    features |= colour_features(inner, tissue, threads=tools.threads)
+    features = texture_and_colour(inner, tissue, tools.threads)
     return 1 - cv2.countNonZero(tissue.view("u1")) / tissue.size, features
 
 

@@ -179,3 +179,10 @@ def test_the_replay_camera_plays_them_through_a_press(bundle):
             analyse(Pair(white.rgb, green.rgb), bundle, "phantom").outcome is Outcome.NOT_ASSESSED
         )
         rig.camera.next_patient()
+
+
+def test_the_features_do_not_depend_on_the_threads(bundle):
+    pair = Pair(Phantom(5).scene(Light.WHITE, Reagent.ACID, 90))
+    one, *others = (analyse(pair, replace(bundle, threads=n)).features for n in (1, 2, 3))
+    assert "contrast_d5" in one
+    assert others == [one, one]
