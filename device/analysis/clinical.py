@@ -11,15 +11,22 @@ _HPV = {
     Hpv.TYPE_16: "16_18",
     Hpv.TYPE_18_45: "16_18",
 }
+# Too rare to learn from, so they count as the nearest common result.
+_CYTOLOGY = {
+    Cytology.AIS: Cytology.HSIL,
+    Cytology.CARCINOMA: Cytology.HSIL,
+    Cytology.UNSATISFACTORY: None,
+}
 
 GROUPS = (
     tuple(f"fact_age_{band}" for band in ("under_30", "30s", "40s", "50_up")),
     tuple(f"fact_hpv_{kind}" for kind in ("negative", "low_risk", "16_18", "other_high_risk")),
-    tuple(f"fact_cytology_{kind.value}" for kind in Cytology),
+    tuple(f"fact_cytology_{kind.value}" for kind in Cytology if kind not in _CYTOLOGY),
 )
 
 
 def facts(age: int | None, hpv: Hpv | None, cytology: Cytology | None) -> dict[str, float]:
+    cytology = cytology and _CYTOLOGY.get(cytology, cytology)
     known = [
         age is not None and GROUPS[0][bisect.bisect_right(_AGES, age)],
         hpv and f"fact_hpv_{_HPV.get(hpv, 'other_high_risk')}",

@@ -40,6 +40,9 @@ class Cytology(Enum):
     LSIL = "LSIL"
     HSIL = "HSIL"
     AGC = "AGC"
+    AIS = "AIS"
+    CARCINOMA = "carcinoma"
+    UNSATISFACTORY = "unsatisfactory"
 
 
 class Adequacy(Enum):
@@ -136,7 +139,7 @@ class Answers(msgspec.Struct, frozen=True, omit_defaults=True):
             self.impression is Impression.CANCER
             or self.adequacy is not Adequacy.ADEQUATE
             or self.zone_type not in (1, 2)
-            or self.cytology is Cytology.AGC
+            or self.cytology in (Cytology.AGC, Cytology.AIS, Cytology.CARCINOMA)
             or self.pregnant is True
         )
 
