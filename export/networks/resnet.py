@@ -4,8 +4,27 @@ from collections import OrderedDict
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from colpo.export.networks.backbone import Backbone, Stages
+
+
+class _Shortcut(nn.Conv2d):
+    """A strided 1×1 convolution, worked as one of stride 1 on the cells that it would visit.
+
+    Strided, oneDNN's weight gradient writes past its buffer when the maps are channels last and
+    have fewer channels than a vector register holds. That corrupts the heap or the gradient:
+    https://github.com/uxlfoundation/oneDNN/issues/6035
+    """
+
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__(inputs, outputs, 1, stride, bias=False)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        if torch.onnx.is_in_onnx_export():  # which needs no gradient, and is faster as one node
+            return super().forward(maps)
+        rows, columns = self.stride
+        return functional.conv2d(maps[:, :, ::rows, ::columns], self.weight)
 
 
 class _Block(nn.Module):
@@ -22,7 +41,7 @@ class _Block(nn.Module):
             self.add_module(f"bn{n}", nn.BatchNorm2d(outs))
         self.depth, self.downsample = len(plan), nn.Sequential()
         if stride > 1 or inputs != self.outputs:
-            self.downsample.append(nn.Conv2d(inputs, self.outputs, 1, stride, bias=False))
+            self.downsample.append(_Shortcut(inputs, self.outputs, stride))
             self.downsample.append(nn.BatchNorm2d(self.outputs))
 
     def forward(self, maps: Tensor) -> Tensor:
