@@ -1,16 +1,14 @@
 """What the device measures on each training visit, and what a method makes of it."""
 
 import warnings
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import skl2onnx
-from numpy.typing import NDArray
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.svm import SVC
 
 from colpo.device.analysis.measuring import Instruments, Stopwatch, measure
 from colpo.device.analysis.models import Tabular
@@ -18,10 +16,10 @@ from colpo.device.analysis.whitening import hours_around
 from colpo.device.errors import BadInput
 from colpo.export.examples import lesion_mask
 from colpo.export.manifest import Visit
+from colpo.export.methods.prototypes import MIN_PATIENTS, Array
 from colpo.export.parity import ExportFailed
 
-Array = NDArray[Any]
-_MIN_PER_CLASS = 5
+_DRAWS = 64  # of made-up rows, from which the known ones are chosen
 _DISEASED_SHARE = 0.1  # of a sector's tissue
 
 
@@ -58,9 +56,12 @@ class Fitted:
         return model
 
     def known_rows(self) -> list[list[float]]:
-        """Blends of many visits, so that no patient's row travels in the bundle."""
-        order = np.argsort(self.estimator.predict_proba(self.rows)[:, 1])
-        return [self.rows[part].mean(0).tolist() for part in np.array_split(order, 3)]
+        """Made-up rows with the mean and covariance of the real ones, and a range of scores."""
+        mean, count = self.rows.mean(0), len(self.rows)
+        noise = np.random.default_rng(0).normal(size=(_DRAWS, count)) / np.sqrt(count)
+        drawn = (mean + noise @ (self.rows - mean)).astype(np.float32)
+        order = np.argsort(self.estimator.predict_proba(drawn)[:, 1])
+        return [drawn[order[place]].tolist() for place in (0, _DRAWS // 2, -1)]
 
 
 def sample(visit: Visit, tools: Instruments) -> Sample:
@@ -79,7 +80,7 @@ def sample(visit: Visit, tools: Instruments) -> Sample:
 def table(samples: Sequence[Sample], names: Sequence[str]) -> tuple[Array, Array, Array]:
     """The features, labels and patients of the samples that have all these features."""
     whole = [s for s in samples if names and all(name in s.features for name in names)]
-    require_both([s.positive for s in whole])
+    require_both([(s.patient, s.positive) for s in whole])
     rows = np.array([[s.features[name] for name in names] for s in whole], np.float32)
     return rows, np.array([int(s.positive) for s in whole]), np.array([s.patient for s in whole])
 
@@ -88,18 +89,16 @@ def named(samples: Sequence[Sample], prefix: str) -> list[str]:
     return sorted({name for s in samples for name in s.features if name.startswith(prefix)})
 
 
-def require_both(labels: Sequence[bool]) -> None:
-    if min(sum(labels), len(labels) - sum(labels)) < _MIN_PER_CLASS:
+def require_both(labelled: Iterable[tuple[str, bool]]) -> None:
+    """Counts patients, not rows: a model of one woman's many rows would describe her."""
+    counts = Counter(positive for _, positive in set(labelled))
+    if min(counts[True], counts[False]) < MIN_PATIENTS:
         raise BadInput(
-            f"it needs {_MIN_PER_CLASS} or more positives and negatives with its pictures"
+            f"it needs {MIN_PATIENTS} or more positives and negatives with its pictures, "
+            "each a different patient"
         )
 
 
 def folds(rows: Array, labels: Array, patients: Array, seed: int) -> list[tuple[Array, Array]]:
     splitter = StratifiedGroupKFold(5, shuffle=True, random_state=seed)
     return list(splitter.split(rows, labels, patients))
-
-
-def svm(**settings: object) -> Any:
-    """With Platt's probabilities."""
-    return CalibratedClassifierCV(SVC(**settings), cv=3, ensemble=False)

@@ -10,15 +10,16 @@ from sklearn.preprocessing import StandardScaler
 
 from colpo.device.analysis import clinical
 from colpo.device.analysis.models import log_odds
-from colpo.export.methods.samples import Array, Fitted, Sample, folds, named, svm, table
+from colpo.export.methods.prototypes import Array, Prototypes, prototypes, svm
+from colpo.export.methods.samples import Fitted, Sample, folds, named, table
 
 _BEST = 5  # features from each picture
 
 
 def fit_pictures(samples: Sequence[Sample], seed: int) -> Fitted:
     names = _names(samples)
-    rows, labels, _ = table(samples, names)
-    pipeline, chosen = _fit(rows, labels, seed)
+    rows, labels, patients = table(samples, names)
+    pipeline, chosen = _fit(rows, labels, patients, seed)
     return Fitted(pipeline, tuple(names[index] for index in chosen), rows[:, chosen])
 
 
@@ -29,7 +30,7 @@ def fit_clinical(samples: Sequence[Sample], seed: int) -> Fitted:
     rows, labels, patients = table(samples, names)
     odds = np.zeros(len(rows))
     for inside, outside in folds(rows, labels, patients, seed):
-        pipeline, chosen = _fit(rows[inside], labels[inside], seed)
+        pipeline, chosen = _fit(rows[inside], labels[inside], patients[inside], seed)
         odds[outside] = [
             log_odds(p) for p in pipeline.predict_proba(rows[outside][:, chosen])[:, 1]
         ]
@@ -58,9 +59,11 @@ def evidence(one_hot: Array, labels: Array) -> Array:
 
 def smote(rows: Array, count: int, rng: np.random.Generator) -> Array:
     """New rows, each between one of these and one of its two nearest (Chawla et al., 2002)."""
-    nearest = NearestNeighbors(n_neighbors=2).fit(rows).kneighbors(return_distance=False)
+    if not (near := min(2, len(rows) - 1)):
+        return rows.repeat(count, 0)
+    nearest = NearestNeighbors(n_neighbors=near).fit(rows).kneighbors(return_distance=False)
     starts = rng.integers(len(rows), size=count)
-    ends = nearest[starts, rng.integers(2, size=count)]
+    ends = nearest[starts, rng.integers(near, size=count)]
     return np.asarray(rows[starts] + rng.random((count, 1)) * (rows[ends] - rows[starts]))
 
 
@@ -69,7 +72,7 @@ def _names(samples: Sequence[Sample]) -> list[str]:
     return [name.removeprefix("iodine_") for name in iodine] + iodine
 
 
-def _fit(rows: Array, labels: Array, seed: int) -> tuple[Pipeline, list[int]]:
+def _fit(rows: Array, labels: Array, patients: Array, seed: int) -> tuple[Pipeline, list[int]]:
     groups = rows[labels == 0], rows[labels == 1]
     error = np.sqrt(sum(group.var(0, ddof=1) / len(group) for group in groups))
     t = np.abs(groups[1].mean(0) - groups[0].mean(0)) / (error + 1e-12)  # Welch's
@@ -79,8 +82,18 @@ def _fit(rows: Array, labels: Array, seed: int) -> tuple[Pipeline, list[int]]:
         *(half + np.argsort(-t[half:])[:_BEST]).tolist(),
     ]
     scaler = StandardScaler().fit(rows[:, chosen])
-    scaled, rarer = scaler.transform(rows[:, chosen]), int(labels.mean() < 0.5)
-    shortfall = abs(len(labels) - 2 * labels.sum())
-    made = smote(scaled[labels == rarer], shortfall, np.random.default_rng(seed))
-    model = svm(gamma=0.72, C=0.12).fit(np.vstack([scaled, made]), [*labels, *[rarer] * shortfall])
+    scaled = scaler.transform(rows[:, chosen])
+    kept = _balanced(prototypes(scaled, labels, patients), np.random.default_rng(seed))
+    model = svm(kept, scaled, labels, gamma=0.72, C=0.12)
     return Pipeline([("scale", scaler), ("svm", model)]), chosen
+
+
+def _balanced(kept: Prototypes, rng: np.random.Generator) -> Prototypes:
+    """SMOTE works on the prototypes: a row made between two patients would give both away."""
+    totals = np.bincount(kept.labels, kept.sizes)
+    rarer, shortfall = int(totals.argmin()), np.ptp(totals)
+    if not (count := round(shortfall / kept.sizes.mean())):
+        return kept
+    made = smote(kept.means[kept.labels == rarer], count, rng)
+    extra = made, np.full(count, rarer), np.full(count, shortfall / count)
+    return Prototypes(*map(np.concatenate, zip(kept, extra, strict=True)))

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,8 +7,10 @@ from sklearn.naive_bayes import CategoricalNB
 
 from colpo.device.analysis import clinical
 from colpo.device.analysis.models import Tabular
+from colpo.device.errors import BadInput
 from colpo.device.exam.terms import Hpv
 from colpo.export.methods import METHODS
+from colpo.export.methods.prototypes import groups, prototypes
 from colpo.export.methods.samples import Sample
 from colpo.export.methods.wenzhou import evidence, smote
 from colpo.export.metrics import auc
@@ -41,6 +44,34 @@ def test_onnx_agrees_with_scikit_learn_on_new_patients(name):
     )
     assert model.score(rows) == pytest.approx(fitted.estimator.predict_proba(rows)[:, 1], abs=1e-3)
     assert auc([sample.positive for sample in unseen], model.score(rows)) > 0.8
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_five_positive_patients_are_enough_and_five_visits_of_four_are_not(name):
+    samples = made_up(20, 0)
+    fitted = METHODS[name](samples, 0)
+    known = Tabular(fitted.to_onnx(), fitted.features).score(fitted.known_rows())
+    assert known[0] < known[-1]
+    samples[4] = replace(samples[4], patient=samples[0].patient)
+    with pytest.raises(BadInput, match="each a different patient"):
+        METHODS[name](samples, 0)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_prototype_is_of_five_patients_or_more_however_many_rows_one_has(seed):
+    rng = np.random.default_rng(seed)
+    patients = np.array([0] * 30 + [*range(1, 6), *rng.integers(12, size=40)])
+    rows = rng.normal(size=(12, 3))[patients] + rng.normal(0, 0.01, (len(patients), 3))
+    made = groups(rows, patients)
+    assert all(len(set(patients[group])) == len(group) >= 5 for group in made)
+    used = np.concatenate(made)
+    assert len(set(used)) == len(used) >= 45
+
+
+def test_prototypes_are_the_means_of_like_rows_of_one_class():
+    rows = np.array([[centre + step] for step in range(5) for centre in (0.0, 100, 1)])
+    kept = prototypes(rows, np.array([0, 0, 1] * 5), np.arange(15))
+    assert sorted(zip(kept.means[:, 0], kept.labels, strict=True)) == [(2, 0), (3, 1), (102, 0)]
 
 
 def test_an_unknown_fact_adds_no_evidence():

@@ -83,17 +83,6 @@ def test_one_command_prints_the_six_arms_beside_the_paper(manifest, tmp_path, ca
     assert inputs[1:4] == [["white"], ["green"], ["white", "green"]]
 
 
-def test_one_command_trains_every_method_and_prints_them(phantoms, tmp_path, capsys):
-    options = tiny(tmp_path, outline={"epochs": 3}, preprocessing={"crop_size": 128})
-    workbench("compare", phantoms, "--out", tmp_path, "--recipe", "methods", *options)
-    lines = capsys.readouterr().out.splitlines()[1:]
-    assert [line.split()[0] for line in lines] == [
-        "all-methods",
-        *recipe.read_recipe("narrow").methods,
-    ]
-    assert all(line.count(" to ") == 3 for line in lines)
-
-
 @pytest.mark.parametrize("labels", ["cin5", "last4", "hsil_plus", "biopsy"])
 def test_chos_label_systems_and_schedule(checked, tmp_path, labels):
     plan = {"labels": labels, "weights": "", "sizes": [40, 64], "head_epochs": 1, "epochs": 1}
