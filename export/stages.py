@@ -32,6 +32,7 @@ from colpo.export.splits import Split
 
 _DETECTORS: dict[str, type[Yolo | BoxRegression]] = {"yolo": Yolo, "box": BoxRegression}
 _OUTPUTS = ("score", "activation", "strangeness", "classes")
+_TRAINER = 2  # raise it when a fault in training is mended, so that no faulty checkpoint resumes
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Job:
         recipe = self.recipe
         visits = [(v.row.cells, v.white.stat().st_size) for v in self.split.training]
         basis = recipe.width, recipe.weights, recipe.seed, recipe.preprocessing, recipe.detector
-        digest = hashlib.sha256(msgspec.json.encode([basis, plans, visits])).hexdigest()
+        digest = hashlib.sha256(msgspec.json.encode([_TRAINER, basis, plans, visits])).hexdigest()
         return self.work / f"{name}-{digest[:12]}.pt"
 
     def backbone(self) -> Backbone:
