@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from colpo.device.analysis.pictures import encode_jpeg, read_picture
+from colpo.device.analysis.pictures import encode_jpeg, read_layout, read_picture
 from colpo.device.errors import BadInput
 from colpo.hw.parts import Light, Reagent
 from colpo.hw.sim.phantom import Phantom
@@ -39,6 +39,36 @@ def test_a_broken_file_is_refused_by_name(tmp_path, data):
     (path := tmp_path / "broken.jpg").write_bytes(data)
     with pytest.raises(BadInput, match=r"broken\.jpg"):
         read_picture(path)
+
+
+def with_scan_header_zeroed(jpeg):
+    end = jpeg.index(b"\xff\xda") + 14
+    return jpeg[: end - 3] + bytes(3) + jpeg[end:]
+
+
+QUIRKS = {
+    "Samsung's scan header": with_scan_header_zeroed,
+    "bytes between headers": lambda jpeg: jpeg.replace(b"\xff\xdb", b"junk\xff\xdb", 1),
+    "an unknown JFIF version": lambda jpeg: jpeg.replace(b"JFIF\0\1", b"JFIF\0\3", 1),
+    "a webcam's padded restart": lambda jpeg: jpeg.replace(b"\xff\xd1", bytes(20) + b"\xff\xd1", 1),
+}
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_a_harmless_warning_does_not_hide_a_cut(tmp_path, quirk, progressive):
+    progressive &= "Samsung" not in quirk
+    options = {"progressive": progressive, "restart_marker_rows": 1, "quality": 95}
+    Image.fromarray(RGB).save(file := io.BytesIO(), "JPEG", **options)
+    odd, path = QUIRKS[quirk](file.getvalue()), tmp_path / "odd.jpg"
+    assert odd != file.getvalue()
+    path.write_bytes(odd + JPEG)  # as a phone appends a second picture
+    assert np.abs(read_picture(path) - RGB.astype(int)).mean() < 4
+    for end in (len(odd) // 2, odd.rindex(b"\xff\xd3"), len(odd) - 40):
+        for ending in (b"\xff\xd9", b"", bytes(len(odd))):
+            path.write_bytes(odd[:end] + ending)
+            with pytest.raises(BadInput, match=r"odd\.jpg.*cut short"):
+                read_picture(path)
 
 
 def test_a_huge_picture_is_refused_from_its_header(tmp_path):
@@ -78,6 +108,28 @@ SAVERS = {
 def test_as_cameras_and_phones_save_them(tmp_path, name):
     SAVERS[name](tmp_path / name)
     assert np.abs(read_picture(tmp_path / name) - RGB.astype(int)).mean() < 4
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+@pytest.mark.parametrize(
+    "profile", [SRGB[:260], b"junk", SRGB.replace(b"RGB ", b"GRAY", 1)], ids=len
+)
+def test_a_damaged_colour_profile_is_taken_for_srgb(tmp_path, suffix, profile):
+    Image.fromarray(RGB).save(plain := tmp_path / f"plain.{suffix}")
+    Image.fromarray(RGB).save(odd := tmp_path / f"odd.{suffix}", icc_profile=profile)
+    assert (read_picture(odd) == read_picture(plain)).all()
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_shapes_turn_as_the_picture_does(tmp_path, suffix, orientation):
+    stored, exif = np.zeros((4, 8, 3), np.uint8), Image.Exif()
+    stored[1, 2], exif[0x0112] = 255, orientation
+    Image.fromarray(stored).save(path := tmp_path / f"a.{suffix}", exif=exif)
+    upright, layout = read_picture(path), read_layout(path)
+    assert np.array_equal(layout.upright(stored), upright)
+    ((x, y),) = layout.upright_points(np.array([[2.5 / 8, 1.5 / 4]]))
+    assert upright[int(y * layout.height), int(x * layout.width)].all()
 
 
 def test_deep_grey_is_scaled_not_clipped(tmp_path):
