@@ -15,6 +15,7 @@ from typing import Any
 import charset_normalizer
 
 from colpo.device.errors import BadInput
+from colpo.device.merged_cells import Spread, unmerged
 
 MAX_BYTES = 200_000_000  # unpacked, for a workbook
 MAX_COLUMNS, MAX_ROWS = 256, 1_048_576
@@ -65,6 +66,7 @@ def as_text(cell: object) -> object:
 
 def _names(cells: list[str], aliases: Mapping[str, str]) -> list[str]:
     names = [" ".join(re.findall(r"[^\W_]+", cell.casefold())) for cell in cells]
+    names = ["" if isinstance(c, Spread) else n for c, n in zip(cells, names, strict=True)]
     return [name if aliases.get(name, name) in names else aliases[name] for name in names]
 
 
@@ -89,17 +91,20 @@ def _readings(path: Path) -> Iterator[_Lines]:
 
 
 def _sheets(path: Path, data: bytes) -> Iterator[_Lines]:
-    import openpyxl  # slow to load, and seldom needed
+    from openpyxl.reader.excel import ExcelReader  # slow to load, and seldom needed
 
     if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
         raise BadInput(f"{path}: unpacked, it is over the limit of {MAX_BYTES // 10**6} MB")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of styles and extensions, which we do not read
-        book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    for sheet in book.worksheets:
+        reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
+        reader.read()
+        parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+    for sheet in reader.wb.worksheets:
         sheet.reset_dimensions()  # programs often state them wrongly
         rows = itertools.islice(sheet.iter_rows(), MAX_ROWS)
-        yield ([_shown(cell) for cell in row[:MAX_COLUMNS]] for row in rows)
+        lines = ([_shown(cell) for cell in row[:MAX_COLUMNS]] for row in rows)
+        yield unmerged(lines, reader.archive.read(parts[sheet.title]), MAX_COLUMNS)
 
 
 def _shown(cell: Any) -> str:
@@ -123,7 +128,7 @@ def _body(
         raise BadInput(f"{path}: more than one column is named {', '.join(twice)}")
     for number, raw in rows:
         cells = [cell.strip() for cell in raw]
-        if any(cells[len(names) :]):
+        if any(cell.strip() for cell in raw[len(names) :] if not isinstance(cell, Spread)):
             raise BadInput(f"{path}, row {number}: more cells than the header has columns")
         named = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
         if named and raw != header:
