@@ -6,16 +6,10 @@ from enum import Enum
 from pathlib import Path
 from typing import TypeVar
 
-from colpo.device.exam.terms import Cytology, Hpv
 from colpo.kernels.arrays import Box
 
 _Term = TypeVar("_Term", bound=Enum)
 _UNKNOWN = ("", "unknown", "na", "n/a", "notdone", "none")
-_SYNONYMS = {
-    "positive": Hpv.HIGH_RISK,
-    "16/18": Hpv.TYPE_16,
-    **{kind: group for group in Hpv for kind in group.value.split("/") if kind.isdigit()},
-}
 
 
 def term(kind: type[_Term], text: str) -> _Term | None:
@@ -36,15 +30,6 @@ def picture(folder: Path, name: str) -> Path:
     if not path.is_file():
         raise ValueError(f"no such picture: {path}")
     return path
-
-
-def hpv(text: str) -> Hpv | None:
-    kind = re.sub(r"^hpv[\s-]*", "", text.casefold())
-    return _SYNONYMS.get(kind) or term(Hpv, kind)
-
-
-def cytology(text: str) -> Cytology | None:
-    return term(Cytology, re.sub("(?i)^(normal|negative)$", "NILM", text))
 
 
 def age(text: str) -> int | None:

@@ -18,7 +18,7 @@ from colpo.device.diagnosis import Diagnosis, diagnosis
 from colpo.device.errors import BadInput
 from colpo.device.exam.terms import Cytology, Hpv, Impression
 from colpo.device.tables import Row, as_csv, read_table
-from colpo.export import cells
+from colpo.export import cells, laboratory
 from colpo.kernels.arrays import Box
 
 REQUIRED = ("patient", "histology", "white")
@@ -77,8 +77,8 @@ def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
         **dict.fromkeys(PICTURES, partial(cells.picture, path.parent)),
         "box": cells.box,
         "age": cells.age,
-        "hpv": cells.hpv,
-        "cytology": cells.cytology,
+        "hpv": laboratory.hpv,
+        "cytology": laboratory.cytology,
         "impression": partial(cells.term, Impression),
     }
     for row in rows:
