@@ -4,15 +4,18 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from colpo.device.analysis import quality
+from colpo.device.analysis.boxes import move_box
 from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
 from colpo.export import likeness
 from colpo.export.manifest import PICTURES, Visit, read_rows
+from colpo.export.masks import read_mask
 from colpo.kernels.arrays import Picture
 
 _LABELS: dict[Diagnosis | None, str] = {grade: grade.name for grade in Diagnosis}
@@ -34,6 +37,7 @@ class Checked:
     warnings: list[tuple[int, str]] = field(default_factory=list)
     prints: list[Print] = field(default_factory=list)
     duplicates: list[tuple[Print, Print]] = field(default_factory=list)  # under two patients
+    lesion_shares: dict[str, float] = field(default_factory=dict)  # by the cell `white`
 
     def lines(self, findings: list[tuple[int, str]]) -> list[str]:
         return [f"{self.path}, row {row}: {words}" for row, words in sorted(findings)]
@@ -44,6 +48,7 @@ class Checked:
             "visits": len(self.visits),
             "labels": dict(Counter(_LABELS[visit.histology] for visit in self.visits)),
             "duplicates": [[str(one.path) for one in pair] for pair in self.duplicates],
+            "lesion_shares": self.lesion_shares,
             "problems": self.lines(self.problems),
             "warnings": self.lines(self.warnings),
         }
@@ -71,9 +76,9 @@ def sound(path: Path) -> Checked:
 
 
 def _check_pictures(visit: Visit, checked: Checked) -> None:
-    row, shape = visit.row.number, None
+    row = visit.row.number
     for view in PICTURES:
-        if not (path := getattr(visit, view)):
+        if view == "mask" or not (path := getattr(visit, view)):
             continue
         try:
             rgb = read_picture(path)
@@ -81,16 +86,35 @@ def _check_pictures(visit: Visit, checked: Checked) -> None:
             checked.problems.append((row, str(error)))
             continue
         height, width = rgb.shape[:2]
-        if view == "mask":
-            if shape and abs(width / height / shape - 1) > 0.02:
-                checked.problems.append((row, f"{path.name} is not the shape of the white picture"))
-            continue
         if view == "white":
-            shape = width / height
+            _check_mask(visit, rgb, checked)
             if visit.box and (visit.box[2] > 1.01 * width or visit.box[3] > 1.01 * height):
                 checked.problems.append((row, f"the box leaves {path.name}, of {width}×{height}"))
         checked.prints.append(Print(visit, path, likeness.fingerprint(rgb)))
         _check_light(view, path, rgb, row, checked)
+
+
+def _check_mask(visit: Visit, white: Picture, checked: Checked) -> None:
+    if not visit.mask:
+        return
+    row, name = visit.row.number, visit.mask.name
+    try:
+        lesion = read_mask(visit.mask, visit.white)
+    except BadInput as error:
+        checked.problems.append((row, str(error)))
+        return
+    area, cell = np.count_nonzero(lesion), visit.row.cells["white"]
+    share = area / lesion.size
+    if checked.lesion_shares.setdefault(cell, share) != share:
+        checked.warnings.append((row, f"{cell} has another mask in an earlier row"))
+    if share > 0.9:
+        checked.warnings.append((row, f"{name} calls {share:.0%} of the picture lesion"))
+    elif not area and visit.positive:
+        checked.warnings.append((row, f"{name} marks no lesion, though histology is CIN2 or worse"))
+    elif visit.box:
+        x0, y0, x1, y1 = move_box(visit.box, white, lesion.view(np.uint8))
+        if 2 * np.count_nonzero(lesion[y0:y1, x0:x1]) < area:
+            checked.warnings.append((row, f"most of the lesion in {name} lies outside the box"))
 
 
 def _check_light(view: str, path: Path, rgb: Picture, row: int, checked: Checked) -> None:
