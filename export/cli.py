@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import shlex
 import shutil
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +42,18 @@ def _parser() -> argparse.ArgumentParser:
         "kind", metavar="KIND", help="annocerv, coco, iarc, intel, malhari or nigeria"
     )
     importing.add_argument("source", type=Path, metavar="SOURCE")
-    add(_check, "report a manifest's problems", "manifest").add_argument(
-        "--json", action="store_true"
+    for name, use in (("--cervix", "box"), ("--lesion", "mask")):
+        purpose = f"coco: the classes that give the {use}"
+        importing.add_argument(name, action="extend", nargs="+", metavar="CLASS", help=purpose)
+    importing.add_argument(
+        "--drawn-on",
+        choices=("upright", "stored"),
+        help="coco: whether shapes were drawn after EXIF's turn, or before it",
+    )
+    checking = add(_check, "report a manifest's problems", "manifest")
+    checking.add_argument("--json", action="store_true")
+    checking.add_argument(
+        "--sheet", type=Path, metavar="OUT.png", help="draw every box and mask on its picture"
     )
     train = add(_train, "make a bundle from a manifest", "manifest", "--out")
     train.add_argument("--recipe", metavar="NAME", help="or a TOML file")
@@ -77,7 +89,7 @@ def _phantoms(args: _Args) -> None:
 
 
 def _import(args: _Args) -> None:
-    from colpo.export.importers import IMPORTERS
+    from colpo.export.importers import IMPORTERS, coco
     from colpo.export.manifest import write_manifest
 
     if args.kind not in IMPORTERS:
@@ -85,20 +97,42 @@ def _import(args: _Args) -> None:
     if args.out.exists():
         raise BadInput(f"{args.out}: already there; it may hold your edits, so it is left alone")
     masks = args.out.with_name(f"{args.out.stem}-masks")
-    if not (rows := list(IMPORTERS[args.kind](args.source, masks))):
+    importer = IMPORTERS[args.kind]
+    if args.cervix or args.lesion or args.drawn_on:
+        if args.kind != "coco":
+            raise BadInput("--cervix, --lesion and --drawn-on are for the kind coco only")
+        choices = coco.Choices(args.cervix or [], args.lesion or [], args.drawn_on)
+        importer = partial(coco.rows, choices=choices)
+    if not (rows := list(importer(args.source, masks))):
         raise BadInput(f"{args.source}: holds no pictures in the layout of {args.kind}")
     print(f"Wrote {args.out}: {write_manifest(args.out, rows)} rows.")
+    if any(row.get("box") or row.get("mask") for row in rows):
+        _suggest_sheet(args.out)
+
+
+def _suggest_sheet(manifest: Path) -> None:
+    command = shlex.join(["colpo-export", "check", str(manifest), "--sheet", "sheet.png"])
+    print(f"To see the boxes and masks that training will read: {command}", file=sys.stderr)
 
 
 def _check(args: _Args) -> None:
+    from colpo.device.analysis.pictures import require_picture_name
     from colpo.export.checking import check
+    from colpo.export.contact_sheet import write_sheets
 
+    if args.sheet:
+        require_picture_name(args.sheet)
     checked = check(args.manifest)
     summary = checked.summary()
     counts = "{patients} patients, {visits} visits: {labels}".format(**summary)
     print(
         json.dumps(summary) if args.json else "\n".join([counts, *checked.lines(checked.warnings)])
     )
+    if args.sheet:
+        for page in write_sheets(checked.visits, args.sheet):
+            print(f"Wrote {page}.", file=sys.stderr)
+    elif any(visit.box or visit.mask for visit in checked.visits):
+        _suggest_sheet(args.manifest)
     if checked.problems:
         raise BadInput("\n".join(checked.lines(checked.problems)))
 

@@ -2,18 +2,20 @@
 
 import csv
 import re
+import sys
 from collections import defaultdict
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
-from colpo.device.analysis.pictures import write_picture
+from colpo.device.analysis.pictures import opened, picture_bytes, write_picture
 from colpo.export.importers.folders import Rows, pictures
 
 _SAME_WOMAN = {23: 1, 26: 16, 28: 21, 87: 55, 100: 98}
 _ACETOWHITE = (255, 0, 255)
+_GAP = 0.01  # of the longer side: the widest gap in an outline that is closed
 
 
 def rows(source: Path, masks: Path) -> Rows:
@@ -40,8 +42,18 @@ def rows(source: Path, masks: Path) -> Rows:
 def _filled(outlines: Path, masks: Path) -> Path | None:
     if not outlines.exists():
         return None
-    rgba = np.asarray(Image.open(outlines).convert("RGBA"))
+    with opened(picture_bytes(outlines), str(outlines)) as image:
+        rgba = np.asarray(image.convert("RGBA"))
     drawn = (rgba[..., :3] == _ACETOWHITE).all(2) & (rgba[..., 3] > 0)
+    brush = np.ones((2 * round(_GAP / 2 * max(drawn.shape)) + 1,) * 2, np.uint8)
+    closed = ndimage.binary_fill_holes(cv2.dilate(drawn.view(np.uint8), brush))
+    lesion = cv2.erode(closed.view(np.uint8), brush)
+    _, parts, facts, _ = cv2.connectedComponentsWithStats(lesion)
+    ink = np.bincount(parts[drawn], minlength=len(facts))
+    long = facts[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1) > 5 * _GAP * max(drawn.shape)
+    if (long & (facts[:, cv2.CC_STAT_AREA] < 1.5 * ink))[1:].any():
+        print(f"{outlines}: an outline is open, so this picture gets no mask.", file=sys.stderr)
+        return None
     masks.mkdir(parents=True, exist_ok=True)
-    write_picture(path := masks / outlines.name, ndimage.binary_fill_holes(drawn) * np.uint8(255))
+    write_picture(path := masks / outlines.name, np.asarray(lesion * np.uint8(255)))
     return path

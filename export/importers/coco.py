@@ -1,104 +1,181 @@
-"""COCO boxes and masks. A category named like a cervix gives the box; the others give the mask.
+"""COCO. The cervix gives the box, and lesions give the mask, both on the upright picture."""
 
-Where no category is so named, the box is around all that is marked. Like the tools that write
-COCO, it takes coordinates to be those of the upright picture.
-"""
+import re
+import sys
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 
-from collections import defaultdict
-from pathlib import Path
-from typing import Annotated
-
-import cv2
-import msgspec
 import numpy as np
 
-from colpo.device.analysis.pictures import write_picture
+from colpo.device.analysis.pictures import Layout, read_layout, write_picture
 from colpo.device.errors import BadInput
-from colpo.device.qa.parcel import decode
+from colpo.export.importers.coco_classes import classes
+from colpo.export.importers.coco_format import Annotation, Image, Runs, corners, drawn, read_coco
 from colpo.export.importers.folders import Rows
-from colpo.kernels.arrays import Picture
+from colpo.export.masks import same_shape
 
-_Side = Annotated[int, msgspec.Meta(ge=1, le=16_000)]
-
-
-class _Image(msgspec.Struct):
-    id: int
-    file_name: str
-    width: _Side
-    height: _Side
+_SLACK = (0.02, 0.25)  # of a side: a shape that fits, and one that is only drawn past the edge
 
 
-class _Runs(msgspec.Struct):
-    counts: list[int] | str
+@dataclass(frozen=True)
+class Choices:
+    cervix: list[str] = field(default_factory=list)  # names of classes
+    lesion: list[str] = field(default_factory=list)
+    drawn_on: str | None = None  # "upright", or "stored" by a tool that ignores EXIF
 
 
-class _Annotation(msgspec.Struct):
-    image_id: int
-    category_id: int
-    bbox: tuple[float, float, float, float]
-    segmentation: list[list[float]] | _Runs | None = None
+@dataclass(frozen=True)
+class _Entry:
+    image: Image
+    white: Path
+    layout: Layout
+    marks: list[Annotation]
+    canvases: dict[str, tuple[int, int]]  # how it may have been drawn on, and at what size
 
 
-class _Category(msgspec.Struct):
-    id: int
-    name: str
-
-
-class _Coco(msgspec.Struct):
-    images: list[_Image]
-    annotations: list[_Annotation]
-    categories: list[_Category]
-
-
-def rows(source: Path, masks: Path) -> Rows:
-    coco, marks = decode(source.read_bytes(), _Coco, source), defaultdict(list)
-    cervix = {category.id for category in coco.categories if "cervix" in category.name.lower()}
-    for annotation in coco.annotations:
-        marks[annotation.image_id].append(annotation)
-    outlined = any(a.segmentation and a.category_id not in cervix for a in coco.annotations)
-    for image in coco.images:
-        places = (
-            source.parent / folder / image.file_name for folder in ("", "images", "../images")
-        )
-        if not (white := next(filter(Path.is_file, places), None)):
-            raise BadInput(f"{source}: no such picture: {image.file_name}")
-        row: dict[str, object] = {"patient": Path(image.file_name).stem, "white": white.resolve()}
-        if boxes := [a.bbox for a in marks[image.id] if not cervix or a.category_id in cervix]:
-            corners, sizes = np.split(np.array(boxes), 2, axis=1)
-            edges = (*corners.min(0).clip(0), *(corners + sizes).max(0))
-            row["box"] = " ".join(str(round(edge)) for edge in edges)
-        if outlined:
-            mask = np.zeros((image.height, image.width), np.uint8)
-            for annotation in (a for a in marks[image.id] if a.category_id not in cervix):
-                try:
-                    _draw(mask, annotation.segmentation or [])
-                except (ValueError, cv2.error) as error:
-                    raise BadInput(f"{source}: a mask of {image.file_name} is damaged") from error
-            masks.mkdir(parents=True, exist_ok=True)
-            write_picture(path := masks / f"{image.id}.png", mask)
-            row["mask"] = path
+def rows(source: Path, masks: Path, choices: Choices | None = None) -> Rows:
+    coco, choices, marks = read_coco(source), choices or Choices(), defaultdict(list)
+    cervix, lesion = classes(coco, source, choices.cervix, choices.lesion)
+    for mark in coco.annotations:
+        if str(mark.category_id) in cervix | lesion:
+            marks[str(mark.image_id)].append(mark)
+    images = {str(image.id): image for image in coco.images}
+    entries = [_entry(source, image, marks[number]) for number, image in images.items()]
+    _require_apart(source, entries)
+    outlined = any(one.outlined and str(one.category_id) in lesion for one in coco.annotations)
+    # One tool wrote the file, so the pictures that show how it turns them speak for the rest.
+    shown = {next(iter(e.canvases)) for e in entries if e.layout.sideways and len(e.canvases) == 1}
+    notes = Counter[str]()
+    for number, entry in enumerate(entries, 1):
+        way = _way(source, entry, choices.drawn_on, shown, notes)
+        turn = entry.layout if way == "stored" else Layout(entry.layout.width, entry.layout.height)
+        size = entry.canvases[way]
+        # Roboflow names each altered copy of a picture so, and they are all one patient's.
+        patient = re.sub(r"_[a-zA-Z]{3,4}\.rf\.\w+$", "", _parts(entry.image).stem)
+        row: dict[str, object] = {"patient": patient, "white": entry.white}
+        lesions = [mark for mark in entry.marks if str(mark.category_id) in lesion]
+        try:
+            if boxes := [mark for mark in entry.marks if str(mark.category_id) in cervix]:
+                row["box"] = _box(boxes, size, turn)
+            if not all(mark.outlined for mark in lesions):
+                notes["have a lesion with a box but no outline, and so get no mask"] += 1
+            elif outlined:
+                row["mask"] = _mask(lesions, size, turn, masks / f"{number}.png")
+        except ValueError as error:
+            raise _damaged(source, entry.image, error) from error
         yield row
+    for note, count in notes.items():
+        print(f"{count} of {len(entries)} pictures {note}.", file=sys.stderr)
 
 
-def _draw(mask: Picture, shape: list[list[float]] | _Runs) -> None:
-    if isinstance(shape, list):
-        for polygon in shape:
-            cv2.fillPoly(mask, [np.rint(polygon).astype(np.int32).reshape(-1, 2)], (255,))
-        return
-    counts = _unpacked(shape.counts) if isinstance(shape.counts, str) else shape.counts
-    if sum(counts) != mask.size:
-        raise ValueError
-    mask[np.repeat(np.arange(len(counts)) % 2 > 0, counts).reshape(mask.T.shape).T] = 255
+def _entry(source: Path, image: Image, marks: list[Annotation]) -> _Entry:
+    layout = read_layout(white := _find(source, image))
+    canvases = _canvases(image, layout)
+    if not canvases:
+        raise BadInput(
+            f"{source}: {image.file_name} is {layout.width}×{layout.height}, but was marked at "
+            f"{image.width}×{image.height}, another shape; use the pictures that were marked"
+        )
+    try:
+        points = np.concatenate([np.zeros((1, 2)), *(corners(m, turned=False) for m in marks)])
+    except ValueError as error:
+        raise _damaged(source, image, error) from error
+    sizes = {m.segmentation.size for m in marks if isinstance(m.segmentation, Runs)}
+    canvases = {way: one for way, one in canvases.items() if one[::-1] in sizes} or canvases
+    for slack in _SLACK:
+        if fit := {
+            w: c for w, c in canvases.items() if (abs(points / c - 0.5) <= 0.5 + slack).all()
+        }:
+            return _Entry(image, white, layout, marks, fit)
+    raise BadInput(
+        f"{source}: the shapes of {image.file_name} lie outside its stated size, "
+        f"{image.width}×{image.height}"
+    )
 
 
-def _unpacked(text: str) -> list[int]:
-    """Five signed bits to a character. From the fourth, a count adds to the last but one."""
-    counts: list[int] = []
-    value = shift = 0
-    for code in (ord(character) - 48 for character in text):
-        value, shift = value | (code & 31) << shift, shift + 5
-        if not code & 32:
-            value -= (code >> 4 & 1) << shift
-            counts.append(value + (counts[-2] if len(counts) > 2 else 0))
-            value = shift = 0
-    return counts
+def _canvases(image: Image, layout: Layout) -> dict[str, tuple[int, int]]:
+    """Some tools state the stored size but show the picture upright, so size is no proof."""
+    upright = layout.width, layout.height
+    if image.width and image.height:
+        if same_shape(image.width, image.height, layout):
+            upright = image.width, image.height
+            if layout.sideways and not same_shape(image.height, image.width, layout):
+                return {"upright": upright}
+        elif layout.sideways and same_shape(image.height, image.width, layout):
+            upright = image.height, image.width
+        else:
+            return {}
+    if layout.orientation == 1:
+        return {"upright": upright}
+    return {"upright": upright, "stored": upright[::-1] if layout.sideways else upright}
+
+
+def _way(
+    source: Path, entry: _Entry, chosen: str | None, shown: set[str], notes: Counter[str]
+) -> str:
+    name, layout = entry.image.file_name, entry.layout
+    if layout.orientation == 1 or not entry.marks:
+        return next(iter(entry.canvases))
+    if chosen and chosen not in entry.canvases:
+        raise BadInput(f"{source}: the shapes of {name} do not fit the {chosen} picture")
+    for ways in ({chosen} if chosen else set(), set(entry.canvases), shown):
+        if len(ways) == 1:
+            return next(iter(ways))
+    if shown or (layout.sideways and not same_shape(layout.height, layout.width, layout)):
+        raise BadInput(
+            f"{source}: EXIF turns {name}, and its shapes fit it both before and after turning. "
+            "Give --drawn-on upright or --drawn-on stored, and look at the contact sheet"
+        )
+    notes["are turned by EXIF, and taken as drawn on upright; if not, give --drawn-on stored"] += 1
+    return "upright"
+
+
+def _box(marks: list[Annotation], size: tuple[int, int], turn: Layout) -> str:
+    shares = turn.upright_points(np.concatenate([corners(mark) for mark in marks]) / size)
+    points = np.rint(shares.clip(0, 1) * (turn.width, turn.height)).astype(int)
+    if not np.ptp(points, axis=0).all():
+        raise ValueError("its box is empty")
+    return " ".join(map(str, (*points.min(0), *points.max(0))))
+
+
+def _mask(marks: list[Annotation], size: tuple[int, int], turn: Layout, path: Path) -> Path:
+    lesion = np.zeros(size[::-1], bool)
+    for mark in marks:
+        lesion |= drawn(mark, *size)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_picture(path, turn.upright(lesion) * np.uint8(255))
+    return path
+
+
+def _damaged(source: Path, image: Image, cause: ValueError) -> BadInput:
+    return BadInput(f"{source}: an annotation of {image.file_name} is damaged: {cause}")
+
+
+def _parts(image: Image) -> PurePosixPath:
+    return PurePosixPath(image.file_name.replace("\\", "/"))
+
+
+def _find(source: Path, image: Image) -> Path:
+    """Tools keep folders of the machine that they ran on, so the first ones may be dropped."""
+    here, subset, parts = source.parent, source.stem.removeprefix("instances_"), _parts(image).parts
+    near = [f"../images/{subset}", f"images/{subset}", "", "images", "../images", f"../{subset}"]
+    for start in range(len(parts)):
+        name = Path(*parts[start:])
+        for folder in (*near, "data", ".."):
+            if (path := here / folder / name).is_file():
+                return path.resolve()
+    subsets = [*here.glob("images/*/"), *here.glob("../images/*/")]
+    found = sorted(path for folder in subsets if (path := folder.joinpath(*parts)).is_file())
+    if len(found) > 1:
+        raise BadInput(f"{source}: {image.file_name} may be {found[0]} or {found[1]}")
+    if not found:
+        raise BadInput(f"{source}: no such picture: {image.file_name}")
+    return found[0].resolve()
+
+
+def _require_apart(source: Path, entries: list[_Entry]) -> None:
+    names: dict[Path, PurePosixPath] = {}
+    for entry in entries:
+        if (first := names.setdefault(entry.white, name := _parts(entry.image))) != name:
+            raise BadInput(f"{source}: only one picture, {entry.white}, for {first} and {name}")

@@ -19,10 +19,11 @@ import sys
 import tempfile
 import zipfile
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, redirect_stderr
 from pathlib import Path
 
 import openpyxl
+from PIL import Image
 
 from colpo.device import script
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
@@ -33,7 +34,9 @@ from colpo.device.qa.export import export
 from colpo.device.qa.joining import join_histology
 from colpo.device.qa.sticks import Sticks
 from colpo.device.settings import Quality, read_settings
+from colpo.export.importers import coco
 from colpo.export.manifest import read_rows
+from colpo.export.masks import read_mask
 from colpo.export.phantoms import write_phantoms
 from support.clinic import make_station
 from support.programme import NOW
@@ -83,6 +86,22 @@ def rehash(path):
         listing.write_text(json.dumps(json.loads(listing.read_text()) | {path.name: digest}))
 
 
+def marked(picture):
+    """COCO with every kind of shape, drawn on a copy of 40×30."""
+    shapes = [
+        [[3, 2, 6, 2, 6, 6]],
+        {"counts": [62, 4, 1134]},
+        {"counts": "n14^S1", "size": [30, 40]},
+    ]
+    marks = [{"category_id": 1, "bbox": [5, 5, 20, 15], "attributes": {"rotation": 30}}]
+    marks += [{"category_id": 2, "segmentation": one, "bbox": [3, 2, 3, 4]} for one in shapes]
+    return {
+        "images": [{"id": 1, "file_name": str(picture), "width": 40, "height": 30}],
+        "categories": [{"id": 1, "name": "cervix"}, {"id": 2, "name": "lesion"}],
+        "annotations": [mark | {"image_id": 1} for mark in marks],
+    }
+
+
 def targets(folder):
     """Each reader's name, files, way of damaging them, and way of reading them."""
     manifest = write_phantoms(folder / "phantoms", 2)
@@ -99,10 +118,20 @@ def targets(folder):
     book = openpyxl.Workbook()
     for row in table:
         book.active.append(row)
+    book.active.append(["008"])
+    book.active.merge_cells("B2:B3")
     book.save(workbook := folder / "histology.xlsx")
     bundle = shutil.copytree(BUILT_IN, folder / "bundle")
     settings = Path(shutil.copy(Path(__file__).parents[2] / "systemd/colpo.toml", folder))
     picture = next(folder.rglob("*-white.jpg"))
+    masks = [next(folder.rglob("*-mask.png")), folder / "mask.jpg", folder / "mask.tif"]
+    for path in masks[1:]:
+        Image.open(masks[0]).save(path)
+    (marks := folder / "coco.json").write_text(json.dumps(marked(picture)))
+
+    def read_marks():
+        with redirect_stderr(io.StringIO()):
+            list(coco.rows(marks, folder / "masks"))
 
     def read_sticks():
         sticks = Sticks([folder], key)
@@ -116,6 +145,8 @@ def targets(folder):
     yield "workbook", [workbook], damage_workbook, lambda: join_histology([workbook], exams)
     yield "settings", [settings], damage, lambda: read_settings(settings)
     yield "picture", [picture], damage, lambda: read_picture(picture)
+    yield "mask", masks, damage, lambda: [read_mask(path, picture) for path in masks]
+    yield "coco", [marks], damage, read_marks
     yield "bundle", sorted(bundle.iterdir()), damage, lambda: load_bundle(bundle, 1)
     yield "totals", sorted(folder.glob("colpo/*/*.json")), damage, read_sticks
     yield "rows", sorted(folder.rglob("exams.json.age")), damage_sealed, read_sticks
@@ -126,6 +157,7 @@ def main(rounds, folder):
     listed, rng = list(targets(folder)), random.Random(0)
     resource.setrlimit(resource.RLIMIT_DATA, (BYTES, BYTES))
     for name, paths, harm, read in listed:
+        read()  # undamaged, it must be read
         outcomes = Counter()
         for _ in range(rounds):
             whole = (path := rng.choice(paths)).read_bytes()

@@ -100,6 +100,41 @@ def test_a_manifest_as_people_save_it(phantoms, tmp_path, form):
     assert (visit.row.number, problems) == (4, [])
 
 
+LABORATORY = {
+    ("hpv", "16"): ["Positive (Type 16)", "HPV16+", "HPV 16 and 18 detected", "52, 16", "16/18"],
+    ("hpv", "18/45"): ["Positive (Type 18)", "HPV-45", "18/45", "Positive (types 6, 18)"],
+    ("hpv", "31/33/35/52/58"): ["31/33/35/52/58", "Genotype 52 positive"],
+    ("hpv", "high risk"): ["Positive", "hrHPV +ve", "Detected", "Other HR (non-16/18)", "+"],
+    ("hpv", "low risk"): ["Low-risk", "Positive (Type 6)", "6/11"],
+    ("hpv", "negative"): ["Not detected", "Negative for high-risk HPV", "HR-HPV neg", "-ve"],
+    ("hpv", None): ["Invalid", "Not done", "N/A", "-"],
+    ("hpv", "refused"): ["16 negative", "HPV16-", "Negative (16/18)", "not 16", "99", "16?", "1"],
+    ("cytology", "unsatisfactory"): ["Unsatisfactory", "Unsatisfactory for evaluation"],
+    ("cytology", "NILM"): ["Normal", "Negative for intraepithelial lesion or malignancy (NILM)"],
+    ("cytology", "ASC-US"): ["ASCUS", "Atypical squamous cells of undetermined significance"],
+    ("cytology", "ASC-H"): ["asc h", "Atypical squamous cells, cannot exclude HSIL (ASC-H)"],
+    ("cytology", "LSIL"): ["Low-grade squamous intraepithelial lesion (LSIL)", "Low grade SIL"],
+    ("cytology", "HSIL"): ["HSIL, Unspecified", "High grade squamous intraepithelial lesion"],
+    ("cytology", "AGC"): ["AGC-NOS", "Atypical glandular cells, favor neoplastic"],
+    ("cytology", "AIS"): ["AIS", "Endocervical adenocarcinoma in situ"],
+    ("cytology", "carcinoma"): ["Squamous cell carcinoma", "Adenocarcinoma", "carcinoma"],
+    ("cytology", "refused"): ["LSIL, cannot exclude HSIL", "No carcinoma", "Abnormal", "HSIL?"],
+}
+
+
+@pytest.mark.parametrize(("column", "value"), LABORATORY)
+def test_results_as_laboratories_word_them(tmp_path, column, value):
+    (white := tmp_path / "a.jpg").touch()
+    texts = LABORATORY[column, value]
+    rows = [{"patient": "A", "white": white, column: text} for text in texts]
+    visits, problems = read_rows(manifest_of(tmp_path, rows))
+    read = [(term := getattr(visit, column)) and term.value for visit in visits]
+    for row, cause in problems:
+        assert f"unknown {column}" in cause
+        read[row - 2] = "refused"
+    assert dict(zip(texts, read, strict=True)) == dict.fromkeys(texts, value)
+
+
 def imported(tmp_path, kind, names, source=""):
     for name in names:
         (path := tmp_path / kind / name).parent.mkdir(parents=True, exist_ok=True)
@@ -126,6 +161,16 @@ def test_annocerv(tmp_path):
     )
     assert [visit.row.cells["swede"] for visit in (first, twin)] == ["4", "7"]
     assert np.count_nonzero(read_picture(first.mask)[..., 0]) == 100
+
+
+@pytest.mark.parametrize(("gap", "share"), [(3, 0.25), (90, None)])
+def test_annocerv_closes_a_small_gap_and_takes_no_line_for_a_lesion(tmp_path, gap, share):
+    (case := tmp_path / "annocerv/dataset/Case 1").mkdir(parents=True)
+    outline = np.zeros((400, 600, 4), np.uint8)
+    cv2.rectangle(outline, (100, 100), (399, 299), (255, 0, 255, 255), 2)[90:110, 200:][:, :gap] = 0
+    Image.fromarray(outline).save(case / "C1Aceto (1).png")
+    (visit,) = imported(tmp_path, "annocerv", ["dataset/Case 1/C1Aceto (1).jpg"])
+    assert (visit.mask and round((read_picture(visit.mask) > 0).mean(), 2)) == share
 
 
 def test_malhari(tmp_path):
@@ -178,10 +223,11 @@ def test_iarc(tmp_path):
     assert second.histology is None
 
 
-# Rows 2 to 5 of columns 3 to 5. The text is pycocotools' encoding of those runs.
+# Rows 2 to 5 of columns 3 to 5. The text is pycocotools' encoding of those runs, and a polygon
+# runs along the pixels' edges, as its box does.
 @pytest.mark.parametrize(
     "shape",
-    [[[3, 2, 5, 2, 5, 5, 3, 5]], {"counts": [62, 4, 16, 4, 16, 4, 494]}, {"counts": "n14`0000n>"}],
+    [[[3, 2, 6, 2, 6, 6, 3, 6]], {"counts": [62, 4, 16, 4, 16, 4, 494]}, {"counts": "n14`0000n>"}],
 )
 def test_coco(tmp_path, shape):
     (tmp_path / "coco").mkdir()
