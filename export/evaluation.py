@@ -71,7 +71,7 @@ def evaluate(bundle: Bundle, visits: Sequence[Visit], *, repeats: bool = False) 
     for place, visit in enumerate(tqdm(visits, "assessing", mininterval=1)):
         found, dice, again = assess(bundle, visit, pair := visit.pair()), None, None
         if found.lesion and found.box and visit.mask:
-            truth = lesion_mask(visit.mask, pair.white, found.box, len(found.lesion.mask)) > 127
+            truth = lesion_mask(visit, pair.white, found.box, len(found.lesion.mask)) > 127
             dice = metrics.dice(found.lesion.mask, truth) if truth.any() else None
         if repeats and place % -(-len(visits) // _REPEATED) == 0:
             nudged = Pair(_nudged(pair.white), None if pair.green is None else _nudged(pair.green))

@@ -17,6 +17,7 @@ from colpo.device.analysis.models import locate
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.analysis.preprocessing import crop, overview
 from colpo.export.manifest import Visit
+from colpo.export.masks import read_mask
 from colpo.hw.sim.decoy import decoy
 from colpo.kernels import resample
 from colpo.kernels.arrays import Box, Picture
@@ -92,7 +93,7 @@ class Pairs(Examples):
             pair, size = visit.pair(), tools.settings.crop_size
             box, _ = locate(pair.white, tools.detector, tools.settings)
             white, green = crops(pair, box, tools.settings)
-            clear = 255 - lesion_mask(visit.mask, pair.white, box, size) if visit.mask else None
+            clear = 255 - lesion_mask(visit, pair.white, box, size) if visit.mask else None
             blank = np.zeros((size, size), np.uint8)
             label = np.array(labelled[visit])
             return white.filled, (green or white).filled, blank if clear is None else clear, label
@@ -112,8 +113,7 @@ class Outlines(Examples):
             white, size = read_picture(visit.white), tools.settings.outline_size
             box, _ = locate(white, tools.detector, tools.settings)
             small = resample(crop(white, box, tools.settings).filled, size, size)
-            assert visit.mask
-            return small, lesion_mask(visit.mask, white, box, size)
+            return small, lesion_mask(visit, white, box, size)
 
         super().__init__(scratch, map(make, _progress(visits)))
 
@@ -122,10 +122,10 @@ class Outlines(Examples):
         return _tint(picture, rng, 0.15), lesion
 
 
-def lesion_mask(path: Path, white: Picture, box: Box, size: int) -> Picture:
-    mask = read_picture(path)
-    lesion = (mask > mask.max() // 2) * np.uint8(255)  # some tools save a mask as 0 and 1
-    return np.asarray(resample(lesion, size, size, move_box(box, white, mask)).max(2))
+def lesion_mask(visit: Visit, white: Picture, box: Box, size: int) -> Picture:
+    assert visit.mask
+    lesion = np.dstack([read_mask(visit.mask, visit.white) * np.uint8(255)] * 3)
+    return np.asarray(resample(lesion, size, size, move_box(box, white, lesion)).max(2))
 
 
 def _progress(visits: Sequence[Visit]) -> Iterable[Visit]:

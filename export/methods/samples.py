@@ -70,7 +70,7 @@ def sample(visit: Visit, tools: Instruments) -> Sample:
     hours = None if visit.positive else set[int]()
     if visit.positive and visit.mask and found.whitening:
         size = tools.settings.crop_size
-        lesion = lesion_mask(visit.mask, pair.white, found.box, size) > 127
+        lesion = lesion_mask(visit, pair.white, found.box, size) > 127
         clock = hours_around(found.os, size) * found.whitening.region
         hours = {h for h in found.whitening.sectors if lesion[clock == h].mean() > _DISEASED_SHARE}
     sectors = found.whitening.sectors if found.whitening else {}
