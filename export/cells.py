@@ -9,7 +9,7 @@ from typing import TypeVar
 from colpo.kernels.arrays import Box
 
 _Term = TypeVar("_Term", bound=Enum)
-_UNKNOWN = ("", "unknown", "na", "n/a", "notdone", "none")
+_UNKNOWN = ("", "unknown", "na", "nan", "n/a", "notdone", "none")
 
 
 def term(kind: type[_Term], text: str) -> _Term | None:

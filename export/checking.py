@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from tqdm import tqdm
@@ -58,6 +59,7 @@ def check(path: Path) -> Checked:
     checked = Checked(path, *read_rows(path))
     for visit in tqdm(checked.visits, "checking", mininterval=1):
         _check_pictures(visit, checked)
+    _check_spellings(checked)
     prints = [one.fingerprint for one in checked.prints]
     for here, there in likeness.alike(prints, prints):
         first, second = checked.prints[here], checked.prints[there]
@@ -73,6 +75,18 @@ def sound(path: Path) -> Checked:
     if (checked := check(path)).problems:
         raise BadInput("\n".join(checked.lines(checked.problems)))
     return checked
+
+
+def _check_spellings(checked: Checked) -> None:
+    """One patient or site under two spellings could lie on both sides of a split."""
+    for column in ("patient", "site", "camera"):
+        first: dict[str, str] = {}
+        for visit in checked.visits:
+            name = getattr(visit, column) or ""
+            key = "".join(normalize("NFKC", name).casefold().split()).rstrip(".")
+            if (other := first.setdefault(key, name)) != name:
+                words = f"the {column} {name!r} counts apart from {other!r}"
+                checked.warnings.append((visit.row.number, words))
 
 
 def _check_pictures(visit: Visit, checked: Checked) -> None:

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import cv2
 import numpy as np
@@ -59,7 +60,9 @@ def _tile(visit: Visit) -> Image.Image:
         facts += ["no mask" if share is None else f"lesion {share:.1%}"]
         lines.append(", ".join(facts if visit.box else [*facts, "no box"]))
     for number, line in enumerate(lines):
-        ImageDraw.Draw(tile).text((0, number * _LINE), line, _INK, ImageFont.load_default(14))
+        # Pillow's own font has little beyond ASCII.
+        plain = normalize("NFKD", line.replace("×", "x")).encode("ascii", "ignore").decode()
+        ImageDraw.Draw(tile).text((0, number * _LINE), plain, _INK, ImageFont.load_default(14))
     return tile
 
 

@@ -13,13 +13,16 @@ _TYPES |= dict.fromkeys(["6", "11", "40", "42", "43", "44", "54", "61", "72", "8
 _BY_RISK = (*_GROUPS, Hpv.HIGH_RISK, Hpv.LOW_RISK)
 _POSITIVE, _NEGATIVE = "(pos(itive|itif|itivo)?|detected)", "(neg(ative|atif|ativo)?|notdetected)"
 _HIGH = "(highrisk|hr)"
-_NOT_16_18 = "((but)?(not|non)16(or|and)?18(45)?|16(or|and)?18negative)"
+_NOT_16_18 = "(but)?(not|non)16(or|and)?18(45)?"
+_UNTYPED = (
+    f"({_POSITIVE}|{_HIGH}|other|untyped|unspecified|{_NOT_16_18}|16(or|and)?18negative|"
+    "genotyping(notdone|unknown)|withnegativegenotyping)"
+)
 _HPV = {
     None: f"{_NO_RESULT}|invalid|indeterminate|insufficient|unsatisfactory",
     Hpv.NEGATIVE: f"{_HIGH}?{_NEGATIVE}|{_NEGATIVE}{_HIGH}",
     Hpv.LOW_RISK: f"{_POSITIVE}?(lowrisk|lr){_POSITIVE}?",
-    Hpv.HIGH_RISK: f"({_POSITIVE}|{_HIGH}|other|untyped|unspecified|{_NOT_16_18}|"
-    "genotyping(notdone|unknown)|withnegativegenotyping)+",
+    Hpv.HIGH_RISK: f"(?=.*{_POSITIVE}){_UNTYPED}+|(other)?{_HIGH}(other|untyped|{_NOT_16_18})?",
 }
 
 _CELLS = "squamous(cells?)?"

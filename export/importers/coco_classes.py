@@ -14,7 +14,7 @@ _LESION = (
     r"\b(lesions?|lesiones|aceto ?whit[a-z]+|aw[elr]?|cin|[lh]sil|ais|dysplasia|cancer|carcinoma)\b"
 )
 _NEITHER = (
-    r"\b(no|non|not|speculum|os|canal|mucus|blood|glare|specular|reflections?|scj|junction|tz|"
+    r"\b(speculum|os|canal|mucus|blood|glare|specular|reflections?|scj|junction|tz|"
     r"transformation|vaginal?|swab|iud|columnar|metaplasia|nabothian|artifacts?|background)\b"
 )
 
@@ -54,9 +54,13 @@ def _role(name: str) -> str | None:
     plain = normalize("NFKD", name).encode("ascii", "ignore").decode()
     words = " ".join(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", plain).lower()))
     cervix, lesion, neither = (re.search(kind, words) for kind in (_CERVIX, _LESION, _NEITHER))
-    if lesion:  # "cervix cancer" may be a whole cervix, and "lesion at os" is a lesion
-        return None if cervix or neither else "lesion"
-    return "neither" if neither else "cervix" if cervix else None
+    if neither and neither[0] in ("os", "canal"):  # of the cervix, but not the cervix
+        cervix = None
+    fits = {"cervix": cervix, "lesion": lesion, "neither": neither}
+    # "Cervix cancer" may be a whole cervix, and "no lesion" is no lesion: the user must say.
+    if sum(map(bool, fits.values())) != 1 or re.search(r"\b(no|non|not|without)\b", words):
+        return None
+    return next(role for role, fit in fits.items() if fit)
 
 
 def _all(names: Collection[str]) -> str:

@@ -166,6 +166,11 @@ def test_unknown_classes_are_named_by_the_user(run):
     assert_right(*run(content, "--cervix", "Col", "--lesion", "zone B"))
 
 
+@pytest.mark.parametrize("name", ["no lesion", "cervix cancer", "cervix with mucus"])
+def test_a_class_that_may_mean_two_things_is_asked_about(run, name):
+    assert f"whether {name} is" in run(coco([(name, CERVIX)]), status=2)
+
+
 def test_a_lesion_is_never_the_cervix(run):
     (visit,) = run(coco([("lesion", SPOT)]))
     assert visit.box is None and visit.mask

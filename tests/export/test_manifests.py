@@ -100,32 +100,43 @@ def test_a_manifest_as_people_save_it(phantoms, tmp_path, form):
     assert (visit.row.number, problems) == (4, [])
 
 
-LABORATORY = {
-    ("hpv", "16"): ["Positive (Type 16)", "HPV16+", "HPV 16 and 18 detected", "52, 16", "16/18"],
-    ("hpv", "18/45"): ["Positive (Type 18)", "HPV-45", "18/45", "Positive (types 6, 18)"],
-    ("hpv", "31/33/35/52/58"): ["31/33/35/52/58", "Genotype 52 positive"],
-    ("hpv", "high risk"): ["Positive", "hrHPV +ve", "Detected", "Other HR (non-16/18)", "+"],
-    ("hpv", "low risk"): ["Low-risk", "Positive (Type 6)", "6/11"],
-    ("hpv", "negative"): ["Not detected", "Negative for high-risk HPV", "HR-HPV neg", "-ve"],
-    ("hpv", None): ["Invalid", "Not done", "N/A", "-"],
-    ("hpv", "refused"): ["16 negative", "HPV16-", "Negative (16/18)", "not 16", "99", "16?", "1"],
-    ("cytology", "unsatisfactory"): ["Unsatisfactory", "Unsatisfactory for evaluation"],
-    ("cytology", "NILM"): ["Normal", "Negative for intraepithelial lesion or malignancy (NILM)"],
-    ("cytology", "ASC-US"): ["ASCUS", "Atypical squamous cells of undetermined significance"],
-    ("cytology", "ASC-H"): ["asc h", "Atypical squamous cells, cannot exclude HSIL (ASC-H)"],
-    ("cytology", "LSIL"): ["Low-grade squamous intraepithelial lesion (LSIL)", "Low grade SIL"],
-    ("cytology", "HSIL"): ["HSIL, Unspecified", "High grade squamous intraepithelial lesion"],
-    ("cytology", "AGC"): ["AGC-NOS", "Atypical glandular cells, favor neoplastic"],
-    ("cytology", "AIS"): ["AIS", "Endocervical adenocarcinoma in situ"],
-    ("cytology", "carcinoma"): ["Squamous cell carcinoma", "Adenocarcinoma", "carcinoma"],
-    ("cytology", "refused"): ["LSIL, cannot exclude HSIL", "No carcinoma", "Abnormal", "HSIL?"],
-}
+def test_one_name_in_two_spellings_draws_a_warning(phantoms, tmp_path):
+    rows = rows_of(phantoms, ("green", "before", "iodine", "mask"))[:3]
+    for row, patient, site in zip(rows, ("a7", "A7", "8"), ("Hill", "Hill", "HILL."), strict=True):
+        row |= {"patient": patient, "site": site}
+    assert check(manifest_of(tmp_path, rows)).warnings == [
+        (3, "the patient 'A7' counts apart from 'a7'"),
+        (4, "the site 'HILL.' counts apart from 'Hill'"),
+    ]
 
 
-@pytest.mark.parametrize(("column", "value"), LABORATORY)
-def test_results_as_laboratories_word_them(tmp_path, column, value):
+LABORATORY = [
+    ("hpv", "16", ["Positive (Type 16)", "HPV16+", "HPV 16 and 18 detected", "52, 16", "16/18"]),
+    ("hpv", "18/45", ["Positive (Type 18)", "HPV-45", "18/45", "Positive (types 6, 18)"]),
+    ("hpv", "31/33/35/52/58", ["31/33/35/52/58", "Genotype 52 positive"]),
+    ("hpv", "high risk", ["Positive", "hrHPV +ve", "Detected", "Other HR (non-16/18)", "+"]),
+    ("hpv", "low risk", ["Low-risk", "Positive (Type 6)", "6/11"]),
+    ("hpv", "negative", ["Not detected", "Negative for high-risk HPV", "HR-HPV neg", "-ve"]),
+    ("hpv", "high risk", ["HR positive, 16/18 negative", "Positive (genotyping not done)"]),
+    ("hpv", "refused", ["16/18 negative", "HR HPV 16/18 negative", "not 16/18", "Unspecified"]),
+    ("hpv", None, ["Invalid", "Not done", "N/A", "-"]),
+    ("hpv", "refused", ["16 negative", "HPV16-", "Negative (16/18)", "not 16", "99", "16?", "1"]),
+    ("cytology", "unsatisfactory", ["Unsatisfactory", "Unsatisfactory for evaluation"]),
+    ("cytology", "NILM", ["Normal", "Negative for intraepithelial lesion or malignancy (NILM)"]),
+    ("cytology", "ASC-US", ["ASCUS", "Atypical squamous cells of undetermined significance"]),
+    ("cytology", "ASC-H", ["asc h", "Atypical squamous cells, cannot exclude HSIL (ASC-H)"]),
+    ("cytology", "LSIL", ["Low-grade squamous intraepithelial lesion (LSIL)", "Low grade SIL"]),
+    ("cytology", "HSIL", ["HSIL, Unspecified", "High grade squamous intraepithelial lesion"]),
+    ("cytology", "AGC", ["AGC-NOS", "Atypical glandular cells, favor neoplastic"]),
+    ("cytology", "AIS", ["AIS", "Endocervical adenocarcinoma in situ"]),
+    ("cytology", "carcinoma", ["Squamous cell carcinoma", "Adenocarcinoma", "carcinoma"]),
+    ("cytology", "refused", ["LSIL, cannot exclude HSIL", "No carcinoma", "Abnormal", "HSIL?"]),
+]
+
+
+@pytest.mark.parametrize(("column", "value", "texts"), LABORATORY)
+def test_results_as_laboratories_word_them(tmp_path, column, value, texts):
     (white := tmp_path / "a.jpg").touch()
-    texts = LABORATORY[column, value]
     rows = [{"patient": "A", "white": white, column: text} for text in texts]
     visits, problems = read_rows(manifest_of(tmp_path, rows))
     read = [(term := getattr(visit, column)) and term.value for visit in visits]
