@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from benchmarks.measuring import Result, peak_megabytes
 from colpo.device import script
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.qa import facts, indicators, keys, layout
+from colpo.device.qa import facts, keys, layout, totals
 from colpo.device.qa.parcel import Packing
 from colpo.device.records.photos import exam_folder
 from colpo.device.settings import Quality
@@ -48,27 +48,24 @@ def export_memory(folder, programme, count):
 
 
 def write_sticks(folder, programme):
-    """Ten sticks of 100 devices of 1,000 exams. The devices share their totals' figures."""
+    """Ten sticks of 100 devices of 1,000 exams."""
     days = [(NOW - timedelta(days=400 - n // 3)).date().isoformat() for n in range(1000)]
-    exams = [made_up("@@@@" + str(n), day, n % 9 == 0, Outcome.LOW) for n, day in enumerate(days)]
-    exams = [replace(exam, id=f"aaaaaaaa{n:024x}") for n, exam in enumerate(exams)]
-    slim = [facts.facts(n, n + 1, exam) for n, exam in enumerate(exams)]
-    facts.assign_months(slim, NOW.date())
-    rows = msgspec.json.encode([layout.Row(n, n + 1, exam) for n, exam in enumerate(exams)])
-    figures = {"cells": indicators.tally(slim), "drift": indicators.drift(slim), "health": []}
+    exams = [made_up(str(n), day, n % 9 == 0, Outcome.LOW) for n, day in enumerate(days)]
     for number in range(1000):
         (stick := folder / f"stick-{number // 100}").mkdir(exist_ok=True)
-        name, tag = f"device-{number:08x}", f"{number:08x}".encode()
-        head = {"device": name, "revision": 1000, "exported": NOW, "exams": 1000, "encrypted": True}
-        totals = indicators.Totals(**head, exams_left=9, quality=Quality(), **figures)
-        own = rows.replace(b"aaaaaaaa", tag).replace(b"@@@@", tag).replace(b"Hill", tag)
-        for place, file, data in (
-            (name, layout.TOTALS, msgspec.json.encode(totals)),
-            (f"{name}/batch-00001000-0000", layout.ROWS, programme.encrypt(own)),
-        ):
-            packing = Packing(stick / layout.EXPORTS / place, stick)
-            packing.add(file, data)
-            packing.seal()
+        name = f"device-{number:08x}"
+        own = [replace(e, id=f"{number:08x}{n:024x}", site=name) for n, e in enumerate(exams)]
+        rows = [layout.Row(n, n + 1, exam) for n, exam in enumerate(own)]
+        slim = [facts.facts(row.number, row.revision, row.exam) for row in rows]
+        head = {"device": name, "exported": NOW, "encrypted": True, "exams_left": 9, "health": []}
+        clear = totals.Totals(**head, quality=Quality(), begun=totals.begun(slim, NOW.date()))
+        packing = Packing(stick / layout.EXPORTS / name, stick)
+        packing.add(layout.TOTALS, msgspec.json.encode(clear))
+        packing.add(layout.FACTS, programme.encrypt(msgspec.json.encode(slim)))
+        packing.seal()
+        packing = Packing(packing.folder / "batch-00001000-0000", stick)
+        packing.add(layout.ROWS, programme.encrypt(msgspec.json.encode(rows)))
+        packing.seal()
 
 
 def report_seconds(folder, count):

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 
 from colpo.device.exam import machine, steps, terms
 from colpo.device.exam.events import Abandon, Act, Answer, Event, Move
-from colpo.device.exam.record import Exam, Step
+from colpo.device.exam.questions import QUESTIONS, Step
+from colpo.device.exam.record import Exam
 from colpo.device.station.station import Station
 
 ANSWERS: Mapping[Step, object] = {
@@ -73,7 +74,7 @@ def _aim(station: Station, state: machine.State) -> None:
 
 def _next_event(state: machine.State, answers: Mapping[Step, object]) -> Event:
     step = state.exam.step
-    if step in steps.QUESTIONS:
+    if step in QUESTIONS:
         known = step in answers and steps.accepts(step, state.exam, answers[step])
         return Answer(step, answers[step] if known else steps.choices(step, state.exam)[0])
     if state.reviewing:

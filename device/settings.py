@@ -62,8 +62,9 @@ class Board(Table, frozen=True):
 
 
 class Quality(Table, frozen=True):
-    """The bands of the QA report, in percent, and the programme's names in DHIS2."""
+    """How the programme counts: its bands, in percent, and its names in DHIS2."""
 
+    shared_numbers: bool = False  # whether one number means one woman at every site
     first_screen_positivity: tuple[_Percent, _Percent] = (5, 25)  # PEPFAR's
     hpv_positive_positivity: tuple[_Percent, _Percent] = (40, 55)
     eligible_treated: tuple[_Percent, _Percent] = (90, 100)

@@ -45,5 +45,7 @@ class Reason(Enum):
         "The pictures before and after acid do not match. Whitening is not measured."
     )
     POOR_IODINE = N_("The iodine picture is too poor to measure.")
+    INADEQUATE = N_("The exam is inadequate, so disease cannot be ruled out. Repeat it, or refer.")
+    ZONE_NOT_SEEN = N_("The whole zone was not seen, so disease in the canal is not ruled out.")
     BORDERLINE = N_("The score lies between low and high. Use your own judgement.")
     DISAGREEMENT = N_("Views of this cervix give different results. Use your own judgement.")

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from colpo.device.exam.record import Result, Shot, Step, Study
+from colpo.device.exam.questions import Step
+from colpo.device.exam.record import Result, Shot, Study
 from colpo.device.exam.terms import Abandonment
 from colpo.hw.parts import Reagent
 
@@ -17,6 +18,7 @@ class Move(Enum):
     KEEP = auto()
     RETAKE = auto()
     ACID_AGAIN = auto()
+    NO_ACID = auto()  # she sees a growth or an ulcer
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class Answer:
 @dataclass(frozen=True)
 class Abandon:
     reason: Abandonment
+
+
+@dataclass(frozen=True)
+class Renumber:
+    patient: str
 
 
 @dataclass(frozen=True)
@@ -102,6 +109,6 @@ class Applied:
     reagent: Reagent
 
 
-_Hers = Act | Answer | Abandon | PlaceOs
+_Hers = Act | Answer | Abandon | Renumber | PlaceOs
 Event = _Hers | Tick | Captured | CaptureFailed | Analysed | Studied | StudyFailed
 Command = Capture | Beep | Applied

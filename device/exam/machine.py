@@ -21,12 +21,14 @@ from colpo.device.exam.events import (
     Event,
     Move,
     PlaceOs,
+    Renumber,
     Studied,
     StudyFailed,
     Tick,
 )
 from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.record import Exam, Result, Shot, Step, Study
+from colpo.device.exam.questions import QUESTIONS, Step
+from colpo.device.exam.record import Exam, Result, Shot, Study
 from colpo.device.exam.terms import Abandonment
 from colpo.hw.parts import Reagent
 
@@ -77,6 +79,8 @@ def resume(exam: Exam, protocol: Protocol) -> State:
         for shot in exam.shots
     )
     exam = replace(exam, shots=shots)
+    if exam.step in QUESTIONS and not steps.choices(exam.step, exam):  # begun under older rules
+        exam = replace(exam, step=steps.following(exam.step, exam, protocol))
     # Not tried again: whatever stopped it might stop the device again, for ever.
     return State(_unstudied(exam) if exam.awaits_study else exam, protocol)
 
@@ -93,13 +97,14 @@ def moves(state: State) -> set[Move]:
         # A broken camera must not stop her finishing the exam by eye.
         onward = taken or state.capture_failed or not state.live
     else:
-        onward = step not in steps.QUESTIONS and not (step is Step.RESULT and exam.analysing)
+        onward = step not in QUESTIONS and not (step is Step.RESULT and exam.analysing)
     allowed = {
         Move.FORWARD: onward,
         Move.BACK: step is not steps.ORDER[0],
         Move.SKIP: bool(steps.skipped_with(step, exam, state.protocol)),
         Move.CAPTURE: state.live,
         Move.ACID_AGAIN: step is Step.ACID and state.live,
+        Move.NO_ACID: step is Step.APPLY_ACID,
     }
     return {move for move, may in allowed.items() if may}
 
@@ -126,6 +131,8 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
             return _close(refused, Abandonment.NO_CONSENT), ()
         case Answer(step, value) if step is exam.step and steps.accepts(step, exam, value):
             return _leave(replace(state, exam=steps.answered(exam, step, value)), step), ()
+        case Renumber(patient):
+            return replace(state, exam=replace(exam, patient=patient)), ()
         case Abandon(reason) if not state.capturing:
             return _close(state, reason), ()
         case Captured(ticket, shot) if ticket == state.capturing:
@@ -163,10 +170,7 @@ def _act(state: State, move: Move, now_s: float) -> Transition:
 
 
 def _leave(state: State, step: Step) -> State:
-    """Go on to the next step. Answers that no longer apply on the way there are dropped."""
-    target = steps.following(step, state.exam, state.protocol)
-    passed = steps.ORDER[steps.ORDER.index(step) + 1 : steps.ORDER.index(target)]
-    return _enter(replace(state, exam=_forget(state.exam, passed)), target)
+    return _enter(state, steps.following(step, state.exam, state.protocol))
 
 
 def _enter(state: State, step: Step) -> State:
@@ -182,7 +186,7 @@ def _close(state: State, reason: Abandonment) -> State:
 
 def _forget(exam: Exam, passed: list[Step]) -> Exam:
     for step in passed:
-        if step in steps.QUESTIONS:
+        if step in QUESTIONS:
             exam = steps.answered(exam, step, None)
     return exam
 

@@ -4,19 +4,15 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from colpo.device.exam.questions import Section, section
+
 Use = Literal["required", "optional", "off"]
 _Seconds = Annotated[int, msgspec.Meta(ge=0, le=600)]
+_INTAKE = tuple(step.value for step in section(Section.INTAKE))
 
 
 class Protocol(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    ask: tuple[Literal["age", "visit_type", "hiv", "pregnant", "hpv", "cytology"], ...] = (
-        "age",
-        "visit_type",
-        "hiv",
-        "pregnant",
-        "hpv",
-        "cytology",
-    )
+    ask: tuple[str, ...] = _INTAKE
     before_acid: Use = "required"
     iodine: Use = "optional"
     swede: Use = "optional"
@@ -29,6 +25,8 @@ class Protocol(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     burst: Annotated[int, msgspec.Meta(ge=1, le=5)] = 3
 
     def __post_init__(self) -> None:
+        if unknown := set(self.ask) - set(_INTAKE):
+            raise ValueError(f"ask has {min(unknown)!r}, which is not among {', '.join(_INTAKE)}")
         opens, closes = self.window_s
         if opens >= closes:
             raise ValueError("window_s must open before it closes")

@@ -2,57 +2,18 @@
 
 import zlib
 from datetime import datetime
-from enum import Enum
 from typing import Annotated
 
 import msgspec
 
 from colpo.device.analysis.outcome import Outcome, Reason
+from colpo.device.exam import rules
+from colpo.device.exam.questions import Step
 from colpo.device.exam.terms import Abandonment, Answers, Decision, Impression
 from colpo.hw.parts import Exposure, Light, Reagent
 
 _ReasonName = Annotated[str, msgspec.Meta(pattern=rf"\A({'|'.join(Reason.__members__)})\Z")]
 _FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z]+-[0-9a-f]{16}\.jpg\Z")]
-
-
-class Step(Enum):
-    """In the order of an exam. A question's value is its field in `Answers`."""
-
-    CONSENT_CARE = "consent_care"
-    CONSENT_REVIEW = "consent_review"
-    CONSENT_TRAINING = "consent_training"
-    AGE = "age"
-    VISIT_TYPE = "visit_type"
-    HIV = "hiv"
-    PREGNANT = "pregnant"
-    HPV = "hpv"
-    CYTOLOGY = "cytology"
-    BEFORE_ACID = "before_acid"
-    APPLY_ACID = "apply_acid"
-    ACID = "acid"
-    APPLY_IODINE = "apply_iodine"
-    IODINE = "iodine"
-    ADEQUACY = "adequacy"
-    JUNCTION = "junction"
-    ZONE_TYPE = "zone_type"
-    SWEDE_WHITENING = "swede_whitening"
-    SWEDE_MARGINS = "swede_margins"
-    SWEDE_VESSELS = "swede_vessels"
-    SWEDE_SIZE = "swede_size"
-    SWEDE_IODINE = "swede_iodine"
-    IMPRESSION = "impression"
-    POSITIONS = "positions"
-    RESULT = "result"
-    GLANDULAR = "glandular"
-    LESION_VISIBLE = "lesion_visible"
-    LESION_SMALL = "lesion_small"
-    WITHIN_REACH = "within_reach"
-    DECISION = "decision"
-    SUMMARY = "summary"
-    CLOSED = "closed"
-    REFERRAL = "referral"  # answered weeks later, as a correction
-
-
 _AFTER_PICTURES = frozenset(
     list(Step)[list(Step).index(Step.ADEQUACY) : list(Step).index(Step.CLOSED)]
 )
@@ -136,15 +97,28 @@ class Exam(msgspec.Struct, frozen=True):
         return self.step is Step.CLOSED
 
     @property
+    def stopped(self) -> Abandonment | None:
+        """Why it does not count as an exam. Consent may be withdrawn long after it closed."""
+        return Abandonment.NO_CONSENT if self.answers.consent_care is False else self.abandoned
+
+    @property
     def completed(self) -> bool:
-        return self.closed and not self.abandoned
+        return self.closed and not self.stopped
+
+    @property
+    def misnumbered(self) -> bool:
+        """Its number is another woman's, so it belongs in nobody's history."""
+        return self.abandoned is Abandonment.WRONG_NUMBER
+
+    @property
+    def ablated(self) -> bool:
+        if self.answers.decision is Decision.ABLATE:
+            return self.closed and not self.abandoned
+        return bool(self.answers.ablated)
 
     @property
     def referral_open(self) -> bool:
-        referred = self.answers.decision is Decision.REFER
-        # An exam that broke off at suspected cancer must not be forgotten either.
-        dropped = bool(self.abandoned) and self.answers.impression is Impression.CANCER
-        return self.closed and (referred or dropped) and self.answers.referral is None
+        return self.closed and rules.needs_referral(self.answers) and self.answers.referral is None
 
     @property
     def basis(self) -> str:
@@ -177,7 +151,8 @@ class Exam(msgspec.Struct, frozen=True):
         """The model's word on the whole exam. None until she has given hers (safety rule 3).
 
         Low needs every kept pair in the time window to be low. A retake does not erase an
-        earlier pair's outcome, so retaking until the result is low gives `indeterminate`.
+        earlier pair's outcome, so retaking until the result is low gives `indeterminate`. Nor is
+        an exam low if she could not judge it, or could not see the whole zone.
         """
         if self.blind_impression is None or self.awaits_result:
             return None
@@ -194,5 +169,9 @@ class Exam(msgspec.Struct, frozen=True):
             return Outcome.INDETERMINATE, (Reason.DISAGREEMENT,)
         gravest = (Outcome.HIGH, Outcome.INDETERMINATE, Outcome.NOT_ASSESSED, Outcome.LOW)
         outcome = next(outcome for outcome in gravest if outcome in outcomes)
+        if outcome is Outcome.LOW and rules.inadequate(self.answers):
+            return Outcome.NOT_ASSESSED, (Reason.INADEQUATE,)
+        if outcome is Outcome.LOW and not rules.whole_zone_seen(self.answers):
+            return Outcome.NOT_ASSESSED, (Reason.ZONE_NOT_SEEN,)
         names = (name for result in results if result.outcome is outcome for name in result.reasons)
         return outcome, tuple(Reason[name] for name in dict.fromkeys(names))

@@ -63,6 +63,11 @@ class Impression(Enum):
     NEGATIVE = "negative"
     POSITIVE = "positive"
     CANCER = "suspected cancer"
+    UNJUDGED = "cannot be judged"
+
+    @property
+    def positive(self) -> bool | None:
+        return None if self is Impression.UNJUDGED else self is not Impression.NEGATIVE
 
 
 class Decision(Enum):
@@ -117,7 +122,10 @@ class Answers(msgspec.Struct, frozen=True, omit_defaults=True):
     lesion_visible: bool | None = None  # fully, and outside the canal
     lesion_small: bool | None = None  # under 75% of the cervix
     within_reach: bool | None = None  # of the probe, for a zone of type 2
+    pregnancy_excluded: bool | None = None  # where intake left it unknown
+    old_enough: bool | None = None  # where she is not known to be of screening age
     decision: Decision | None = None
+    ablated: bool | None = None  # only where a correction has moved the decision off ablation
     referral: Referral | None = None
 
     @property
@@ -131,24 +139,3 @@ class Answers(msgspec.Struct, frozen=True, omit_defaults=True):
             self.swede_iodine,
         )
         return None if None in items else sum(item or 0 for item in items)
-
-    @property
-    def ablation_ruled_out(self) -> bool:
-        """By what is known before the checklist."""
-        return (
-            self.impression is Impression.CANCER
-            or self.adequacy is not Adequacy.ADEQUATE
-            or self.zone_type not in (1, 2)
-            or self.cytology in (Cytology.AGC, Cytology.AIS, Cytology.CARCINOMA)
-            or self.pregnant is True
-        )
-
-    @property
-    def eligible_for_ablation(self) -> bool:
-        return (
-            not self.ablation_ruled_out
-            and self.glandular is False
-            and self.lesion_visible is True
-            and self.lesion_small is True
-            and (self.zone_type == 1 or self.within_reach is True)
-        )

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.diagnosis import Diagnosis
 from colpo.device.exam.terms import Impression
-from colpo.device.qa.facts import Facts
+from colpo.device.qa.census import Visit
 
 JUDGES = ("Nurse", "Model", "Reviewer", "Histology")
-_POSITIVE: dict[object, bool] = {
-    **{impression: impression is not Impression.NEGATIVE for impression in Impression},
+_POSITIVE: dict[object, bool | None] = {
+    **{impression: impression.positive for impression in Impression},
     **{grade: grade.positive for grade in Diagnosis},
     Outcome.LOW: False,
     Outcome.HIGH: True,
@@ -19,16 +19,17 @@ _POSITIVE: dict[object, bool] = {
 
 
 def compare(
-    exams: Sequence[Facts], grades: Mapping[str, Impression], histology: Mapping[str, Diagnosis]
+    visits: Sequence[Visit], grades: Mapping[str, Impression], histology: Mapping[str, Diagnosis]
 ) -> tuple[dict[str, list[int]], list[tuple[object, ...]]]:
     """A two-by-two table for each pair of judges, and the exams on which any differ."""
     patterns, disagreements = Counter[tuple[bool | None, ...]](), []
-    for exam in exams:
-        if exam.completed:
+    for visit in visits:
+        if not (exam := visit.exam).stopped or visit.result:
             words = exam.blind_impression, exam.outcome, grades.get(exam.id), histology.get(exam.id)
             patterns[pattern := tuple(map(_POSITIVE.get, words))] += 1
             if True in pattern and False in pattern:
-                disagreements.append((exam.patient, exam.day, exam.operator, *map(_words, words)))
+                who = exam.patient, exam.day, visit.heading.site, exam.operator
+                disagreements.append((*who, *map(_words, words)))
     tables = {}
     for first, second in itertools.combinations(range(len(JUDGES)), 2):
         table = [0, 0, 0, 0]

@@ -42,10 +42,12 @@ def add_commands(qa: argparse.ArgumentParser) -> None:
     export = add(_export, "write the QA export to a stick", "stick --data --config")
     export.add_argument("--all", action="store_true", help="everything again, for a lost stick")
     report = add(_report, "merge sticks into one report", "sticks --out --histology --grades")
-    report.add_argument("--key", type=Path, metavar="FILE", help="adds lists and the gallery")
+    report.add_argument("--key", type=Path, metavar="FILE", help="opens all about the women")
+    report.add_argument("--csv", type=Path, metavar="DIR", help="also write the spreadsheets here")
     report.add_argument("--gallery", type=int, default=60, metavar="N", help="visits to grade")
     visit = add(_visit, "write a referral sheet and DICOM files", "sticks --key --out")
     visit.add_argument("--patient", required=True)
+    visit.add_argument("--site", help="where two sites have that number")
     visit.add_argument("--date", type=date.fromisoformat, metavar="YYYY-MM-DD")
     manifest = add(_manifest, "write a training manifest", "sticks --key --out --histology")
     manifest.add_argument("--simulated", action="store_true", help="of simulated exams instead")
@@ -83,18 +85,23 @@ def _export(args: _Args) -> None:
 
 
 def _report(args: _Args) -> None:
-    from colpo.device.qa import joining, report
+    from colpo.device.qa import figures, joining, report
     from colpo.device.qa.keys import SecretKey
+    from colpo.device.qa.spreadsheets import spreadsheets
     from colpo.device.qa.sticks import Sticks
 
     if not args.key and (args.histology or args.grades):
         raise BadInput("--histology and --grades need --key, to find each patient's exam")
     sticks = Sticks(args.sticks, SecretKey(args.key) if args.key else None)
-    histology = joining.join_histology(args.histology, sticks.exams, args.dates)
-    grades = joining.join_grades(args.grades, sticks.exams, args.dates)
-    devices = [totals for _, totals in sorted(sticks.totals.items())]
-    sources = report.Sources(devices, sticks if args.key else None, histology, grades, args.gallery)
+    histology = joining.join_histology(args.histology, sticks.visits, args.dates)
+    grades = joining.join_grades(args.grades, sticks.visits, args.dates)
+    counted = figures.of_sticks(sticks)
+    sources = report.Sources(counted, sticks if args.key else None, histology, grades, args.gallery)
     args.out.write_text(report.render(sources), encoding="utf-8")
+    if args.csv:
+        args.csv.mkdir(parents=True, exist_ok=True)
+        for name, content in spreadsheets(counted).items():
+            (args.csv / name).write_bytes(content)
     sys.stderr.writelines(f"Not joined: {line}\n" for line in histology.left_out + grades.left_out)
     joined = f"{len(histology.values)} histology results and {len(grades.values)} grades"
     print(f"Wrote {args.out}, with {joined}.")
@@ -103,10 +110,12 @@ def _report(args: _Args) -> None:
 def _visit(args: _Args) -> None:
     from colpo.device.qa.keys import SecretKey
     from colpo.device.qa.sticks import Sticks
-    from colpo.device.qa.visit import write_visit
+    from colpo.device.qa.visit import choose_visit, write_visit
 
-    exam = write_visit(Sticks(args.sticks, SecretKey(args.key)), args.patient, args.date, args.out)
-    print(f"Wrote her visit of {exam.started.date()} to {args.out}.")
+    sticks = Sticks(args.sticks, SecretKey(args.key))
+    visit, others = choose_visit(sticks.visits, args.patient, args.site, args.date)
+    write_visit(sticks, visit, others, args.out)
+    print(f"Wrote her visit of {visit.exam.day} at {visit.heading.site} to {args.out}.")
 
 
 def _manifest(args: _Args) -> None:
@@ -118,8 +127,11 @@ def _manifest(args: _Args) -> None:
     if not args.histology:
         raise BadInput("a manifest needs --histology")
     sticks = Sticks(args.sticks, key := SecretKey(args.key))
-    histology = join_histology(args.histology, sticks.exams, args.dates)
+    histology = join_histology(args.histology, sticks.visits, args.dates)
     sys.stderr.writelines(f"Not joined: {line}\n" for line in histology.left_out)
+    labelled = (visit.exam for visit in sticks.visits if visit.exam.id in histology.values)
+    if elsewhere := sum(map(sticks.is_elsewhere, labelled)):
+        print(f"Left out: {elsewhere} visits whose pictures are on other sticks.", file=sys.stderr)
     count = write_training_set(sticks, key, histology.values, args.out, simulated=args.simulated)
     print(f"Wrote {args.out / 'manifest.csv'}: {count} visits with histology and consent.")
 

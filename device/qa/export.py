@@ -1,4 +1,4 @@
-"""From the device to a stick: totals in the clear; rows and pictures only encrypted (rule 7)."""
+"""From the device to a stick. Everything about the women is encrypted (safety rule 7)."""
 
 import secrets
 import shutil
@@ -9,16 +9,24 @@ from datetime import datetime
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam
-from colpo.device.exam.terms import Abandonment, Answers
-from colpo.device.qa import facts, indicators, keys, report
-from colpo.device.qa.indicators import Totals
-from colpo.device.qa.layout import AUDIT, BATCH, ROWS, TOTALS, Row, device_folder, picture_name
+from colpo.device.qa import figures, keys, report, spreadsheets
+from colpo.device.qa.consent import as_consented, shares_pictures
+from colpo.device.qa.facts import facts
+from colpo.device.qa.layout import (
+    AUDIT,
+    BATCH,
+    FACTS,
+    ROWS,
+    TOTALS,
+    Row,
+    device_folder,
+    picture_name,
+)
 from colpo.device.qa.parcel import HASHES, Packing
-from colpo.device.qa.spreadsheets import spreadsheets
+from colpo.device.qa.totals import Totals, begun
 from colpo.device.records.durable import read_json, write_file
 from colpo.device.records.photos import exams_left, photo_bytes
 from colpo.device.records.store import EXPORTED, Records
@@ -56,9 +64,7 @@ def export(
     """Only what is new since the last export, unless `everything` is asked for."""
     with closing(Records(data)) as records:
         folder, programme = device_folder(stick, data), keys.enrolled(data)
-        _write_totals(
-            Packing(folder, stick), _totals(records, folder.name, quality, now, programme)
-        )
+        _write_totals(Packing(folder, stick), records, quality, now, programme)
         if not programme:
             return Exported(0, False, 0)
         for leftover in folder.iterdir():
@@ -68,8 +74,9 @@ def export(
         since = mark.revision if mark.encrypt_to == programme.encrypt_to and not everything else 0
         total, done, damaged = records.count_closed_since(since), 0, 0
         while batch := records.closed_since(since, _BATCH):
-            packing = Packing(folder / f"batch-{batch[-1][1]:08}-{secrets.token_hex(2)}", stick)
-            rows = [Row(number, revision, _consented(exam)) for number, revision, exam in batch]
+            name = f"batch-{now:%Y%m%d%H%M%S}{done:06}-{secrets.token_hex(2)}"
+            packing = Packing(folder / name, stick)
+            rows = [Row(number, revision, as_consented(exam)) for number, revision, exam in batch]
             for row in rows:
                 damaged += _pack_pictures(packing, data, row.exam, programme)
                 progress(done := done + 1, total)
@@ -83,47 +90,41 @@ def export(
     return Exported(done, True, damaged)
 
 
-def _totals(
-    records: Records, device: str, quality: Quality, now: datetime, programme: keys.Programme | None
-) -> Totals:
-    exams = [facts.facts(*row) for row in records.all_exams() if row[2].closed]
-    facts.assign_months(exams, now.date())
-    return Totals(
-        device=device,
-        revision=max((exam.revision for exam in exams), default=0),
+def _write_totals(
+    packing: Packing,
+    records: Records,
+    quality: Quality,
+    now: datetime,
+    programme: keys.Programme | None,
+) -> None:
+    exams = [facts(*row) for row in records.all_exams() if row[2].closed]
+    totals = Totals(
+        device=packing.folder.name,
         exported=now,
-        exams=len(exams),
         encrypted=bool(programme),
         exams_left=exams_left(records.folder),
         quality=quality,
-        cells=indicators.tally(exams),
-        drift=indicators.drift(exams),
+        begun=begun(exams, now.date()),
         health=records.health(),
     )
-
-
-def _write_totals(packing: Packing, totals: Totals) -> None:
-    page = report.render(report.Sources([totals]))
-    files = spreadsheets(totals) | {
+    clear = figures.of_device(totals)
+    files = spreadsheets.spreadsheets(clear) | {
+        "health.csv": spreadsheets.health(totals),
+        "report.html": report.render(report.Sources(clear)).encode(),
         TOTALS: msgspec.json.encode(totals),
-        "report.html": page.encode(),
     }
+    if programme:
+        files[FACTS] = programme.encrypt(msgspec.json.encode(exams))
+    (packing.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear
     for name, content in files.items():
         packing.add(name, content)
     packing.seal()
 
 
-def _consented(exam: Exam) -> Exam:
-    """With no consent to care, only the fact of a visit leaves the device."""
-    if exam.answers.consent_care and exam.abandoned is not Abandonment.NO_CONSENT:
-        return exam
-    return replace(exam, patient="", answers=Answers(consent_care=False), shots=())
-
-
 def _pack_pictures(packing: Packing, data: Path, exam: Exam, programme: keys.Programme) -> int:
     """Returns how many are damaged on the device. They must not hold up the rest."""
     damaged = 0
-    if exam.answers.consent_review or exam.answers.consent_training:
+    if shares_pictures(exam.answers):
         for photo in (photo for shot in exam.shots for photo in shot.photos):
             try:
                 encoded = photo_bytes(data, exam.id, photo)
@@ -135,10 +136,10 @@ def _pack_pictures(packing: Packing, data: Path, exam: Exam, programme: keys.Pro
 
 
 def _audit(records: Records, exam: Exam) -> list[dict[str, object]]:
-    """Who did what and when, with each answer that it changed."""
+    """Who did what and when, with each answer or number that it changed."""
     entries, before = [], dict[str, object]()
     for revision in records.revisions(exam.id) if exam.patient else ():
-        after = msgspec.to_builtins(revision.exam.answers)
+        after = msgspec.to_builtins(revision.exam.answers) | {"patient": revision.exam.patient}
         changed = sorted(key for key in before.keys() | after if before.get(key) != after.get(key))
         entries.append(
             {

@@ -1,60 +1,54 @@
-"""The little of each exam that indicators need, so that a million fit in memory."""
+"""The little of each exam that indicators and lists need, so that a million fit in memory."""
 
 import bisect
 import sys
 from collections.abc import Sequence
 from datetime import date
+from typing import Annotated
 
 import msgspec
 
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.exam.record import Exam
-from colpo.device.exam.terms import Answers, Impression
+from colpo.device.exam.terms import Abandonment, Answers, Impression
+from colpo.device.qa.consent import as_consented
 from colpo.device.station.calendar import EARLIEST
 from colpo.hw.parts import Reagent
 
 UNKNOWN_MONTH = "unknown"
+PICTURES = ("presses", "retakes", "faulty_pictures", "acid_pairs", "pairs_outside_window")
 MEASURES = ("exposure", "red_to_green", "blue_to_green", "focus", "score")
 
+_Count = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
+_Measure = Annotated[float, msgspec.Meta(ge=0, le=1e12)] | None
 
-class Facts(msgspec.Struct, gc=False):
+
+class Facts(msgspec.Struct, frozen=True, gc=False):
+    """Of a closed exam. Every export carries those of all the device's exams, encrypted."""
+
     id: str
-    number: int
+    number: int  # its place among the device's exams
     revision: int
-    patient: str
+    patient: str  # empty without her consent
     day: date
     site: str
     operator: str
     simulated: bool
-    completed: bool
+    stopped: Abandonment | None
+    ablated: bool
     referral_open: bool
     answers: Answers
     blind_impression: Impression | None
     outcome: Outcome | None
-    pictures: tuple[int, ...]  # the counts that `indicators.PICTURES` names
-    measures: tuple[float | None, ...]  # MEASURES of its best pair after acid
-    month: str = UNKNOWN_MONTH
-
-    @property
-    def woman(self) -> tuple[bool, str]:
-        return self.simulated, self.patient.upper()
-
-    @property
-    def positive(self) -> bool:
-        return self.answers.impression is not Impression.NEGATIVE
+    pictures: tuple[_Count, _Count, _Count, _Count, _Count]  # PICTURES
+    measures: tuple[_Measure, _Measure, _Measure, _Measure, _Measure]  # MEASURES, after acid
 
 
 def facts(number: int, revision: int, exam: Exam) -> Facts:
+    exam = as_consented(exam)
     kept = [shot for shot in exam.shots if not shot.retaken]
     acid = [shot for shot in kept if shot.reagent is Reagent.ACID]
     faulty, late = sum(bool(shot.faults) for shot in kept), sum(not s.in_window for s in acid)
-    measures: tuple[float | None, ...] = (None,) * len(MEASURES)
-    if shot := exam.best_shot(Reagent.ACID):
-        white, (red, green, blue) = shot.photos[0], shot.photos[0].colour
-        exposure = white.exposure.microseconds
-        exposure = exposure and exposure * (white.exposure.gain or 1) / 1000
-        score = shot.result.raw_score if shot.result else None
-        measures = exposure, red / (green or 1), blue / (green or 1), white.sharpness, score
     verdict = exam.verdict
     return Facts(
         exam.id,
@@ -65,30 +59,47 @@ def facts(number: int, revision: int, exam: Exam) -> Facts:
         sys.intern(exam.site),
         sys.intern(exam.operator),
         exam.simulated,
-        exam.completed,
+        exam.stopped,
+        exam.ablated,
         exam.referral_open,
         exam.answers,
         exam.blind_impression,
         verdict[0] if verdict else None,
         (len(exam.shots), len(exam.shots) - len(kept), faulty, len(acid), late),
-        measures,
+        _measures(exam),
     )
 
 
-def assign_months(exams: Sequence[Facts], today: date) -> None:
-    """Give one device's exams, in their order, the months that can be believed.
+def believed_months(exams: Sequence[Facts], today: date) -> list[str]:
+    """The month of each of one device's exams, which are in their order.
 
     A date is not believed if it lies in the future, or off the longest run of dates that never
     goes backwards. A wrong clock then spoils no month's figures.
     """
+    months = [UNKNOWN_MONTH] * len(exams)
     for simulated in (False, True):
-        plausible = [e for e in exams if e.simulated == simulated and EARLIEST <= e.day <= today]
+        plausible = [
+            (place, exam.day)
+            for place, exam in enumerate(exams)
+            if exam.simulated == simulated and EARLIEST <= exam.day <= today
+        ]
         last_days: list[date] = []  # by length, the earliest day on which a run can end
         lengths = []
-        for exam in plausible:
-            lengths.append(length := bisect.bisect_right(last_days, exam.day))
-            last_days[length : length + 1] = [exam.day]
+        for _, day in plausible:
+            lengths.append(length := bisect.bisect_right(last_days, day))
+            last_days[length : length + 1] = [day]
         wanted = len(last_days) - 1
-        for exam, length in zip(reversed(plausible), reversed(lengths), strict=True):
+        for (place, day), length in zip(reversed(plausible), reversed(lengths), strict=True):
             if length == wanted:
-                exam.month, wanted = sys.intern(exam.day.isoformat()[:7]), wanted - 1
+                months[place], wanted = sys.intern(day.isoformat()[:7]), wanted - 1
+    return months
+
+
+def _measures(exam: Exam) -> tuple[_Measure, _Measure, _Measure, _Measure, _Measure]:
+    if not (shot := exam.best_shot(Reagent.ACID)):
+        return None, None, None, None, None
+    white, (red, green, blue) = shot.photos[0], shot.photos[0].colour
+    exposure = white.exposure.microseconds
+    exposure = exposure and exposure * (white.exposure.gain or 1) / 1000
+    score = shot.result.raw_score if shot.result else None
+    return exposure, red / (green or 1), blue / (green or 1), white.sharpness, score

@@ -3,104 +3,85 @@
 import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from statistics import fmean
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.exam.terms import Adequacy, Decision, Impression, VisitType
-from colpo.device.qa.facts import MEASURES, UNKNOWN_MONTH, Facts
-from colpo.device.records.store import HealthEntry
-from colpo.device.settings import Quality
+from colpo.device.exam import rules
+from colpo.device.exam.terms import Decision, Impression, VisitType
+from colpo.device.qa.census import Visit
+from colpo.device.qa.facts import MEASURES, PICTURES, UNKNOWN_MONTH, Facts
+from colpo.device.qa.totals import Heading
 
+BEGUN = "exams_begun"  # the one count that needs no key
 _AGES = (25, 30, 40, 50)
 AGE_BANDS = ("age_under_25", "age_25_29", "age_30_39", "age_40_49", "age_50_up", "age_unknown")
 HIV = ("hiv_positive", "hiv_negative", "hiv_unknown")
 VISITS = ("visit_first", "visit_rescreen", "visit_follow_up", "visit_unknown")
-PICTURES = ("presses", "retakes", "faulty_pictures", "acid_pairs", "pairs_outside_window")
 PAIRINGS = ("both_negative", "model_only_positive", "nurse_only_positive", "both_positive")
 COUNTS = (
     *("exams", "abandoned", "inadequate", "women", "new_women", *AGE_BANDS, *HIV, *VISITS),
     *("positive", "suspected_cancer", "first_positive", "hpv_positive", "hpv_positive_positive"),
     *("eligible", "treated", "referred", "referrals_open", *PICTURES, *PAIRINGS),
-    *("model_indeterminate", "model_not_assessed"),
+    *("model_indeterminate", "model_not_assessed", BEGUN),
 )
-
-_Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
-_Measure = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 
 
 class Cell(msgspec.Struct, frozen=True):
-    simulated: bool
-    month: str
-    site: str
-    operator: str
-    counts: dict[str, _Count]
+    heading: Heading
+    counts: Counter[str]
 
 
 class Drift(msgspec.Struct, frozen=True):
     simulated: bool
     month: str
-    means: dict[str, _Measure]
+    means: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e12)]]
 
 
-class Totals(msgspec.Struct, frozen=True, kw_only=True):
-    """All that one device has done, up to an export. It leaves in the clear."""
+def tally(visits: Sequence[Visit]) -> list[Cell]:
+    """`visits` are in order. A woman counts once a month, at her first result in it."""
+    cells: dict[Heading, Counter[str]] = defaultdict(Counter)
+    last_ablated = {visit.woman: place for place, visit in enumerate(visits) if visit.exam.ablated}
+    counted: set[tuple[object, ...]] = set()
 
-    format: Literal[1] = 1
-    device: str
-    revision: int  # of two exports of one device, the higher is the later
-    exported: datetime
-    exams: _Count
-    encrypted: bool
-    exams_left: _Count
-    quality: Quality
-    cells: list[Cell]
-    drift: list[Drift]
-    health: list[HealthEntry]
+    def first(*what: object) -> bool:
+        new = what not in counted
+        counted.add(what)
+        return new
 
-
-def tally(exams: Sequence[Facts]) -> list[Cell]:
-    """`exams` are closed, and in order. A woman counts once a month, at her first exam in it."""
-    cells: dict[tuple[bool, str, str, str], Counter[str]] = defaultdict(Counter)
-    last_ablated = {
-        exam.woman: place
-        for place, exam in enumerate(exams)
-        if exam.completed and exam.answers.decision is Decision.ABLATE
-    }
-    screened, eligible, known = set(), set(), set()
-    for place, exam in enumerate(exams):
-        counts, woman = cells[exam.simulated, exam.month, exam.site, exam.operator], exam.woman
+    for place, visit in enumerate(visits):
+        exam, counts = visit.exam, cells[visit.heading]
+        this_month = visit.woman, visit.heading.month
         counts.update(_of_exam(exam))
         for name, count in zip(PICTURES, exam.pictures, strict=True):
             counts[name] += count
-        if not exam.completed:
-            continue
-        if (woman, exam.month) not in screened:
-            screened.add((woman, exam.month))
-            counts.update(_of_woman(exam))
-            counts["new_women"] += woman not in known
-            known.add(woman)
-        due = exam.positive and exam.answers.eligible_for_ablation
-        if due and (woman, exam.month) not in eligible:
-            eligible.add((woman, exam.month))
+        if visit.result and first("screened", *this_month):
+            counts.update(_of_woman(exam, positive=bool(visit.result.positive)))
+            counts["new_women"] += first("known", visit.woman)
+        if exam.answers.impression is Impression.CANCER:
+            counts["suspected_cancer"] += first("cancer", *this_month)
+        due = visit.result is Impression.POSITIVE and rules.may_ablate(exam.answers)
+        if (due or exam.ablated) and first("eligible", *this_month):
             counts["eligible"] += 1
-            counts["treated"] += last_ablated.get(woman, -1) >= place
-    return [Cell(*key, dict(+counts)) for key, counts in sorted(cells.items())]
+            counts["treated"] += last_ablated.get(visit.woman, -1) >= place
+    return [Cell(heading, +counts) for heading, counts in cells.items()]
 
 
-def drift(exams: Iterable[Facts]) -> list[Drift]:
-    values: dict[tuple[bool, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for exam in exams:
-        for name, value in zip(MEASURES, exam.measures, strict=True):
-            if value is not None and exam.month != UNKNOWN_MONTH:
-                values[exam.simulated, exam.month][name].append(value)
-    return [
-        Drift(*key, {name: round(fmean(series), 3) for name, series in measures.items()})
-        for key, measures in sorted(values.items())
-    ]
+def drift(visits: Iterable[Visit]) -> dict[str, list[Drift]]:
+    """By device."""
+    values: dict[tuple[str, bool, str], dict[str, list[float]]] = defaultdict(dict)
+    for visit in visits:
+        measures = values[visit.device, visit.heading.simulated, visit.heading.month]
+        for name, value in zip(MEASURES, visit.exam.measures, strict=True):
+            if value is not None and visit.heading.month != UNKNOWN_MONTH:
+                measures.setdefault(name, []).append(value)
+    drifts = defaultdict(list)
+    for (device, simulated, month), measures in sorted(values.items()):
+        means = {name: round(fmean(series), 3) for name, series in measures.items()}
+        drifts[device].append(Drift(simulated, month, means))
+    return drifts
 
 
 def kappa(table: Sequence[int]) -> float | None:
@@ -111,23 +92,22 @@ def kappa(table: Sequence[int]) -> float | None:
 
 
 def _of_exam(exam: Facts) -> Iterator[str]:
-    yield "exams" if exam.completed else "abandoned"
+    yield from (BEGUN, "abandoned" if exam.stopped else "exams")
     if exam.referral_open:
         yield "referrals_open"
-    if not exam.completed:
+    if exam.stopped:
         return
-    if exam.answers.adequacy is not Adequacy.ADEQUATE:
+    if rules.inadequate(exam.answers):
         yield "inadequate"
     if exam.answers.decision is Decision.REFER:
         yield "referred"
-    if exam.outcome in (Outcome.LOW, Outcome.HIGH):
-        hers = exam.blind_impression is not Impression.NEGATIVE
-        yield PAIRINGS[2 * hers + (exam.outcome is Outcome.HIGH)]
-    else:
+    if exam.outcome not in (Outcome.LOW, Outcome.HIGH):
         yield f"model_{(exam.outcome or Outcome.NOT_ASSESSED).value}"
+    elif exam.blind_impression and (hers := exam.blind_impression.positive) is not None:
+        yield PAIRINGS[2 * hers + (exam.outcome is Outcome.HIGH)]
 
 
-def _of_woman(exam: Facts) -> Iterator[str]:
+def _of_woman(exam: Facts, *, positive: bool) -> Iterator[str]:
     answers = exam.answers
     yield "women"
     yield AGE_BANDS[-1 if answers.age is None else bisect.bisect_right(_AGES, answers.age)]
@@ -135,10 +115,9 @@ def _of_woman(exam: Facts) -> Iterator[str]:
     yield f"visit_{answers.visit_type.name.lower() if answers.visit_type else 'unknown'}"
     carrier = bool(answers.hpv and answers.hpv.high_risk)
     flags = {
-        "positive": exam.positive,
-        "suspected_cancer": answers.impression is Impression.CANCER,
-        "first_positive": exam.positive and answers.visit_type is VisitType.FIRST,
+        "positive": positive,
+        "first_positive": positive and answers.visit_type is VisitType.FIRST,
         "hpv_positive": carrier,
-        "hpv_positive_positive": carrier and exam.positive,
+        "hpv_positive_positive": carrier and positive,
     }
     yield from (name for name, true in flags.items() if true)

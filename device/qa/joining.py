@@ -6,22 +6,30 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Generic, TypeVar
-from unicodedata import normalize
 
 from colpo.device.diagnosis import Diagnosis, diagnosis
 from colpo.device.errors import BadInput
 from colpo.device.exam.terms import Impression
+from colpo.device.exam.woman import folded
+from colpo.device.qa.census import Visit, at_site, sites_of
 from colpo.device.qa.dates import Order, read_dates
-from colpo.device.qa.facts import Facts
 from colpo.device.tables import Row, read_table
 
-WITHIN_DAYS = 90  # from the exam to the date on the row
+WITHIN_DAYS = 365  # from the exam to the date on the row
+_USUAL_DAYS = 90  # of two exams, one this recent is taken over an older one
 
 _Value = TypeVar("_Value")
 _ALIASES = {
     **dict.fromkeys(["patient number", "patient no", "patient id", "number", "id"], "patient"),
     **dict.fromkeys(["exam date", "visit date", "biopsy date", "date of biopsy"], "date"),
     **dict.fromkeys(["histopathology", "diagnosis", "result", "histology result"], "histology"),
+    **dict.fromkeys(["clinic", "facility", "health facility", "centre", "center"], "site"),
+}
+_GRADES = {  # in order of gravity
+    "unreadable": Impression.UNJUDGED,
+    "negative": Impression.NEGATIVE,
+    "positive": Impression.POSITIVE,
+    "suspected cancer": Impression.CANCER,
 }
 
 
@@ -32,45 +40,40 @@ class Joined(Generic[_Value]):
 
 
 def join_histology(
-    paths: Sequence[Path], exams: Sequence[Facts], order: Order | None = None
+    paths: Sequence[Path], visits: Sequence[Visit], order: Order | None = None
 ) -> Joined[Diagnosis]:
     """Of several biopsies from one exam, the worst."""
-    found = _join(paths, "histology", diagnosis, exams, order)
-    return Joined({exam: max(values) for exam, values in found.values.items()}, found.left_out)
+    return _join(paths, "histology", diagnosis, int, visits, order)
 
 
 def join_grades(
-    paths: Sequence[Path], exams: Sequence[Facts], order: Order | None = None
+    paths: Sequence[Path], visits: Sequence[Visit], order: Order | None = None
 ) -> Joined[Impression]:
-    found = _join(paths, "grade", _grade, exams, order)
-    split = {exam for exam, values in found.values.items() if len(set(values)) > 1}
-    found.left_out += [f"{e.patient}, {e.day}: its grades differ" for e in exams if e.id in split]
-    return Joined({e: v[0] for e, v in found.values.items() if e not in split}, found.left_out)
+    """Of several grades for one exam, the gravest, so that no reviewer's alarm is lost."""
+    return _join(paths, "grade", _grade, list(_GRADES.values()).index, visits, order)
 
 
 def _grade(text: str) -> Impression | None:
     words = " ".join(text.casefold().split())
-    if words in ("", "unreadable"):
-        return None
-    try:
-        return Impression(words)
-    except ValueError:
-        raise ValueError(
-            f"unknown grade {text!r}; use negative, positive or suspected cancer"
-        ) from None
+    if words and words not in _GRADES:
+        raise ValueError(f"unknown grade {text!r}; use {', '.join(_GRADES)}")
+    return _GRADES.get(words)
 
 
 def _join(
     paths: Sequence[Path],
     column: str,
     parse: Callable[[str], _Value | None],
-    exams: Sequence[Facts],
+    gravity: Callable[[_Value], int],
+    visits: Sequence[Visit],
     order: Order | None,
-) -> Joined[list[_Value]]:
-    alike, joined = defaultdict(list), Joined[list[_Value]]()
-    for exam in exams if paths else ():
-        if exam.completed:
-            alike[exam.patient.upper().lstrip("0")].append(exam)
+) -> Joined[_Value]:
+    alike, by_id, joined = defaultdict(list), {}, Joined[_Value]()
+    for visit in visits if paths else ():
+        if visit.identified and (visit.calls_for_care or not visit.exam.stopped):
+            alike[folded(visit.exam.patient).lstrip("0")].append(visit)
+            by_id[visit.exam.id] = visit
+    sites = {folded(visit.heading.site) for visit in by_id.values()}
     for path in paths:
         rows = read_table(path, ("patient", "date", column), _ALIASES)
         try:
@@ -78,31 +81,48 @@ def _join(
         except ValueError as error:
             raise BadInput(f"{path}: {error}") from error
         for row in rows:
-            patient = normalize("NFC", row.cells.get("patient", "")).removeprefix("'").upper()
+            patient = folded(row.cells.get("patient", "").removeprefix("'"))
             try:
-                day = days[row.cells.get("date", "")]
-                exam = _match(row, patient, day, alike.get(patient.lstrip("0"), []))
+                if not (found := by_id.get(row.cells.get("exam", ""))):
+                    hers = _at_site(row, alike.get(patient.lstrip("0"), []), sites)
+                    found = _match(row, patient, days[row.cells.get("date", "")], hers)
                 if (value := parse(row.cells.get(column, ""))) is None:
                     raise ValueError(f"it gives no {column}")
             except ValueError as error:
                 joined.left_out.append(f"{path.name}, row {row.number}, patient {patient}: {error}")
             else:
-                joined.values.setdefault(exam.id, []).append(value)
+                earlier = joined.values.get(found.exam.id, value)
+                joined.values[found.exam.id] = max(value, earlier, key=gravity)
     return joined
 
 
-def _match(row: Row, patient: str, day: date | None, alike: Sequence[Facts]) -> Facts:
-    if named := [exam for exam in alike if exam.id == row.cells.get("exam")]:
-        return named[0]
+def _at_site(row: Row, visits: list[Visit], sites: set[str]) -> list[Visit]:
+    """A name that no device goes by may still be that of a device that was given none."""
+    if not (site := folded(row.cells.get("site", "").removeprefix("'"))):
+        return visits
+    nameless = [v for v in visits if v.heading.site == v.device and site not in sites]
+    if not (there := at_site(visits, site) or nameless) and visits:
+        where = ", ".join(sorted({visit.heading.site for visit in visits}))
+        raise ValueError(f"no exam at the site {row.cells['site']!r}; that number is at {where}")
+    return there
+
+
+def _match(row: Row, patient: str, day: date | None, alike: Sequence[Visit]) -> Visit:
     if not day:
         raise ValueError(f"cannot read the date {row.cells.get('date', '')!r}")
-    near = [exam for exam in alike if 0 <= (day - exam.day).days <= WITHIN_DAYS]
-    near = [exam for exam in near if exam.patient.upper() == patient or patient[:1] != "0"]
-    near = [exam for exam in near if exam.day == day] or near
-    if others := {exam.patient for exam in near if exam.patient.upper() != patient}:
+    near = [visit for visit in alike if 0 <= (day - visit.exam.day).days <= WITHIN_DAYS]
+    near = [visit for visit in near if folded(visit.exam.patient) == patient or patient[:1] != "0"]
+    if len(sites := sites_of([v for v in near if folded(v.exam.patient) == patient])) > 1:
+        raise ValueError(f"ambiguous: {' and '.join(sites)} each have one; add a column named site")
+    near = [visit for visit in near if visit.exam.day == day] or near
+    if others := {v.exam.patient for v in near if folded(v.exam.patient) != patient}:
         raise ValueError(f"ambiguous: a spreadsheet may have dropped the zeros of {min(others)}")
+    near = [visit for visit in near if visit.calls_for_care] or near
+    near = [visit for visit in near if (day - visit.exam.day).days <= _USUAL_DAYS] or near
     if len(near) > 1:
-        raise ValueError(f"ambiguous: it fits the exams of {near[0].day} and {near[1].day}")
+        raise ValueError(
+            f"ambiguous: it fits the exams of {near[0].exam.day} and {near[1].exam.day}"
+        )
     if not near:
         raise ValueError(f"she has no exam on {day}, or in the {WITHIN_DAYS} days before")
     return near[0]

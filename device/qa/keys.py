@@ -73,8 +73,9 @@ class SecretKey:
         except (pyrage.DecryptError, OSError) as error:
             raise BadInput(f"{source}: {self.path} is the wrong key for it ({error})") from error
 
-    def pseudonym(self, patient: str) -> str:
-        return hmac.new(self._secret, patient.upper().encode(), "sha256").hexdigest()[:16]
+    def pseudonym(self, site: str, patient: str) -> str:
+        who = f"{site}\n{patient}" if site else patient
+        return hmac.new(self._secret, who.encode(), "sha256").hexdigest()[:16]
 
 
 def make_keys(folder: Path) -> Programme:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,11 +10,14 @@ from colpo.device.analysis.pictures import decode_picture
 from colpo.device.diagnosis import Diagnosis
 from colpo.device.exam.terms import Impression
 from colpo.device.qa import agreement, indicators, pages
-from colpo.device.qa.facts import MEASURES, UNKNOWN_MONTH, Facts
-from colpo.device.qa.indicators import Cell, Totals
+from colpo.device.qa.census import Visit
+from colpo.device.qa.facts import MEASURES, UNKNOWN_MONTH
+from colpo.device.qa.figures import Figures
+from colpo.device.qa.indicators import Drift
 from colpo.device.qa.joining import Joined
 from colpo.device.qa.pages import Chart
-from colpo.device.qa.sticks import Sticks, in_order
+from colpo.device.qa.sticks import Sticks
+from colpo.device.qa.totals import Totals
 from colpo.device.settings import Quality
 from colpo.hw.parts import Reagent
 
@@ -41,7 +44,7 @@ _Rate = tuple[str, str, str, tuple[float, float] | None]  # title, part, whole a
 
 @dataclass(frozen=True)
 class Sources:
-    devices: Sequence[Totals]
+    figures: Figures
     sticks: Sticks | None = None  # opened with the key
     histology: Joined[Diagnosis] = field(default_factory=Joined)
     grades: Joined[Impression] = field(default_factory=Joined)
@@ -49,47 +52,26 @@ class Sources:
 
 
 def render(sources: Sources) -> str:
-    cells, notes = _cells(sources)
-    latest = max(sources.devices, key=lambda totals: totals.exported.date())
-    rates = _rates(latest.quality)
-    parts = [
-        _part(sources, simulated, [cell for cell in cells if cell.simulated == simulated], rates)
-        for simulated in sorted({False, *(cell.simulated for cell in cells)})
-    ]
+    figures = sources.figures
+    rates = _rates(figures.quality)
+    kinds = sorted({False, *(cell.heading.simulated for cell in figures.cells)})
     return pages.fill(
         pages.ours("report.html"),
-        devices=sources.devices,
-        exported=latest.exported.date(),
-        notes=notes,
+        devices=figures.devices,
+        exported=max(totals.exported.date() for totals in figures.devices.values()),
+        clinical=figures.clinical,
+        notes=[*figures.notes, *(_keyed_notes(sources.sticks) if sources.sticks else ())],
         left_out=sources.histology.left_out + sources.grades.left_out,
-        parts=parts,
+        parts=[_part(sources, simulated, rates) for simulated in kinds],
         rates=rates,
         kinds=_KINDS,
     )
 
 
-def _cells(sources: Sources) -> tuple[list[Cell], list[str]]:
-    """Rows find a woman who was seen on two devices. Totals are whole when rows are not."""
-    cells, notes, whole = [], [], []
-    for totals in sources.devices:
-        rows = sources.sticks.by_device.get(totals.device, []) if sources.sticks else []
-        latest = max((row.revision for row in rows), default=0)
-        if (len(rows), latest) == (totals.exams, totals.revision):
-            whole.append(rows)
-        else:
-            cells += totals.cells
-            if sources.sticks and totals.encrypted:
-                notes.append(
-                    f"Some rows of {totals.device} are on other sticks. Its indicators are whole; "
-                    f"lists and agreement cover {len(rows)} of its {totals.exams} exams."
-                )
-        if not totals.encrypted:
-            notes.append(f"{totals.device} has no key enrolled, so it exports totals only.")
-    if sources.sticks:
-        notes.append(
-            "This report holds patients' numbers and pictures. Keep it as a medical record."
-        )
-    return cells + indicators.tally(in_order(whole)), notes
+def _keyed_notes(sticks: Sticks) -> Iterator[str]:
+    if elsewhere := sum(sticks.is_elsewhere(visit.exam) for visit in sticks.visits):
+        yield f"The pictures of {elsewhere} exams are on other sticks. The figures include them."
+    yield "This report holds patients' numbers and pictures. Keep it as a medical record."
 
 
 def _rates(quality: Quality) -> list[_Rate]:
@@ -114,38 +96,45 @@ def _rates(quality: Quality) -> list[_Rate]:
     ]
 
 
-def _part(
-    sources: Sources, simulated: bool, cells: list[Cell], rates: list[_Rate]
-) -> dict[str, Any]:
+def _part(sources: Sources, simulated: bool, rates: list[_Rate]) -> dict[str, Any]:
+    figures, sticks = sources.figures, sources.sticks
     groups: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     everyone = Counter[str]()
-    for cell in cells:
-        operator = f"{cell.operator}, {cell.site}" if cell.site else cell.operator
-        for heading, name in (("Month", cell.month), ("Site", cell.site), ("Operator", operator)):
-            groups[heading][name].update(cell.counts)
-        everyone.update(cell.counts)
+    for cell in figures.cells:
+        if (where := cell.heading).simulated == simulated:
+            names = where.month, where.site, f"{where.operator}, {where.site}"
+            for title, name in zip(("Month", "Site", "Operator"), names, strict=True):
+                groups[title][name].update(cell.counts)
+            everyone.update(cell.counts)
     months = sorted(groups["Month"].keys() - {UNKNOWN_MONTH})
-    exams = [e for e in sources.sticks.exams if e.simulated == simulated] if sources.sticks else []
+    visits = [v for v in sticks.visits if v.exam.simulated == simulated] if sticks else []
     tables, disagreements = agreement.compare(
-        exams, sources.grades.values, sources.histology.values
+        visits, sources.grades.values, sources.histology.values
     )
     tables["Nurse and model"] = [everyone[name] for name in indicators.PAIRINGS]
     return {
         "simulated": simulated,
         "all": everyone,
-        "groups": {heading: dict(sorted(group.items())) for heading, group in groups.items()},
+        "groups": {title: dict(sorted(group.items())) for title, group in groups.items()},
         "charts": [_rate_chart(rate, months, groups["Month"]) for rate in rates if rate[3]],
         "agreement": [(pair, t, indicators.kappa(t)) for pair, t in tables.items() if any(t)],
         "disagreements": disagreements,
-        "referrals": [
-            (e.patient, e.day, e.site, e.answers.impression.value if e.answers.impression else "")
-            for e in exams
-            if e.referral_open
+        "referrals": [_referral(visit) for visit in visits if visit.exam.referral_open],
+        "drift": list(_drift_charts(figures.drift, simulated, months)),
+        "health": [
+            (name, *row)
+            for name, totals in figures.devices.items()
+            if (row := _health(totals, simulated))
         ],
-        "drift": list(_drift_charts(sources.devices, simulated, months)),
-        "health": [row for totals in sources.devices if (row := _health(totals, simulated))],
-        "gallery": list(_gallery(sources, sources.sticks, exams)) if sources.sticks else [],
+        "gallery": list(_gallery(sources, sticks, visits)) if sticks else [],
     }
+
+
+def _referral(visit: Visit) -> tuple[object, ...]:
+    exam = visit.exam
+    patient = exam.patient if visit.identified else f"{exam.patient} (a wrong number)"
+    impression = exam.answers.impression
+    return patient, exam.day, visit.heading.site, impression.value if impression else ""
 
 
 def _rate_chart(rate: _Rate, months: list[str], counts: Mapping[str, Counter[str]]) -> Chart:
@@ -158,44 +147,43 @@ def _rate_chart(rate: _Rate, months: list[str], counts: Mapping[str, Counter[str
     return Chart(f"{title}, %", {"All": points}, months or [""], band)
 
 
-def _drift_charts(devices: Sequence[Totals], simulated: bool, months: list[str]) -> Iterator[Chart]:
+def _drift_charts(
+    drifts: Mapping[str, list[Drift]], simulated: bool, months: list[str]
+) -> Iterator[Chart]:
     places = {month: x for x, month in enumerate(months)}
     for measure, title in zip(MEASURES, _MEASURES, strict=True):
         lines = defaultdict(list)
-        for totals in devices:
-            for drift in totals.drift:
-                if (
-                    drift.simulated == simulated
-                    and drift.month in places
-                    and measure in drift.means
-                ):
-                    lines[totals.device].append((places[drift.month], drift.means[measure]))
+        for device, monthly in sorted(drifts.items()):
+            for drift in monthly:
+                dated = drift.simulated == simulated and drift.month in places
+                if dated and measure in drift.means:
+                    lines[device].append((places[drift.month], drift.means[measure]))
         if lines:
             yield Chart(title, lines, months)
 
 
 def _health(totals: Totals, simulated: bool) -> tuple[object, ...]:
     entries = [entry for entry in totals.health if entry.simulated == simulated]
-    if not entries and not any(cell.simulated == simulated for cell in totals.cells):
+    if not entries and not any(begun.heading.simulated == simulated for begun in totals.begun):
         return ()
     kinds, last = Counter(e.kind for e in entries), {e.kind: e.detail for e in entries}
     levels = (last.get(kind, "–") for kind in ("white light", "green light", "fault"))
-    day = totals.exported.date()
-    return totals.device, day, totals.exams_left, kinds["fault"], kinds["clock"], *levels
+    return totals.exported.date(), totals.exams_left, kinds["fault"], kinds["clock"], *levels
 
 
-def _gallery(sources: Sources, sticks: Sticks, exams: list[Facts]) -> Iterator[dict[str, object]]:
+def _gallery(sources: Sources, sticks: Sticks, visits: list[Visit]) -> Iterator[dict[str, object]]:
     """Visits not yet graded, from the latest month back. Their random ids shuffle each month."""
-    waiting = [
+    waiting = (
         exam
-        for exam in exams
-        if exam.completed and exam.answers.consent_review and exam.id not in sources.grades.values
-    ]
+        for exam in (visit.exam for visit in visits)
+        if not exam.stopped and exam.answers.consent_review and not sticks.is_elsewhere(exam)
+        if exam.id not in sources.grades.values
+    )
     order = heapq.nlargest(
         sources.gallery, waiting, lambda exam: (exam.day.replace(day=1), exam.id)
     )
     for facts in order:
-        shot = (exam := sticks.exam(facts.id)).best_shot(Reagent.ACID)
-        files = [sticks.picture(exam, photo) for photo in shot.photos] if shot else []
-        if pictures := [pages.inline(decode_picture(f, exam.id), 1000) for f in files if f]:
-            yield {"exam": facts, "pictures": pictures}
+        if (exam := sticks.pictured(facts)) and (shot := exam.best_shot(Reagent.ACID)):
+            files = [sticks.picture(exam, photo) for photo in shot.photos]
+            if pictures := [pages.inline(decode_picture(f, exam.id), 1000) for f in files if f]:
+                yield {"exam": facts, "pictures": pictures}

@@ -2,17 +2,27 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+import msgspec
+
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam, Photo
-from colpo.device.qa.facts import Facts, assign_months, facts
-from colpo.device.qa.indicators import Totals
+from colpo.device.qa import format1
+from colpo.device.qa.census import Census, Visit, sited, visit
+from colpo.device.qa.consent import shares_pictures
+from colpo.device.qa.facts import Facts, facts
+from colpo.device.qa.format1 import Totals1
 from colpo.device.qa.keys import SecretKey
-from colpo.device.qa.layout import BATCH, DEVICE, EXPORTS, ROWS, TOTALS, Row, picture_name
+from colpo.device.qa.layout import BATCH, DEVICE, EXPORTS, FACTS, ROWS, TOTALS, Row, picture_name
 from colpo.device.qa.parcel import HASHES, Parcel, decode
+from colpo.device.qa.totals import Heading, Totals, headings, mark
+
+
+class _Format(msgspec.Struct):
+    format: int
 
 
 class Sticks:
@@ -20,56 +30,104 @@ class Sticks:
 
     def __init__(self, folders: Sequence[Path], key: SecretKey | None = None) -> None:
         self.key = key
-        self.totals: dict[str, Totals] = {}
+        self.older: dict[str, list[Totals1]] = defaultdict(list)  # devices known by no later format
+        self._totals: list[Totals] = []
         self._facts: dict[str, Facts] = {}
-        self._homes: dict[str, tuple[str, Path]] = {}  # each exam's device and batch
+        self._rows: dict[str, tuple[int, str, Path]] = {}  # each exam's revision, device and batch
         self._open = lru_cache(8)(self._batch)
         for device in (device for folder in folders for device in _devices(folder)):
             self._read(device)
-        self.by_device: dict[str, list[Facts]] = defaultdict(list)
-        for exam in self._facts.values():
-            self.by_device[self._homes[exam.id][0]].append(exam)
-        for name, exams in self.by_device.items():
-            exams.sort(key=lambda exam: exam.number)
-            assign_months(exams, self.totals[name].exported.date())
-        self.exams = in_order(self.by_device.values())
+        self.census = Census(self._totals)
+        for name in self.census.devices:
+            self.older.pop(name, None)
+        older = {name: format1.latest(exports).as_totals for name, exports in self.older.items()}
+        self.devices = dict(sorted((self.census.devices | older).items()))
+        self.quality = max(self.devices.values(), key=lambda t: t.exported.date()).quality
+        self.visits = self._visits()
 
     def exam(self, identity: str) -> Exam:
-        _, rows = self._open(self._homes[identity][1])
+        _, rows = self._open(self._rows[identity][2])
         return next(row.exam for row in rows if row.exam.id == identity)
+
+    def pictured(self, exam: Facts) -> Exam | None:
+        """The whole record, if its batch is here and she still lets her pictures be seen."""
+        here = exam.id in self._rows and shares_pictures(exam.answers)
+        return self.exam(exam.id) if here else None
+
+    def is_elsewhere(self, exam: Facts) -> bool:
+        """Whether her pictures left the device on a stick that is not among these."""
+        return shares_pictures(exam.answers) and exam.id not in self._rows
 
     def picture(self, exam: Exam, photo: Photo) -> bytes | None:
         """None if it was not exported."""
-        parcel, _ = self._open(self._homes[exam.id][1])
+        parcel, _ = self._open(self._rows[exam.id][2])
         if not self.key or (name := picture_name(photo)) not in parcel.hashes:
             return None
         return self.key.decrypt(parcel.read(name), parcel.folder / name)
 
     def _read(self, folder: Path) -> None:
         (parcel := Parcel(folder)).check()
-        totals = decode(parcel.read(TOTALS), Totals, folder / TOTALS)
-        rivals = [totals, self.totals.get(totals.device, totals)]
-        self.totals[totals.device] = max(rivals, key=lambda one: (one.revision, len(one.health)))
+        clear, totals = parcel.read(TOTALS), None
+        if decode(clear, _Format, folder / TOTALS).format == 1:
+            older = decode(clear, Totals1, folder / TOTALS)
+            self.older[device := older.device].append(older)
+        else:
+            self._totals.append(totals := decode(clear, Totals, folder / TOTALS))
+            device = totals.device
+        if self.key and totals and totals.encrypted:
+            plain = self.key.decrypt(parcel.read(FACTS), folder / FACTS)
+            for exam in decode(plain, list[Facts], folder / FACTS):
+                if self._is_news(exam.id, exam.revision):
+                    self._facts[exam.id] = exam
         for batch in sorted(folder.iterdir()):
             # One with no hashes was cut short, so the device did not count it either.
             if BATCH.fullmatch(batch.name) and (batch / HASHES).exists():
-                parcel, rows = self._batch(batch)
-                parcel.check()
-                for row in rows:
-                    known = self._facts.get(row.exam.id)
-                    if not known or known.revision <= row.revision:
-                        self._facts[row.exam.id] = facts(row.number, row.revision, row.exam)
-                        self._homes[row.exam.id] = totals.device, batch
+                self._read_batch(batch, device)
+
+    def _read_batch(self, folder: Path, device: str) -> None:
+        parcel, rows = self._batch(folder)
+        parcel.check()
+        for row in rows:
+            identity = row.exam.id
+            if self._is_news(identity, row.revision):
+                self._facts[identity] = facts(row.number, row.revision, row.exam)
+            if identity not in self._rows or self._rows[identity][0] <= row.revision:
+                self._rows[identity] = row.revision, device, folder
+
+    def _is_news(self, exam: str, revision: int) -> bool:
+        return exam not in self._facts or self._facts[exam].revision < revision
 
     def _batch(self, folder: Path) -> tuple[Parcel, list[Row]]:
         parcel, path = Parcel(folder), folder / ROWS
         plain = self.key.decrypt(parcel.read(ROWS), path) if self.key else b"[]"
         return parcel, decode(plain, list[Row], path)
 
+    def _visits(self) -> list[Visit]:
+        """By date across devices, while each device's own order holds."""
+        by_device, shared = defaultdict(list), self.quality.shared_numbers
+        for exam, heading, device in self._placed():
+            by_device[device].append(visit(exam, heading, device, shared_numbers=shared))
+        runs = (sorted(run, key=lambda v: v.exam.number) for _, run in sorted(by_device.items()))
+        return list(heapq.merge(*runs, key=lambda visit: visit.exam.day))
 
-def in_order(devices: Iterable[Sequence[Facts]]) -> list[Facts]:
-    """By date across devices, while each device's own order holds."""
-    return list(heapq.merge(*devices, key=lambda exam: exam.day))
+    def _placed(self) -> Iterator[tuple[Facts, Heading, str]]:
+        """Under the heading that the clear totals give it, so that the two always agree."""
+        unmarked = defaultdict(list)
+        for exam in self._facts.values():
+            if place := self.census.places.get(mark(exam.id)):
+                yield exam, *place
+            elif exam.id in self._rows:
+                unmarked[self._rows[exam.id][1]].append(exam)
+        for device, exams in unmarked.items():
+            # Copies of a data folder use the same numbers. Only within a batch is the order known.
+            copied, runs = len({exam.number for exam in exams}) < len(exams), defaultdict(list)
+            for exam in sorted(exams, key=lambda exam: exam.number):
+                runs[self._rows[exam.id][2] if copied else None].append(exam)
+            exports = self.older.get(device, [self.devices[device]])
+            today = max(totals.exported.date() for totals in exports)
+            for run in runs.values():
+                for exam, heading in zip(run, headings(run, today), strict=True):
+                    yield exam, sited(heading, device), device
 
 
 def _devices(folder: Path) -> list[Path]:

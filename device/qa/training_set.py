@@ -5,6 +5,7 @@ from pathlib import Path
 
 from colpo.device.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
+from colpo.device.exam.terms import Impression
 from colpo.device.qa.keys import SecretKey
 from colpo.device.qa.sticks import Sticks
 from colpo.device.tables import as_csv
@@ -36,15 +37,12 @@ def write_training_set(
         raise BadInput(f"{out}: not empty. Old pictures must not outlive a withdrawn consent.")
     (out / "pictures").mkdir()
     rows = []
-    for facts in sticks.exams:
-        answers = facts.answers
-        if (
-            facts.simulated != simulated
-            or not answers.consent_training
-            or facts.id not in histology
-        ):
+    for visit in sticks.visits:
+        facts, answers = visit.exam, visit.exam.answers
+        wanted = facts.simulated == simulated and answers.consent_training and facts.id in histology
+        if not (wanted and (exam := sticks.pictured(facts))):
             continue
-        exam, files = sticks.exam(facts.id), {}
+        files = {}
         for view, reagent, light in _VIEWS:
             shot = exam.best_shot(reagent)
             usable = shot and not shot.retaken and (shot.in_window or reagent is not Reagent.ACID)
@@ -55,10 +53,9 @@ def write_training_set(
         names = {view: f"pictures/{exam.id}-{view}.jpg" for view in files}
         for view, encoded in files.items():
             (out / names[view]).write_bytes(encoded)
-        terms = (
-            term and term.value for term in (answers.hpv, answers.cytology, exam.blind_impression)
-        )
-        who = "w" + key.pseudonym(exam.patient), "v" + exam.id, histology[exam.id].name
+        hers = None if exam.blind_impression is Impression.UNJUDGED else exam.blind_impression
+        terms = (term and term.value for term in (answers.hpv, answers.cytology, hers))
+        who = "w" + key.pseudonym(*visit.woman[1:]), "v" + exam.id, histology[exam.id].name
         paths = (names.get(view) for view, *_ in _VIEWS)
         rows.append((*who, exam.site, exam.camera, answers.age, *terms, *paths))
     (out / "manifest.csv").write_bytes(as_csv([_COLUMNS, *rows]))

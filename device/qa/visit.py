@@ -1,43 +1,71 @@
 """One visit, for another clinic: a printable referral sheet, and DICOM files."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
+from msgspec.structs import replace
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 
 from colpo.device import __version__
 from colpo.device.analysis.pictures import decode_picture
 from colpo.device.errors import BadInput
-from colpo.device.exam import steps, wording
-from colpo.device.exam.record import Exam, Photo, Step
+from colpo.device.exam import rules, wording
+from colpo.device.exam.questions import QUESTIONS, Section, Step
+from colpo.device.exam.record import Exam, Photo
+from colpo.device.exam.woman import folded
 from colpo.device.qa import pages
+from colpo.device.qa.census import Visit, at_site, sites_of
+from colpo.device.qa.facts import Facts
 from colpo.device.qa.sticks import Sticks
 from colpo.hw.parts import Reagent
 from colpo.kernels.arrays import Picture
 
 
-def write_visit(sticks: Sticks, patient: str, day: date | None, out: Path) -> Exam:
-    """Her latest visit, or her latest on that day."""
-    hers = [e for e in sticks.exams if e.patient.upper() == patient.strip().upper()]
-    hers = [exam for exam in hers if exam.completed and day in (None, exam.day)]
-    if not hers:
-        raise BadInput(f"patient {patient}: the sticks hold no such completed visit")
-    exam = sticks.exam(sorted(hers, key=lambda exam: not exam.simulated)[-1].id)
+def choose_visit(
+    visits: Sequence[Visit], patient: str, site: str | None, day: date | None
+) -> tuple[Visit, list[Visit]]:
+    """The visit whose referral is open, or else the latest that called for care, or else the
+    latest. Also returns her other visits."""
+    hers = [v for v in visits if v.identified and folded(v.exam.patient) == folded(patient)]
+    hers = [visit for visit in hers if not visit.exam.simulated] or hers
+    if len(sites := sites_of(hers := at_site(hers, site) if site else hers)) > 1:
+        raise BadInput(f"patient {patient}: {' and '.join(sites)} each have one; give --site")
+    fitting = [v for v in hers if v.calls_for_care or not v.exam.stopped]
+    if not (fitting := [visit for visit in fitting if day in (None, visit.exam.day)]):
+        raise BadInput(f"patient {patient}: the sticks hold no such visit")
+    chosen = max(reversed(fitting), key=_urgency)
+    return chosen, [visit for visit in hers if visit is not chosen]
+
+
+def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     if any(out.iterdir()):
         raise BadInput(f"{out}: not empty. Two visits must never share a folder.")
     shown = []
-    for number, (caption, photo, rgb) in enumerate(_pictures(sticks, exam), 1):
-        _dicom(exam, photo, rgb, caption, number).save_as(
-            out / f"{number}.dcm", enforce_file_format=True
-        )
-        shown.append((caption, pages.inline(rgb, 900)))
-    sheet = pages.fill(pages.ours("referral.html"), exam=exam, facts=_facts(exam), pictures=shown)
+    if exam := sticks.pictured(visit.exam):
+        exam = replace(exam, patient=visit.exam.patient)  # it may have been corrected since
+        for number, (caption, photo, rgb) in enumerate(_pictures(sticks, exam), 1):
+            image = _dicom(exam, photo, rgb, caption, number)
+            image.save_as(out / f"{number}.dcm", enforce_file_format=True)
+            shown.append((caption, pages.inline(rgb, 900)))
+    sheet = pages.fill(
+        pages.ours("referral.html"),
+        exam=visit.exam,
+        findings=_findings(visit.exam),
+        pictures=shown,
+        elsewhere=sticks.is_elsewhere(visit.exam),
+        others=[(other.exam.day, _in_brief(other.exam)) for other in others],
+    )
     (out / "referral.html").write_text(sheet, encoding="utf-8")
-    return exam
+
+
+def _urgency(visit: Visit) -> tuple[bool, ...]:
+    exam = visit.exam
+    cancer = exam.referral_open and rules.cancer_suspected(exam.answers)
+    return cancer, exam.referral_open, visit.calls_for_care
 
 
 def _pictures(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, Photo, Picture]]:
@@ -50,13 +78,23 @@ def _pictures(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, Photo, Picture]
                 yield caption, photo, decode_picture(encoded, photo.file)
 
 
-def _facts(exam: Exam) -> list[tuple[str, str]]:
-    asked = steps.QUESTIONS[steps.QUESTIONS.index(Step.AGE) :]
-    answers = [(step, getattr(exam.answers, step.value)) for step in asked]
-    facts = [(wording.QUESTIONS[s][1], wording.answer(s, v)) for s, v in answers if v is not None]
+def _findings(exam: Facts) -> list[tuple[str, str]]:
+    findings = [
+        (step.question.name, wording.answer(step, value))
+        for step in QUESTIONS
+        if step.question.section is not Section.CONSENT
+        and (value := getattr(exam.answers, step.value)) is not None
+    ]
     if exam.answers.swede_score is not None:
-        facts.append(("Swede score", f"{exam.answers.swede_score} of 10"))
-    return [*facts, ("Model", exam.verdict[0].words)] if exam.verdict else facts
+        findings.append(("Swede score", f"{exam.answers.swede_score} of 10"))
+    if exam.stopped:
+        findings.append(("Stopped", wording.STOPS[exam.stopped]))
+    return [*findings, ("Model", exam.outcome.words)] if exam.outcome else findings
+
+
+def _in_brief(exam: Facts) -> str:
+    main = Step.IMPRESSION, Step.ABLATED, Step.DECISION, Step.REFERRAL
+    return ". ".join(["Stopped"] * bool(exam.stopped) + wording.findings(exam.answers, main))
 
 
 def _dicom(exam: Exam, photo: Photo, rgb: Picture, caption: str, number: int) -> Dataset:

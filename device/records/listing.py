@@ -19,13 +19,15 @@ def entries(records: Records) -> Iterator[dict[str, Any]]:
             "status": status(exam),
             "outcome": outcome.value if outcome else None,
             "reasons": [reason.value for reason in reasons],
+            "ablated": exam.ablated,
+            "referral_open": exam.referral_open,
             "folder": str(exam_folder(records.folder, exam.id)),
             **msgspec.to_builtins(exam),
         }
 
 
 def status(exam: Exam) -> str:
-    return "abandoned" if exam.abandoned else "completed" if exam.closed else "under way"
+    return "abandoned" if exam.stopped else "completed" if exam.closed else "under way"
 
 
 def as_json(entries: Iterator[dict[str, Any]]) -> Iterator[str]:

@@ -68,9 +68,10 @@ class Records:
             (revision.number, exam.id, *who, record, zlib.crc32(record)),
         )
         self.database.execute(
-            "INSERT INTO exams VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
-            "closed = excluded.closed, referral_open = excluded.referral_open, "
-            "revision = excluded.revision",
+            "INSERT INTO exams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+            "patient = excluded.patient, closed = excluded.closed, "
+            "referral_open = excluded.referral_open, revision = excluded.revision, "
+            "misnumbered = excluded.misnumbered",
             (
                 exam.id,
                 exam.patient,
@@ -78,6 +79,7 @@ class Records:
                 exam.closed,
                 exam.referral_open,
                 revision.number,
+                exam.misnumbered,
             ),
         )
 
@@ -89,9 +91,14 @@ class Records:
         return exams[-1] if exams else None
 
     def visits(self, patient: str) -> list[Exam]:
-        """Her closed exams, the latest first."""
-        where = "patient = ? AND simulated = ? AND closed ORDER BY exams.number DESC"
-        return self._exams(where, patient, self.simulated)
+        """The closed exams of that number, the latest first."""
+        where = "patient = ? AND simulated = ? AND closed AND NOT misnumbered"
+        return self._exams(f"{where} ORDER BY exams.number DESC", patient, self.simulated)
+
+    def misnumbered(self, skip: int = 0, count: int = -1) -> list[Exam]:
+        """Those that were stopped for a wrong number, the latest first."""
+        where = "misnumbered AND simulated = ? ORDER BY exams.number DESC LIMIT ? OFFSET ?"
+        return self._exams(where, self.simulated, count, skip)
 
     def open_referrals(self, skip: int = 0, count: int = -1) -> list[Exam]:
         """The oldest first."""
@@ -109,6 +116,9 @@ class Records:
         ).fetchall():
             for number, revision, record, checksum in rows:
                 yield number, revision, decode(record, checksum)
+
+    def identities(self) -> set[str]:
+        return {identity for (identity,) in self.database.execute("SELECT id FROM exams")}
 
     def closed_since(self, revision: int, count: int) -> list[tuple[int, int, Exam]]:
         """Those closed or corrected after this revision, in that order."""

@@ -7,7 +7,8 @@ from pathlib import Path
 from colpo.device import script
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.errors import BadInput
-from colpo.device.exam.record import Exam, Step
+from colpo.device.exam.questions import Step
+from colpo.device.exam.record import Exam
 from colpo.device.language import _
 from colpo.device.screen.kit import Key
 from colpo.device.screen.running import application
@@ -21,6 +22,7 @@ _DETOURS = {
     "open-referrals": ["Open referrals"],
     "earlier-visit": ["Find a patient", "DEMO-001\r"],
     "corrections": ["Find a patient", "DEMO-001\r", "Correct"],
+    "more-corrections": ["Find a patient", "DEMO-001\r", "Correct", "More"],
     "language": ["Language"],
     "pin": ["Supervisor"],
     "supervisor": ["Supervisor", "{pin}\r"],
@@ -32,7 +34,9 @@ _DETOURS = {
     "date": ["Supervisor", "{pin}\r", "Date"],
     "beside-today": ["New exam", "DEMO-001\r", "Earlier visits: {count}"],
     "stop": ["Stop the exam"],
-    "home": ["Stop the exam", "Another reason"],
+    "home": ["Stop the exam", "Wrong patient number"],
+    "find": ["Find a patient"],
+    "wrong-numbers": ["Find a patient", "Stopped for a wrong number"],
     "sign-in": ["Lock"],
 }
 

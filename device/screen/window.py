@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from colpo.device.errors import BadInput
 from colpo.device.exam import wording
-from colpo.device.exam.record import Step
+from colpo.device.exam.questions import Step
 from colpo.device.language import _
 from colpo.device.screen import kit
 from colpo.device.screen.page import Host, Maker, Page

@@ -2,6 +2,7 @@
 
 import sqlite3
 import uuid
+from collections.abc import Callable
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from queue import SimpleQueue
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.preprocessing import Pair
 from colpo.device.errors import BadInput
-from colpo.device.exam import machine, steps
+from colpo.device.exam import corrections, machine
 from colpo.device.exam.events import (
     Analysed,
     Applied,
@@ -20,12 +21,14 @@ from colpo.device.exam.events import (
     CaptureFailed,
     Command,
     Event,
+    Renumber,
     Studied,
     StudyFailed,
     Tick,
 )
 from colpo.device.exam.machine import State
-from colpo.device.exam.record import Exam, Shot, Step
+from colpo.device.exam.record import Exam, Shot
+from colpo.device.exam.woman import patient_number, woman
 from colpo.device.installed import with_installed
 from colpo.device.language import N_, speak
 from colpo.device.records.operators import Operators
@@ -42,9 +45,15 @@ from colpo.device.station.worker import Worker
 from colpo.hw.parts import Button, Part, Reagent, Staged
 from colpo.hw.rig import Rig
 
-MAX_NUMBER_LENGTH = 32
 _RETRY_S = 2
-_CHANGES = {Captured: "picture", Analysed: "analysis", Studied: "study", StudyFailed: "study"}
+_RENUMBERED = "corrected patient"
+_CHANGES = {
+    Captured: "picture",
+    Analysed: "analysis",
+    Studied: "study",
+    StudyFailed: "study",
+    Renumber: _RENUMBERED,
+}
 
 
 class Station:
@@ -110,22 +119,25 @@ class Station:
         self.access.lock_after_s = self.settings.clinic.lock_after_s
         speak(self.settings.clinic.language)
 
-    def visits(self, patient: str) -> list[Exam]:
-        """Records that cannot be read must not stop today's exam."""
+    def earlier_visits(self, exam: Exam) -> list[Exam]:
+        """Hers, and not those of a woman who had her number where the device stood before.
+
+        Records that cannot be read must not stop today's exam.
+        """
         try:
-            return self.records.visits(patient)
+            visits = self.records.visits(exam.patient)
         except (sqlite3.Error, OSError) as error:
             self.health.fail(error, Part.STORAGE)
             return []
+        who = partial(woman, patient=exam.patient, shared_numbers=self.settings.qa.shared_numbers)
+        return [visit for visit in visits if who(visit.site or exam.site) == who(exam.site)]
 
     def confirm_date(self, today: date) -> None:
         if days := self.calendar.confirm(today):
             self.health.note("clock", f"moved by {days} days")
 
     def begin(self, patient: str) -> None:
-        patient = patient.strip()
-        if not (0 < len(patient) <= MAX_NUMBER_LENGTH and patient.isprintable()):
-            raise BadInput(N_("Enter the patient number."))
+        patient = patient_number(patient)
         if self.state or not self.access.operator:
             raise BadInput(N_("The last exam is not saved yet."))
         exam = Exam(
@@ -152,15 +164,18 @@ class Station:
         for command in commands:
             self._obey(command)
 
-    def correct(self, identity: str, step: Step, value: object) -> None:
-        """Change an answer of a closed exam. What it said before stays in the records."""
-        exam = self.records.exam(identity)
-        if not (exam.closed and self.access.operator and steps.accepts(step, exam, value)):
-            raise BadInput(N_("That cannot be changed."))
-        corrected = steps.answered(exam, step, value)
-        if corrected != exam:
-            change = f"corrected {step.value}"
-            self.records.save(corrected, self.calendar.now(), self.access.name, change)
+    def correct(self, identity: str, correction: corrections.Correction) -> None:
+        """Change answers of a closed exam. What it said before stays in the records."""
+        change = "corrected " + ", ".join(step.value for step in correction)
+        self._revise(identity, partial(corrections.corrected, correction=correction), change)
+
+    def renumber(self, identity: str, typed: str) -> None:
+        """Of the exam under way, or of a closed one."""
+        patient = patient_number(typed)
+        if self.exam and self.exam.id == identity:
+            self.send(Renumber(patient))
+        else:
+            self._revise(identity, partial(corrections.renumbered, patient=patient), _RENUMBERED)
 
     def touch(self) -> None:
         """Someone is at the device."""
@@ -192,6 +207,13 @@ class Station:
             worker.close()
         self.rig.close()
         self.records.close()
+
+    def _revise(self, identity: str, revise: Callable[[Exam], Exam], change: str) -> None:
+        if not self.access.operator or (self.state and self.state.exam.id == identity):
+            raise BadInput(N_("The last exam is not saved yet."))
+        exam = self.records.exam(identity)
+        if (revised := revise(exam)) != exam:
+            self.records.save(revised, self.calendar.now(), self.access.name, change)
 
     def _save(self, change: str) -> None:
         """If the disk refuses, the exam goes on in memory, is marked unsaved, and is retried."""

@@ -29,7 +29,7 @@ from colpo.device import script
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.errors import BadInput
-from colpo.device.qa import keys, report
+from colpo.device.qa import figures, keys, report
 from colpo.device.qa.export import export
 from colpo.device.qa.joining import join_histology
 from colpo.device.qa.sticks import Sticks
@@ -111,7 +111,7 @@ def targets(folder):
     export(folder / "data", folder, Quality(), NOW)
     key = keys.SecretKey(folder / "keys" / keys.SECRET)
     exams, table = (
-        Sticks([folder], key).exams,
+        Sticks([folder], key).visits,
         [["patient", "date", "histology"], ["007", "1 June 2027", "CIN2"]],
     )
     (text := folder / "histology.csv").write_text("\n".join(map(",".join, table)))
@@ -135,7 +135,7 @@ def targets(folder):
 
     def read_sticks():
         sticks = Sticks([folder], key)
-        report.render(report.Sources(list(sticks.totals.values()), sticks))
+        report.render(report.Sources(figures.of_sticks(sticks), sticks))
 
     def damage_sealed(data, rng):
         return programme.encrypt(damage(key.decrypt(data, folder), rng))
@@ -149,6 +149,7 @@ def targets(folder):
     yield "coco", [marks], damage, read_marks
     yield "bundle", sorted(bundle.iterdir()), damage, lambda: load_bundle(bundle, 1)
     yield "totals", sorted(folder.glob("colpo/*/*.json")), damage, read_sticks
+    yield "facts", sorted(folder.rglob("facts.json.age")), damage_sealed, read_sticks
     yield "rows", sorted(folder.rglob("exams.json.age")), damage_sealed, read_sticks
 
 

@@ -21,11 +21,10 @@ from colpo.device import script
 from colpo.device.errors import BadInput
 from colpo.device.qa import keys
 from colpo.device.qa.export import export
-from colpo.device.qa.sticks import Sticks
 from colpo.device.records.verify import verify
 from colpo.device.settings import Quality
 from support.clinic import make_station
-from support.programme import NOW
+from support.programme import NOW, rows_on
 
 EXAMS = 3
 KINDS = {
@@ -95,7 +94,7 @@ def main(removals, folder, kinds=KINDS):
 
     def completes(path):
         export(data, path, Quality(), NOW)
-        assert len(Sticks([path], key).exams) == EXAMS
+        assert rows_on([path], key) == EXAMS
 
     def forget():
         (data / "exported.json").unlink(missing_ok=True)
@@ -132,7 +131,7 @@ def main(removals, folder, kinds=KINDS):
     )
     with first.plugged_in() as one, second.plugged_in() as other, ThreadPoolExecutor() as pool:
         assert all(pool.map(lambda path: attempt(path, everything=True), (one, other)))
-        assert len(Sticks([one, other], key).exams) == EXAMS
+        assert rows_on([one, other], key) == EXAMS
     assert (fingerprint(data), verify(data)) == (before, [])
     print(f"Every next export completed: {removals} removals, {interrupted} of them mid-export.")
 

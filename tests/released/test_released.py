@@ -133,6 +133,40 @@ def test_the_database_is_rebuilt_from_the_logs(ask):
     assert_kept([without(entry, DERIVED) for entry in said("list")], entries)
 
 
+def test_no_suspected_cancer_is_off_the_list_and_no_wrong_number_in_a_history(ask):
+    entries = [entry for entry in said("list") if not entry["simulated"]]
+    cancers = {e["id"] for e in entries if e["answers"].get("impression") == "suspected cancer"}
+    wrong = [entry for entry in entries if entry["abandoned"] == "wrong number"]
+    with closing(Records(Path("data"))) as records:
+        listed = {exam.id for exam in records.open_referrals()}
+        real = (exam for *_, exam in records.all_exams() if not exam.simulated)
+        assert listed == {exam.id for exam in real if exam.referral_open}
+        assert len(cancers) > 2
+        assert cancers <= listed
+        assert [exam.id for exam in records.misnumbered()] == [entry["id"] for entry in wrong]
+        assert wrong[0]["id"] not in [exam.id for exam in records.visits(wrong[0]["patient"])]
+
+
+def test_the_old_stick_is_counted_alike_with_the_key_and_without():
+    colpo("qa", "report", "stick", "--out", "clear.html")
+    colpo("qa", "report", "stick", *KEY, "--out", "keyed.html")
+    clear, keyed = Page(Path("clear.html")), Page(Path("keyed.html"))
+    months = [row for row in clear.rows["real"] if row[0].startswith("2026-")]
+    assert months
+    assert all(keyed.row(month)[-1] == begun for month, begun in months)
+
+
+def test_a_stick_that_lacks_a_batch_keeps_the_devices_own_figures():
+    shutil.rmtree(min(Path("stick").rglob("batch-*")))
+    colpo("qa", "report", "stick", *KEY, "--out", "report.html", "--csv", "tables")
+    assert "are on other sticks" in Page(Path("report.html")).text
+    old, new = (
+        list(csv.DictReader(next(Path(folder).rglob("indicators.csv")).open(encoding="utf-8-sig")))
+        for folder in ("stick", "tables")
+    )
+    assert_kept(old, new)
+
+
 def test_the_backup_restores(ask):
     colpo("qa", "restore", "backup", *KEY, "--data", "new")
     assert_whole(ask, "new")

@@ -7,13 +7,18 @@ from html.parser import HTMLParser
 
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.cli import main
-from colpo.device.exam.record import Exam, Photo, Result, Shot, Step
-from colpo.device.exam.terms import Adequacy, Answers, Decision, Impression, VisitType
+from colpo.device.exam.questions import Step
+from colpo.device.exam.record import Exam, Photo, Result, Shot
+from colpo.device.exam.terms import Adequacy, Answers, Decision, Impression, Junction, VisitType
+from colpo.device.qa import census
+from colpo.device.qa.facts import facts
+from colpo.device.qa.sticks import Sticks
+from colpo.device.qa.totals import Heading
 from colpo.device.records.store import Records, Revision
 from colpo.hw.parts import Exposure, Light, Reagent
 
 NOW = datetime(2027, 6, 1, tzinfo=timezone.utc)
-ELIGIBLE = {"zone_type": 1, "glandular": False, "lesion_visible": True, "lesion_small": True}
+ELIGIBLE = {"pregnant": False, "glandular": False, "lesion_visible": True, "lesion_small": True}
 PHOTO = Photo(
     f"white-{'0' * 16}.jpg", "0" * 64, 8, 6, Light.WHITE, 70, Exposure(9000, 1), 7, (9, 5, 5)
 )
@@ -23,12 +28,16 @@ def colpo(*arguments, status=0):
     assert main([str(argument) for argument in arguments]) == status
 
 
-def made_up(patient, day, positive=False, model=Outcome.NOT_ASSESSED, operator="AB", **answers):
+def made_up(
+    patient, day, positive=False, model=Outcome.NOT_ASSESSED, operator="AB", site="Hill", **answers
+):
     """A real, completed exam. Its pictures may not leave the device, so none need exist."""
     impression = Impression.POSITIVE if positive else Impression.NEGATIVE
     usual = {
         "consent_care": True,
         "adequacy": Adequacy.ADEQUATE,
+        "junction": Junction.VISIBLE,
+        "zone_type": 1,
         "visit_type": VisitType.FIRST,
         "impression": impression,
         "decision": Decision.RESCREEN,
@@ -37,7 +46,7 @@ def made_up(patient, day, positive=False, model=Outcome.NOT_ASSESSED, operator="
         0, Reagent.ACID, (PHOTO,), (), in_window=True, result=Result(model, (), raw_score=0.2)
     )
     started = datetime.fromisoformat(day).replace(tzinfo=timezone.utc)
-    head = uuid.uuid4().hex, patient, operator, "Hill", "imx708/standard", False, started
+    head = uuid.uuid4().hex, patient, operator, site, "imx708/standard", False, started
     return Exam(*head, Step.CLOSED, Answers(**usual | answers), Reagent.ACID, (shot,), impression)
 
 
@@ -46,6 +55,17 @@ def store(data, exams):
         (last,) = records.database.execute("SELECT count(*) FROM revisions").fetchone()
         for number, exam in enumerate(exams, last + 1):
             records.append(Revision(number, exam.started, exam.operator, "summary", exam))
+
+
+def as_visit(exam):
+    heading = Heading(False, f"{exam.started:%Y-%m}", exam.site, exam.operator)
+    return census.visit(facts(0, 0, exam), heading, "device-00000000", shared_numbers=False)
+
+
+def rows_on(folders, key):
+    """How many exams have their whole record, and not only their facts, on these sticks."""
+    sticks = Sticks(folders, key)
+    return sum(bool(sticks.pictured(visit.exam)) for visit in sticks.visits)
 
 
 class Page(HTMLParser):

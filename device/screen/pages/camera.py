@@ -10,7 +10,7 @@ from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.overlays import marked
 from colpo.device.exam.events import Act, Move
 from colpo.device.exam.machine import State
-from colpo.device.exam.record import Step
+from colpo.device.exam.questions import Step
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page

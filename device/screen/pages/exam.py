@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from colpo.device.exam import machine, steps, wording
 from colpo.device.exam.events import Abandon, Act, Answer, Move
 from colpo.device.exam.machine import State
-from colpo.device.exam.record import Step
-from colpo.device.exam.terms import Abandonment
+from colpo.device.exam.questions import QUESTIONS, Step
+from colpo.device.exam.record import Exam
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.pages import camera, history, result
+from colpo.device.screen.pages import camera, corrections, history, result
 from colpo.device.screen.pages.lists import menu, notice
 from colpo.device.screen.pages.questions import question
 
@@ -28,12 +28,13 @@ def exam_page(host: Host, state: State) -> Page:
     if state.reviewing:
         return camera.review(host, state)
     footer = _footer(host, state)
-    if step in steps.QUESTIONS:
+    if step in QUESTIONS:
         return question(host, exam, step, lambda v: host.station.send(Answer(step, v)), footer)
     if step in steps.PICTURES:
         return (camera.live if state.live else camera.taken_earlier)(host, state, footer)
     if step is Step.APPLY_ACID:
         words = _("Swab the cervix with 3 to 5% acetic acid, and start the timer at once.")
+        words += "\n\n" + _("If you see a growth or an ulcer, apply no acid.")
         return notice(_("Acetic acid"), words, footer, footer[-1])
     if step is Step.APPLY_IODINE:
         words = _("Iodine hides the whitening. After it, no more acid pictures can be taken.")
@@ -49,10 +50,13 @@ def _footer(host: Host, state: State) -> list[Key]:
         return [Key(words, partial(station.send, Act(step, move)), role)] if move in moves else []
 
     keys = key(_("Back"), Move.BACK, "quiet")
-    keys.append(Key(_("Stop the exam"), partial(host.open, _abandon), "quiet"))
-    if visits := station.visits(state.exam.patient):
+    keys.append(
+        Key(_("Stop the exam"), partial(host.open, partial(_stop, exam=state.exam)), "quiet")
+    )
+    if visits := station.earlier_visits(state.exam):
         words = _("Earlier visits: {count}").format(count=len(visits))
         keys.append(Key(words, partial(host.open, partial(history.visit, visits=visits)), "quiet"))
+    keys += key(_("Growth or ulcer"), Move.NO_ACID, "")
     forward = key(_(_FORWARD.get(step, N_("Next"))), Move.FORWARD, "" if state.live else "main")
     return (
         keys
@@ -61,9 +65,10 @@ def _footer(host: Host, state: State) -> list[Key]:
     )
 
 
-def _abandon(host: Host) -> Page:
+def _stop(host: Host, exam: Exam) -> Page:
     keys = [
-        Key(wording.answer(None, reason), partial(host.station.send, Abandon(reason)))
-        for reason in Abandonment
+        Key(_(words), partial(host.station.send, Abandon(reason)))
+        for reason, words in wording.STOPS.items()
     ]
-    return menu(_("Why does the exam stop?"), keys, [back_key(host)])
+    carry_on = Key(_("Correct the number, and carry on"), partial(corrections.number, host, exam))
+    return menu(_("Why does the exam stop?"), keys, [back_key(host), carry_on])

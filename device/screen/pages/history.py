@@ -1,15 +1,18 @@
-"""Earlier visits, corrections to them, and open referrals."""
+"""Finding a woman, her earlier visits, and the open referrals."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from colpo.device.exam import steps, wording
-from colpo.device.exam.record import Exam, Step
+from colpo.device.errors import BadInput
+from colpo.device.exam import wording
+from colpo.device.exam.questions import Step, with_acid
+from colpo.device.exam.record import Exam
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, column, row, text
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.pages.lists import Entry, listed, paged
-from colpo.device.screen.pages.questions import question
+from colpo.device.screen.pages import corrections
+from colpo.device.screen.pages.keypad import patient_number
+from colpo.device.screen.pages.lists import Entry, paged
 from colpo.device.screen.photos import photo_view
 from colpo.hw.parts import Reagent
 
@@ -21,13 +24,29 @@ _VIEWS = (
 )
 
 
-def visit(host: Host, visits: Sequence[Exam], index: int = 0, view: int = 0) -> Page:
+def find(host: Host) -> Page:
+    def entered(patient: str) -> None:
+        if not (visits := host.station.records.visits(patient.strip())):
+            raise BadInput(N_("No visit has that number."))
+        host.swap(partial(visit, visits=visits))
+
+    wrong = Key(_("Stopped for a wrong number"), partial(host.open, _misnumbered), "quiet")
+    return patient_number(
+        host, entered, more=[wrong] * bool(host.station.records.misnumbered(0, 1))
+    )
+
+
+def visit(host: Host, visits: Sequence[Exam], index: int = 0, view: int | None = None) -> Page:
     """One of her earlier visits, beside today's. No old score is shown: it could sway her."""
     exam, today = host.station.records.exam(visits[index].id), host.station.exam
+    if view is None:
+        view = 0 if with_acid(exam) else len(_VIEWS) - 1
     name, reagent, green = _VIEWS[view]
-    facts = wording.facts(exam, (Step.IMPRESSION, Step.DECISION))
-    if exam.abandoned:
-        facts = [_("Stopped: {reason}").format(reason=wording.answer(None, exam.abandoned))]
+    facts = wording.findings(exam.answers, (Step.IMPRESSION, Step.ABLATED, Step.DECISION))
+    if exam.stopped:
+        facts.insert(0, _("Stopped: {reason}").format(reason=_(wording.STOPS[exam.stopped])))
+    if exam.site and exam.site != host.station.settings.clinic.site:
+        facts.insert(0, _("Seen at {site}").format(site=exam.site))
     if exam.referral_open:
         facts.append(_("The referral is still open."))
     sides = [(f"{exam.started:%Y-%m-%d}", exam), *([(_("Today"), today)] if today else [])]
@@ -47,9 +66,8 @@ def visit(host: Host, visits: Sequence[Exam], index: int = 0, view: int = 0) -> 
     if len(visits) > 1:
         footer.append(Key(_("Older visit"), partial(turn, index + 1, view), "quiet"))
     if not today:
-        footer.append(
-            Key(_("Correct"), partial(host.open, partial(_answers, identity=exam.id)), "quiet")
-        )
+        answers = partial(corrections.answers, identity=exam.id)
+        footer.append(Key(_("Correct"), partial(host.open, answers), "quiet"))
     title = _("Patient {number}: visit {place} of {count}").format(
         number=exam.patient, place=len(visits) - index, count=len(visits)
     )
@@ -60,8 +78,8 @@ def referrals(host: Host) -> Page:
     def fetch(skip: int, count: int) -> list[Entry]:
         return [
             (
-                f"{exam.patient}\n{exam.started:%Y-%m-%d}",
-                partial(_correct, host, exam, Step.REFERRAL),
+                f"{corrections.whose(exam)}\n{exam.started:%Y-%m-%d}",
+                partial(corrections.answer, host, exam, Step.REFERRAL),
             )
             for exam in host.station.records.open_referrals(skip, count)
         ]
@@ -69,24 +87,14 @@ def referrals(host: Host) -> Page:
     return paged(host, _("Open referrals"), fetch, lambda: [back_key(host)])
 
 
-def _answers(host: Host, identity: str) -> Page:
-    exam = host.station.records.exam(identity)
-    entries = [
-        (wording.fact(exam, step), partial(_correct, host, exam, step))
-        for step in steps.QUESTIONS
-        if step is not Step.REFERRAL or exam.referral_open or exam.answers.referral
-    ]
-    return listed(host, f"{exam.patient}: " + _("Which answer needs correcting?"), entries)
+def _misnumbered(host: Host) -> Page:
+    def fetch(skip: int, count: int) -> list[Entry]:
+        return [
+            (
+                f"{exam.patient}\n{exam.started:%Y-%m-%d %H:%M}  {exam.operator}",
+                partial(corrections.number, host, exam),
+            )
+            for exam in host.station.records.misnumbered(skip, count)
+        ]
 
-
-def _correct(host: Host, exam: Exam, step: Step) -> None:
-    def give(value: object) -> None:
-        if host.attempt(partial(host.station.correct, exam.id, step, value)):
-            host.back()
-
-    def make(host: Host) -> Page:
-        page = question(host, exam, step, give, [back_key(host)])
-        page.title.setText(f"{exam.patient}: {page.title.text()}")
-        return page
-
-    host.open(make)
+    return paged(host, _("Stopped for a wrong number"), fetch, lambda: [back_key(host)])

@@ -1,16 +1,14 @@
 """The cleared screen between exams, and its menus."""
 
-from collections.abc import Callable
 from functools import partial
 
 from colpo.device import language
-from colpo.device.errors import BadInput
-from colpo.device.language import N_, _
+from colpo.device.language import _
 from colpo.device.records.photos import exams_left
 from colpo.device.screen.kit import Key, column, row, text
-from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages import history, people, supervisor, upkeep
-from colpo.device.screen.pages.keypad import keypad
+from colpo.device.screen.pages.keypad import patient_number
 from colpo.device.screen.pages.lists import listed
 
 _FEW_EXAMS = 50
@@ -20,7 +18,7 @@ def home(host: Host) -> Page:
     station = host.station
 
     def new_exam(start: str = "") -> None:
-        host.open(partial(_number, entered=station.begin, start=start))
+        host.open(partial(patient_number, entered=station.begin, start=start))
 
     notes = [text(_("✓ The exam is saved."), "good")] if station.just_saved else []
     if (left := exams_left(station.data)) < _FEW_EXAMS:
@@ -28,9 +26,7 @@ def home(host: Host) -> Page:
         notes.append(text(words.format(count=left), "warning"))
     begin = Key(_("New exam"), new_exam, "main")
     others = row(
-        Key(
-            _("Find a patient"), partial(host.open, partial(_number, entered=partial(_find, host)))
-        ),
+        Key(_("Find a patient"), partial(host.open, history.find)),
         Key(_("Open referrals"), partial(host.open, history.referrals)),
         Key(
             _("Supervisor"), partial(host.open, partial(people.as_supervisor, then=supervisor.menu))
@@ -54,20 +50,10 @@ def device_keys(host: Host) -> list[Key]:
     return [Key(words, partial(host.open, make), "quiet") for words, make in pages.items()]
 
 
-def _number(host: Host, entered: Callable[[str], object], start: str = "") -> Page:
-    return keypad(host, _("Patient number"), entered, [back_key(host)], start=start, letters=True)
-
-
-def _find(host: Host, patient: str) -> None:
-    if not (visits := host.station.records.visits(patient.strip())):
-        raise BadInput(N_("No visit has that number."))
-    host.swap(partial(history.visit, visits=visits))
-
-
 def _languages(host: Host) -> Page:
     def choose(code: str) -> None:
         language.speak(code)
         host.back()
 
     entries = [(name, partial(choose, code)) for code, name in language.NAMES.items()]
-    return listed(host, _("Language"), entries)
+    return listed(host, _("Language"), lambda: entries)

@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from colpo.device.errors import BadInput
+from colpo.device.exam.woman import MAX_NUMBER_LENGTH
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, column, grid, row, text
-from colpo.device.screen.page import Host, Page
-from colpo.device.station.station import MAX_NUMBER_LENGTH
+from colpo.device.screen.page import Host, Page, back_key
 
 _DIGITS, _LETTERS = "1234567890", "ABCDEFGHIJKLMNOPQRSTUVWXYZ-/"
 
@@ -58,6 +58,13 @@ def keypad(
     page.typed = type_in
     shown.setText(typed)
     return page
+
+
+def patient_number(
+    host: Host, entered: Callable[[str], object], start: str = "", more: Sequence[Key] = ()
+) -> Page:
+    footer = [back_key(host), *more]
+    return keypad(host, _("Patient number"), entered, footer, start=start, letters=True)
 
 
 def _too_long() -> None:

@@ -25,8 +25,10 @@ def paged(
     footer: Callable[[], Sequence[Key]],
     skip: int = 0,
 ) -> Page:
-    """`fetch(skip, count)` gives the entries."""
+    """`fetch(skip, count)` gives the entries. It is asked again whenever the page is shown."""
     entries = fetch(skip, PER_PAGE + 1)
+    if skip and not entries:  # the last one on this page has left the list
+        return paged(host, title, fetch, footer)
     keys = list(footer())
     if skip or len(entries) > PER_PAGE:
         onward = skip + PER_PAGE if len(entries) > PER_PAGE else 0
@@ -38,8 +40,8 @@ def paged(
     return menu(title, choices, keys, "" if entries else _("There are none."))
 
 
-def listed(host: Host, title: str, entries: Sequence[Entry]) -> Page:
-    return paged(host, title, lambda at, count: entries[at : at + count], lambda: [back_key(host)])
+def listed(host: Host, title: str, entries: Callable[[], Sequence[Entry]]) -> Page:
+    return paged(host, title, lambda at, count: entries()[at:][:count], lambda: [back_key(host)])
 
 
 def notice(title: str, words: str, footer: Sequence[Key], first: Key | None = None) -> Page:

@@ -14,6 +14,7 @@ from colpo.device.analysis.gabor import gabor_region
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.exam import wording
 from colpo.device.exam.events import PlaceOs
+from colpo.device.exam.questions import Step
 from colpo.device.exam.record import Exam, Study
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, PictureView, column, row, text
@@ -84,7 +85,7 @@ def _outline(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
     if study.outlines:
         facts = [
             _("Area: {percent}% of the cervix").format(percent=round(100 * study.lesion_area)),
-            f"{_('Clock positions')}: {wording.answer(None, study.lesion_hours)}",
+            f"{_('Clock positions')}: {wording.answer(Step.POSITIONS, study.lesion_hours)}",
         ]
     picture = PictureView(overlays.outlined(crop, study.outlines or []))
     return row(picture, text("\n\n".join(facts), "notice"))

@@ -44,7 +44,8 @@ def as_supervisor(host: Host, then: Callable[[Host, str], Page]) -> Page:
 
     if len(names) == 1:
         return ask(names[0])(host)
-    return listed(host, _("Supervisor"), [(name, partial(host.swap, ask(name))) for name in names])
+    entries = [(name, partial(host.swap, ask(name))) for name in names]
+    return listed(host, _("Supervisor"), lambda: entries)
 
 
 def operators(host: Host, supervisor: str) -> Page:
@@ -54,14 +55,17 @@ def operators(host: Host, supervisor: str) -> Page:
         if host.attempt(partial(people.remove, name)):
             host.back()
 
-    entries: list[Entry] = [
-        (_("Add a nurse, or reset a PIN"), partial(host.open, partial(_name, supervisor=False))),
-        (_("Add a supervisor"), partial(host.open, partial(_name, supervisor=True))),
-    ]
-    for name in sorted(people.by_name.keys() - {supervisor, host.station.access.name}):
+    def removal(name: str) -> Entry:
         words = _("Remove {name}").format(name=name)
         sure = partial(confirm, title=words, words=_("Are you sure?"), action=partial(remove, name))
-        entries.append((words, partial(host.open, sure)))
+        return words, partial(host.open, sure)
+
+    def entries() -> list[Entry]:
+        nurse, another = (partial(host.open, partial(_name, supervisor=s)) for s in (False, True))
+        others = sorted(people.by_name.keys() - {supervisor, host.station.access.name})
+        adding = [(_("Add a nurse, or reset a PIN"), nurse), (_("Add a supervisor"), another)]
+        return [*adding, *map(removal, others)]
+
     return listed(host, _("Operators"), entries)
 
 

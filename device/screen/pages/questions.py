@@ -8,42 +8,45 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from colpo.device.errors import BadInput
-from colpo.device.exam import steps, wording
-from colpo.device.exam.record import Exam, Step
-from colpo.device.exam.terms import Impression
+from colpo.device.exam import rules, steps, wording
+from colpo.device.exam.questions import Step, with_acid
+from colpo.device.exam.record import Exam
 from colpo.device.language import N_, _
-from colpo.device.screen.kit import Key, grid, row
+from colpo.device.screen.kit import Key, PictureView, grid, row
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.keypad import keypad
 from colpo.device.screen.pages.lists import menu
 from colpo.device.screen.photos import photo_view
-from colpo.hw.parts import Reagent
-
-_FINDINGS = (Step.ADEQUACY, Step.JUNCTION, Step.ZONE_TYPE, *steps.SWEDE, Step.IMPRESSION)
+from colpo.hw.parts import Light, Reagent
 
 
 def question(
     host: Host, exam: Exam, step: Step, give: Callable[[object], object], footer: Sequence[Key]
 ) -> Page:
-    title, given = _(wording.QUESTIONS[step][0]), getattr(exam.answers, step.value)
+    title, given = _(step.question.words), steps.given(exam, step)
     if step is Step.AGE:
         unknown = Key(_("Unknown"), partial(give, None))
         entered = partial(_give_age, exam, give)
         return keypad(host, title, entered, [*footer, unknown], start=str(given or ""))
     if step is Step.POSITIONS:
-        clock = _ClockFace(given or ())
+        clock = _ClockFace(exam.answers.positions or ())
         done = Key(_("OK"), lambda: give(clock.chosen), "main")
-        return Page(title, row(photo_view(host, exam, Reagent.ACID), clock), [*footer, done])
+        return Page(title, row(_picture(host, exam, step), clock), [*footer, done])
     keys = []
     for value in steps.choices(step, exam):
         chosen = given is not None and value == given
         words = ("✓ " if chosen else "") + wording.answer(step, value)
         keys.append(Key(words, partial(give, value), "chosen" if chosen else ""))
-    if step in _FINDINGS:  # she judges with the picture in front of her
-        reagent = Reagent.IODINE if step is Step.SWEDE_IODINE else Reagent.ACID
-        green = step is Step.SWEDE_VESSELS
-        return Page(title, row(photo_view(host, exam, reagent, green=green), grid(keys, 1)), footer)
-    return menu(title, keys, footer, _ablation_note(exam) if step is Step.DECISION else "")
+    if step.question.picture:
+        return Page(title, row(_picture(host, exam, step), grid(keys, 1)), footer)
+    return menu(title, keys, footer, _decision_note(exam) if step is Step.DECISION else "")
+
+
+def _picture(host: Host, exam: Exam, step: Step) -> PictureView:
+    if not (step.question.picture and with_acid(exam)):
+        return photo_view(host, exam, Reagent.SALINE)
+    reagent, light = step.question.picture
+    return photo_view(host, exam, reagent, green=light is Light.GREEN)
 
 
 def _give_age(exam: Exam, give: Callable[[object], object], typed: str) -> None:
@@ -52,12 +55,15 @@ def _give_age(exam: Exam, give: Callable[[object], object], typed: str) -> None:
     give(int(typed))
 
 
-def _ablation_note(exam: Exam) -> str:
-    if exam.answers.impression is Impression.CANCER:
-        return _(wording.CANCER_COMES_FIRST)
-    if exam.answers.eligible_for_ablation:
-        return ""
-    return _("Ablation is not offered: its checklist is not met.")
+def _decision_note(exam: Exam) -> str:
+    notes = [_("Her ablation stays on record. What does she need now?")] * bool(
+        exam.answers.ablated
+    )
+    if rules.cancer_suspected(exam.answers):
+        notes.append(_(wording.CANCER_COMES_FIRST))
+    elif not rules.may_ablate(exam.answers):
+        notes.append(_("Ablation is not offered: its checklist is not met."))
+    return "\n".join(notes)
 
 
 class _ClockFace(QWidget):

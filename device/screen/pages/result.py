@@ -8,9 +8,9 @@ import numpy as np
 from colpo.device.analysis.boxes import scale_box
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.overlays import close_up, heat_map, marked
-from colpo.device.exam import wording
-from colpo.device.exam.record import Exam, Step
-from colpo.device.exam.terms import Impression
+from colpo.device.exam import rules, wording
+from colpo.device.exam.questions import Step, with_acid
+from colpo.device.exam.record import Exam
 from colpo.device.language import _
 from colpo.device.screen.kit import Key, OutcomeShape, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page
@@ -32,14 +32,14 @@ def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
         ]
     hers = exam.answers.impression
     remarks = [_(reason.value) for reason in reasons[:2]]
-    if hers is Impression.CANCER:
+    if rules.cancer_suspected(exam.answers):
         remarks = [_(wording.CANCER_COMES_FIRST)]
     verdict = column(
         text(_("The model's result"), "small"),
         text(_(outcome.words), "large", wrap=False),
     )
     impression = column(
-        text(_("Your impression"), "small"), text(wording.answer(None, hers), "title")
+        text(_("Your impression"), "small"), text(wording.answer(Step.IMPRESSION, hers), "title")
     )
     head = row(OutcomeShape(outcome), verdict, impression, shares=(0, 3, 2))
     note = text(
@@ -59,11 +59,13 @@ def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
 
 
 def summary(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
-    lines = wording.facts(exam, (Step.ZONE_TYPE, Step.IMPRESSION, Step.POSITIONS, Step.DECISION))
+    main = Step.ZONE_TYPE, Step.IMPRESSION, Step.POSITIONS, Step.DECISION
+    lines = wording.findings(exam.answers, main)
     if (swede := exam.answers.swede_score) is not None:
         lines.insert(1, _("Swede score: {total} of 10").format(total=swede))
     facts = column(*(text(line) for line in lines), None)
-    return Page(_("Summary"), row(photo_view(host, exam, Reagent.ACID), facts), footer, footer[-1])
+    picture = photo_view(host, exam, Reagent.ACID if with_acid(exam) else Reagent.SALINE)
+    return Page(_("Summary"), row(picture, facts), footer, footer[-1])
 
 
 def _views(host: Host, exam: Exam, assessed: bool) -> list[PictureView]:

@@ -33,7 +33,7 @@ def menu(host: Host, name: str) -> Page:
         (_("Calibrate the lights"), partial(host.open, upkeep.calibration)),
         (_("Date"), partial(host.open, people.today)),
     ]
-    return listed(host, _("Supervisor"), entries)
+    return listed(host, _("Supervisor"), lambda: entries)
 
 
 def _choose_stick(host: Host, title: str, job: Callable[[Path], None]) -> None:
@@ -54,7 +54,7 @@ def _choose_stick(host: Host, title: str, job: Callable[[Path], None]) -> None:
                 )
                 for s in sticks
             ]
-            host.open(partial(listed, title=_("Which stick?"), entries=entries))
+            host.open(partial(listed, title=_("Which stick?"), entries=lambda: entries))
 
 
 def _progress(host: Host, title: str) -> Page:

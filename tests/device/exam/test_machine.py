@@ -18,14 +18,26 @@ from colpo.device.exam.events import (
     Tick,
 )
 from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.record import Exam, Result, Shot, Step, Study
-from colpo.device.exam.terms import Abandonment, Adequacy, Answers, Cytology, Decision, Impression
+from colpo.device.exam.questions import Step
+from colpo.device.exam.record import Exam, Result, Shot, Study
+from colpo.device.exam.terms import (
+    Abandonment,
+    Adequacy,
+    Answers,
+    Cytology,
+    Decision,
+    Impression,
+    Junction,
+)
 from colpo.hw.parts import Reagent
 from support.clinic import MORNING
 
 EXAM = Exam("e", "007", "AB", "", "phantom", True, MORNING)
 ELIGIBLE = Answers(
+    age=38,
+    pregnant=False,
     adequacy=Adequacy.ADEQUATE,
+    junction=Junction.VISIBLE,
     zone_type=2,
     impression=Impression.POSITIVE,
     glandular=False,
@@ -46,19 +58,34 @@ def after(state, *events):
     return state
 
 
-def verdict(*shots):
+def verdict(*shots, **answers):
     """Each shot is an outcome, perhaps with more fields."""
     made = []
     for number, shot in enumerate(shots):
         outcome, fields = shot if isinstance(shot, tuple) else (shot, {})
         fields = {"in_window": True, "result": Result(outcome, ()), **fields}
         made.append(Shot(number, Reagent.ACID, (), (), **fields))
-    return replace(EXAM, shots=tuple(made), blind_impression=Impression.NEGATIVE).verdict
+    exam = replace(EXAM, shots=tuple(made), answers=replace(ELIGIBLE, **answers))
+    return replace(exam, blind_impression=Impression.NEGATIVE).verdict
 
 
 def test_low_needs_every_kept_pair_to_be_low():
     for outcomes in itertools.product(Outcome, repeat=3):
         assert (verdict(*outcomes)[0] is LOW) == (set(outcomes) == {LOW})
+
+
+@pytest.mark.parametrize(
+    ("answers", "reason"),
+    [
+        *(({"adequacy": why}, Reason.INADEQUATE) for why in list(Adequacy)[1:]),
+        ({"junction": Junction.PARTLY}, Reason.ZONE_NOT_SEEN),
+        ({"junction": Junction.HIDDEN}, Reason.ZONE_NOT_SEEN),
+        ({"zone_type": 3}, Reason.ZONE_NOT_SEEN),
+    ],
+)
+def test_an_exam_that_she_could_not_judge_is_never_low(answers, reason):
+    assert verdict(LOW, LOW, **answers) == (NONE, (reason,))
+    assert verdict(HIGH, **answers) == (HIGH, ())
 
 
 def test_retaking_until_it_is_low_does_not_work():
@@ -89,6 +116,15 @@ def test_refusing_consent_ends_the_exam():
         {"lesion_small": False},
         {"within_reach": False},
         {"pregnant": True},
+        {"pregnant": None},
+        {"pregnant": None, "pregnancy_excluded": False},
+        {"junction": Junction.HIDDEN, "zone_type": 1},
+        {"junction": Junction.PARTLY},
+        {"age": 14, "old_enough": True},
+        {"age": 22},
+        {"age": None},
+        {"cytology": Cytology.AIS},
+        {"cytology": Cytology.CARCINOMA},
     ],
 )
 def test_ablation_needs_the_whole_checklist(change):
@@ -96,6 +132,29 @@ def test_ablation_needs_the_whole_checklist(change):
     assert after(at(Step.DECISION, answers=ELIGIBLE), ablate).exam.step is Step.SUMMARY
     barred = at(Step.DECISION, answers=replace(ELIGIBLE, **change))
     assert after(barred, ablate) == barred
+
+
+def test_unknown_pregnancy_and_a_young_age_are_asked_about_before_ablation():
+    state = after(
+        at(Step.WITHIN_REACH, answers=replace(ELIGIBLE, age=22, pregnant=None)),
+        Answer(Step.WITHIN_REACH, True),
+        Answer(Step.PREGNANCY_EXCLUDED, True),
+        Answer(Step.OLD_ENOUGH, True),
+        Answer(Step.DECISION, Decision.ABLATE),
+    )
+    assert state.exam.step is Step.SUMMARY
+
+
+def test_a_junction_that_is_not_fully_visible_makes_the_zone_type_3():
+    state = at(Step.JUNCTION, answers=ELIGIBLE, reagent=Reagent.ACID)
+    exam = after(state, Answer(Step.JUNCTION, Junction.PARTLY)).exam
+    assert (exam.answers.zone_type, exam.step) == (3, Step.SWEDE_WHITENING)
+    assert exam.answers.lesion_small is None
+
+
+def test_an_exam_resumed_at_a_question_that_no_longer_arises_goes_on():
+    exam = at(Step.GLANDULAR, answers=replace(ELIGIBLE, junction=Junction.HIDDEN)).exam
+    assert machine.resume(exam, Protocol()).exam.step is Step.DECISION
 
 
 def test_the_swede_score_has_no_total_while_an_item_is_missing():
@@ -106,7 +165,7 @@ def test_the_swede_score_has_no_total_while_an_item_is_missing():
 
 def test_her_first_impression_is_kept_when_she_changes_her_mind():
     exam = after(
-        at(Step.IMPRESSION),
+        at(Step.IMPRESSION, answers=ELIGIBLE, reagent=Reagent.ACID),
         Answer(Step.IMPRESSION, Impression.NEGATIVE),
         Act(Step.RESULT, Move.BACK),
         Answer(Step.IMPRESSION, Impression.POSITIVE),
@@ -150,7 +209,7 @@ def test_a_stored_reason_that_is_not_known_is_refused_as_it_is_read():
 @pytest.mark.parametrize("outcome", [LOW, HIGH])
 def test_a_low_does_not_outlive_the_answers_that_it_rested_on(outcome):
     shot = Shot(0, Reagent.ACID, (), (), in_window=True, result=Result(outcome, ()))
-    first = at(Step.RESULT, shots=(shot,), blind_impression=Impression.NEGATIVE)
+    first = at(Step.RESULT, answers=ELIGIBLE, shots=(shot,), blind_impression=Impression.NEGATIVE)
     studied = after(first, StudyFailed("e", first.exam.basis)).exam
     assert studied.verdict[0] is outcome  # no study gave it
 
@@ -164,7 +223,7 @@ def test_a_low_does_not_outlive_the_answers_that_it_rested_on(outcome):
 @pytest.mark.parametrize(("outcome", "shown"), [(LOW, NONE), (HIGH, HIGH)])
 def test_a_pair_that_she_was_told_is_poor_never_reads_low(outcome, shown):
     shot = Shot(0, Reagent.ACID, (), ("BLURRED",), in_window=True)
-    state = at(Step.RESULT, shots=(shot,), blind_impression=Impression.NEGATIVE)
+    state = at(Step.RESULT, answers=ELIGIBLE, shots=(shot,), blind_impression=Impression.NEGATIVE)
     result = Result(outcome, ())
     analysed = Analysed(Capture("e", 0, Reagent.ACID, 0, 0), result)
     for event in (analysed, Studied("e", Study(state.exam.basis), {0: result})):

@@ -10,13 +10,13 @@ import pydicom
 import pytest
 
 from colpo.device.analysis.pictures import decode_picture
-from colpo.device.exam.record import Step
+from colpo.device.exam.questions import Step
 from colpo.device.qa.keys import SecretKey
 from colpo.device.qa.sticks import Sticks
 from colpo.device.records.store import Records
 from colpo.device.records.verify import verify
 from support.clinic import photos_of
-from support.programme import Page, colpo
+from support.programme import Page, colpo, rows_on
 
 KEY = ("--key", "keys/programme.key")
 pytestmark = pytest.mark.usefixtures("here")
@@ -48,7 +48,7 @@ def test_nothing_identifying_is_in_the_clear(here, capsys, caplog):
 
 def test_consent_decides_what_leaves():
     sticks = export()
-    exams = [sticks.exam(facts.id) for facts in sticks.exams]
+    exams = [sticks.exam(visit.exam.id) for visit in sticks.visits]
     assert [exam.patient for exam in exams] == ["=1+1", "<script>PAT-2</script>", "PAT-0003", ""]
     pictures = [sum(bool(sticks.picture(e, photo)) for photo in photos_of(e)) for e in exams]
     assert pictures == [7, 7, 0, 0]
@@ -62,17 +62,19 @@ def test_with_no_key_only_totals_leave(capsys):
     assert not list(Path("stick").rglob("*.age"))
     assert "no key enrolled" in one("report.html").read_text()
     colpo("qa", "enrol", "keys/programme.toml", "--data", "data")
-    assert len(export().exams) == 4
+    assert len(export().visits) == 4
 
 
 def test_exports_are_incremental_and_a_withdrawn_consent_wins(open_station, here, capsys):
-    first = export().exams[0]
-    assert export("second").exams == []
-    open_station(here / "data", real=True).correct(first.id, Step.CONSENT_TRAINING, False)
-    assert [exam.id for exam in export("third").exams] == [first.id]
-    assert len(export("again", "--all").exams) == 4
+    first = export().visits[0].exam
+    export("second")
+    assert not list(Path("second").rglob("batch-*"))
+    open_station(here / "data", real=True).correct(first.id, {Step.CONSENT_TRAINING: False})
+    for stick, options, rows in (("third", [], 1), ("again", ["--all"], 2)):
+        assert rows_on([Path(stick)], export(stick, *options).key) == rows
+    export("fourth")
     Path("h.csv").write_text(f"patient,date,histology\n=1+1,{first.day},CIN3")
-    for sticks, visits in ((["stick"], 1), (["third", "stick", "second"], 0)):
+    for sticks, visits in ((["stick"], 1), (["fourth", "stick", "second"], 0)):
         colpo("qa", "manifest", *sticks, *KEY, "--histology", "h.csv", "--out", f"set{visits}")
         assert f"{visits} visits" in capsys.readouterr().out
 
@@ -81,11 +83,11 @@ def test_text_stays_text():
     export()
     with one("indicators.csv").open(encoding="utf-8-sig") as file:
         assert next(csv.DictReader(file))["site"] == "'=2+2 <i>Hill"
-    assert one("dhis2.csv").read_text().splitlines()[:2] == [
+    colpo("qa", "report", "stick", *KEY, "--out", "report.html", "--csv", "tables")
+    assert Path("tables/dhis2.csv").read_text().splitlines()[:2] == [
         "dataelement,period,orgunit,categoryoptioncombo,attributeoptioncombo,value",
         "exams,202606,'=2+2 <i>Hill,,,3",
     ]
-    colpo("qa", "report", "stick", *KEY, "--out", "report.html")
     colpo("qa", "visit", "stick", *KEY, "--patient", "<script>pat-2</script>", "--out", "visit")
     report, sheet = Page(Path("report.html")), Page(Path("visit/referral.html"))
     assert report.row("<script>PAT-2</script>")[1] == "=2+2 <i>Hill"
@@ -93,7 +95,9 @@ def test_text_stays_text():
     assert "i" not in report.tags + sheet.tags
 
 
-@pytest.mark.parametrize("name", ["totals.json", "indicators.csv", "exams.json.age", "*.jpg.age"])
+@pytest.mark.parametrize(
+    "name", ["totals.json", "facts.json.age", "indicators.csv", "exams.json.age", "*.jpg.age"]
+)
 def test_a_changed_byte_is_refused_by_name(name, capsys):
     export()
     data = bytearray((path := one(name)).read_bytes())
@@ -123,7 +127,7 @@ def test_a_damaged_picture_on_the_device_holds_up_nothing(capsys):
     with closing(Records(Path("data"))) as records:
         (exam,) = records.visits("=1+1")
     next(Path("data").rglob(photos_of(exam)[0].file)).write_bytes(b"")
-    assert len(export().exams) == 4
+    assert len(export().visits) == 4
     assert "1 pictures are damaged" in capsys.readouterr().err
 
 
@@ -148,7 +152,7 @@ def test_an_independent_validator_passes_the_dicom_files():
     checked = subprocess.run(["dciodvfy", "visit/1.dcm"], capture_output=True, text=True)
     assert "VLEndoscopicImage" in checked.stderr
     assert "Error" not in checked.stderr
-    image, exam = pydicom.dcmread("visit/1.dcm"), sticks.exam(sticks.exams[0].id)
+    image, exam = pydicom.dcmread("visit/1.dcm"), sticks.exam(sticks.visits[0].exam.id)
     assert (image.PatientID, image.Modality, image.BodyPartExamined) == ("=1+1", "ES", "CERVIX")
     assert (image.pixel_array == decode_picture(sticks.picture(exam, photos_of(exam)[0]), "")).all()
 
@@ -195,4 +199,4 @@ def test_a_backup_restores_onto_a_new_device(open_station, here, capsys):
     Path("other").mkdir()
     colpo("qa", "export", "other", "--data", "new", "--all")
     colpo("qa", "report", "stick", "other", "--out", "report.html")
-    assert Page(Path("report.html")).row("2026-06")[0] == "3"
+    assert Page(Path("report.html")).row("2026-06") == ["4"]

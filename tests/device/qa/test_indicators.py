@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.exam import steps
-from colpo.device.exam.record import Step
+from colpo.device.exam.questions import Step
 from colpo.device.exam.terms import Abandonment, Decision, Hiv, Hpv, Impression, VisitType
 from colpo.device.qa import keys
 from colpo.device.qa.export import export
@@ -38,6 +38,7 @@ def cohort(tmp_path, monkeypatch):
             True,
             visit_type=VisitType.RESCREEN,
             decision=Decision.ABLATE,
+            age=30,
             **ELIGIBLE,
         ),
         made_up("8", "2031-01-01"),  # and one that ran ahead
@@ -58,10 +59,12 @@ def cohort(tmp_path, monkeypatch):
 
 
 def test_a_devices_own_counts(cohort):
-    with next(Path("stick-a").rglob("indicators.csv")).open(encoding="utf-8-sig") as file:
+    colpo("qa", "report", "stick-a", "--key", "keys/programme.key", "--out", "r.html", "--csv", ".")
+    with Path("indicators.csv").open(encoding="utf-8-sig") as file:
         months = {row.pop("month"): row for row in csv.DictReader(file)}
     january = {name: int(n) for name, n in months["2027-01"].items() if n.isdigit() and int(n)}
     assert january == {
+        **{"exams_begun": 6},
         **{"exams": 5, "abandoned": 1, "women": 4, "new_women": 4, "visit_first": 4},
         **{"age_under_25": 1, "age_30_39": 2, "age_50_up": 1, "hiv_positive": 1, "hiv_unknown": 3},
         **{"positive": 3, "first_positive": 3, "hpv_positive": 2, "hpv_positive_positive": 2},
@@ -87,18 +90,22 @@ def test_the_report_counts_each_exam_and_each_woman_once(cohort):
     assert page.row("2027-01", "simulated")[0] == "1"
 
 
-def test_without_the_key_a_woman_on_two_devices_cannot_be_recognised(cohort):
-    colpo("qa", "report", "stick-a", "stick-b", "stick-a", "--out", "r.html")
-    assert Page(Path("r.html")).row("2027-01")[0] == "6"
+def test_without_the_key_there_is_one_figure_and_it_agrees(cohort):
+    colpo("qa", "report", "stick-a", "stick-b", "stick-a", "--out", "clear.html")
+    colpo("qa", "report", "stick-b", "stick-a", "--key", "keys/programme.key", "--out", "r.html")
+    clear, keyed = Page(Path("clear.html")), Page(Path("r.html"))
+    for name, begun in {"2027-01": "8", "unknown": "2", "Hill": "11", "CD, Hill": "2"}.items():
+        assert clear.row(name) == [begun] == keyed.row(name)[-1:]
 
 
-def test_indicators_are_whole_when_earlier_sticks_are_left_out(cohort):
-    store(Path("b"), [made_up("11", "2027-01-27", operator="CD")])
+def test_indicators_and_lists_are_whole_when_earlier_sticks_are_left_out(cohort):
+    store(Path("a"), [made_up("11", "2027-02-27")])
     Path("later").mkdir()
-    export(Path("b"), Path("later"), Quality(), NOW)
+    export(Path("a"), Path("later"), Quality(), NOW)
     colpo("qa", "report", "later", "--key", "keys/programme.key", "--out", "r.html")
-    assert (page := Page(Path("r.html"))).row("2027-01")[0] == "3"
-    assert "cover 1 of its 3 exams" in page.text
+    page = Page(Path("r.html"))
+    assert [page.row(month)[0] for month in ("2027-01", "2027-02")] == ["4", "2"]
+    assert page.row("007") == ["2027-02-02", "Hill", "positive"]
 
 
 @given(st.lists(st.integers(0, 30), min_size=4, max_size=4))

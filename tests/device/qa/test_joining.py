@@ -5,14 +5,13 @@ import pytest
 
 from colpo.device.diagnosis import Diagnosis, diagnosis
 from colpo.device.errors import BadInput
-from colpo.device.qa.facts import facts
 from colpo.device.qa.joining import join_histology
-from support.programme import made_up
+from support.programme import as_visit, made_up
 
 VISITS = [("007", "2027-01-04"), ("Zoé-2", "2027-01-25"), ("8", "2027-01-05"), ("8", "2027-02-05")]
-EXAMS = [facts(0, 0, made_up(*visit)) for visit in VISITS]
+EXAMS = [as_visit(made_up(*visit)) for visit in VISITS]
 CLEAN = "patient,date,histology\n007,2027-01-04,CIN2\nZoé-2,2027-01-25,normal\n"
-RIGHT = {EXAMS[0].id: Diagnosis.CIN2, EXAMS[1].id: Diagnosis.NORMAL}
+RIGHT = {EXAMS[0].exam.id: Diagnosis.CIN2, EXAMS[1].exam.id: Diagnosis.NORMAL}
 
 
 def dated(first, second):

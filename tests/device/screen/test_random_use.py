@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from colpo.device.demo import PIN, simulated_station
-from colpo.device.exam.record import Step
+from colpo.device.exam.questions import Step
 from colpo.device.records.verify import verify
 from colpo.device.screen.kit import OutcomeShape
 from colpo.device.settings import Settings

@@ -11,6 +11,7 @@ from colpo.device.station.worker import Worker
 from colpo.hw.absent import Reconnecting
 from colpo.hw.parts import HardwareError, Light, Part
 from support.clinic import make_rig, photos_of
+from support.programme import made_up
 
 
 def test_calibration_sets_each_light_and_later_notices_a_dim_one(open_station, hire):
@@ -101,7 +102,7 @@ def test_a_damaged_database_is_rebuilt_with_every_revision(open_station, harm):
     if harm == "one row":
         path.write_bytes(data.replace(b'"patient":"1"', b'"patient":"3"'))
         station = open_station()
-        assert station.visits("1") == []
+        assert station.earlier_visits(made_up("1", "2027-01-01")) == []
         assert station.health.rebuild_wanted
     elif harm == "gone":
         path.unlink()

@@ -1,0 +1,81 @@
+"""Changing a closed exam. It obeys the exam's own rules, and asks what the change makes necessary.
+
+A correction is a series of answers: first the one that she came to change, then one for each
+question that `next_question` names. Nothing is saved until there is none left.
+"""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from colpo.device.errors import BadInput
+from colpo.device.exam import rules, steps
+from colpo.device.exam.questions import QUESTIONS, Step
+from colpo.device.exam.record import Exam
+from colpo.device.exam.terms import Abandonment, Decision
+from colpo.device.language import N_
+
+Correction = Mapping[Step, object]
+
+
+def correctable(exam: Exam) -> list[Step]:
+    return [step for step in QUESTIONS if steps.is_open(step, exam)]
+
+
+def draft(exam: Exam, correction: Correction) -> Exam:
+    """The exam with the answers so far. A treatment that was given stays given."""
+    changed = exam
+    for step, value in correction.items():
+        if not (exam.closed and steps.accepts(step, changed, value)):
+            raise BadInput(N_("That cannot be changed."))
+        changed = steps.answered(changed, step, value)
+        if _ablation_displaced(exam, changed) and changed.answers.ablated is None:
+            changed = steps.answered(changed, Step.ABLATED, True)
+    if rules.cancer_suspected(changed.answers) and not rules.cancer_suspected(exam.answers):
+        # Whatever came of a referral before, it was not a referral for this.
+        changed = steps.answered(changed, Step.REFERRAL, None)
+    return changed
+
+
+def next_question(exam: Exam, correction: Correction) -> Step | None:
+    changed = draft(exam, correction)
+    for step in correctable(changed):
+        if step not in correction and _newly_needed(step, exam, changed, correction):
+            return step
+    return None
+
+
+def corrected(exam: Exam, correction: Correction) -> Exam:
+    if next_question(exam, correction):
+        raise BadInput(N_("That cannot be changed."))
+    return draft(exam, correction)
+
+
+def renumbered(exam: Exam, patient: str) -> Exam:
+    """An exam that was stopped for its wrong number now has a woman, and joins her history."""
+    if exam.abandoned is Abandonment.WRONG_NUMBER:
+        exam = replace(exam, abandoned=Abandonment.OTHER)
+    return replace(exam, patient=patient)
+
+
+def _ablation_displaced(exam: Exam, changed: Exam) -> bool:
+    was_given = exam.ablated and exam.answers.decision is Decision.ABLATE
+    return was_given and changed.answers.decision is not Decision.ABLATE
+
+
+def _newly_needed(step: Step, exam: Exam, changed: Exam, correction: Correction) -> bool:
+    if step is Step.ABLATED:  # only she can say that "Ablate" itself was a slip
+        return _ablation_displaced(exam, changed) and next(iter(correction)) is Step.DECISION
+    if step is Step.REFERRAL:
+        return False
+    if steps.given(changed, step) is None:
+        dropped = steps.given(exam, step) is not None
+        return dropped or (_is_required(step, changed) and not _is_required(step, exam))
+    rests_on_another_impression = changed.answers.impression is not exam.answers.impression
+    return step is Step.DECISION and rests_on_another_impression and not changed.ablated
+
+
+def _is_required(step: Step, exam: Exam) -> bool:
+    """An exam that was stopped never reached its later questions."""
+    optional = step in steps.SWEDE or steps.is_needless(step, exam)
+    return not (exam.abandoned or optional) and steps.is_open(step, exam)

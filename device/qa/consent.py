@@ -1,0 +1,26 @@
+"""What of an exam may leave the device. Consent, as last given, decides (safety rule 7)."""
+
+from msgspec.structs import replace
+
+from colpo.device.exam.questions import Step
+from colpo.device.exam.record import Exam
+from colpo.device.exam.terms import Abandonment, Answers
+
+
+def shares_pictures(answers: Answers) -> bool:
+    return bool(answers.consent_review or answers.consent_training)
+
+
+def as_consented(exam: Exam) -> Exam:
+    """With no consent to care, only the fact of a visit leaves: where, on what day, and by whom."""
+    if not exam.answers.consent_care or exam.stopped is Abandonment.NO_CONSENT:
+        day = exam.started.replace(hour=0, minute=0, second=0)
+        bare = Exam(exam.id, "", exam.operator, exam.site, exam.camera, exam.simulated, day)
+        refusal = Answers(consent_care=False)
+        return replace(bare, step=Step.CLOSED, answers=refusal, abandoned=Abandonment.NO_CONSENT)
+    if shares_pictures(exam.answers):
+        return exam
+    # A map or an outline of her cervix is a picture too.
+    shots = (replace(s, result=s.result and replace(s.result, activation=None)) for s in exam.shots)
+    study = exam.study and replace(exam.study, rise=b"", outlines=None)
+    return replace(exam, shots=tuple(shots), study=study)

@@ -1,0 +1,113 @@
+"""The figures that a report and its spreadsheets show, and a word on any that fall short."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from colpo.device.qa import format1, indicators
+from colpo.device.qa.census import Census, Visit
+from colpo.device.qa.indicators import BEGUN, Cell, Drift
+from colpo.device.qa.sticks import Sticks
+from colpo.device.qa.totals import Heading, Totals, mark
+from colpo.device.settings import Quality
+
+
+@dataclass(frozen=True)
+class Figures:
+    devices: Mapping[str, Totals]
+    quality: Quality
+    cells: list[Cell]
+    clinical: bool  # otherwise the cells hold only the exams begun
+    notes: list[str]
+    drift: Mapping[str, list[Drift]] = field(default_factory=dict)
+    org_units: Mapping[str, str] = field(default_factory=dict)  # each site's name in DHIS2
+
+
+def of_device(totals: Totals) -> Figures:
+    """From what it writes in the clear."""
+    census = Census([totals])
+    cells = _begun(heading for heading, _ in census.places.values())
+    return Figures(census.devices, totals.quality, cells, False, _notes(census.devices, False))
+
+
+def of_sticks(sticks: Sticks) -> Figures:
+    # Devices of format 1 with no key have nothing more to show than lies in the clear.
+    all_in_clear = not sticks.census.devices and not any(
+        totals.encrypted for totals in sticks.devices.values()
+    )
+    clinical = bool(sticks.key) or all_in_clear
+    notes, cells, drift, by_device = _notes(sticks.devices, clinical), [], {}, defaultdict(list)
+    for visit in sticks.visits:
+        by_device[visit.device].append(visit)
+    for name, exports in sticks.older.items():
+        last, visits = format1.latest(exports), by_device[name]
+        if not _rows_serve(last, visits):
+            cells += [cell if clinical else _only_begun(cell) for cell in last.as_cells]
+            drift[name] = last.drift if clinical else []
+            if sticks.key and last.encrypted:
+                notes.append(
+                    f"Some rows of {name} are on other sticks. Its indicators are as it counted "
+                    f"them; lists and agreement cover {len(visits)} of its {last.exams} exams."
+                )
+        if len(visits) > last.exams or not format1.from_one_device(exports):
+            notes.append(
+                f"Two devices are named {name}: one's data folder was copied from the other's. "
+                "Some of their exams may be missing here. Upgrade both, and export again."
+            )
+    visits = [visit for visit in sticks.visits if visit.device not in drift]
+    opened = {mark(visit.exam.id) for visit in visits}
+    sealed = (place[0] for exam, place in sticks.census.places.items() if exam not in opened)
+    cells += [*indicators.tally(visits), *_begun(sealed)]
+    drift |= indicators.drift(visits)
+    units = _org_units(sticks)
+    return Figures(sticks.devices, sticks.quality, _merged(cells), clinical, notes, drift, units)
+
+
+def _org_units(sticks: Sticks) -> dict[str, str]:
+    """A device's unit names the site of its latest exams, not one that it has left."""
+    older = (
+        (cell.heading, name)
+        for name, exports in sticks.older.items()
+        for cell in format1.latest(exports).as_cells
+    )
+    places = sorted({*sticks.census.places.values(), *older})
+    sites = {name: heading.site for heading, name in places if heading.reportable}
+    units = ((site, sticks.devices[name].quality.dhis2_org_unit) for name, site in sites.items())
+    return {site: unit for site, unit in units if unit}
+
+
+def _rows_serve(totals: format1.Totals1, visits: list[Visit]) -> bool:
+    """Rows find a woman who was seen on two devices. Totals are whole when rows are not."""
+    revisions = (visit.exam.revision for visit in visits)
+    return len(visits) >= totals.exams and max(revisions, default=0) >= totals.revision
+
+
+def _notes(devices: Mapping[str, Totals], clinical: bool) -> list[str]:
+    notes = [
+        f"{name} has no key enrolled, so it exports only the number of its exams. Enrol the key, "
+        "and export again."
+        if totals.begun
+        else f"{name} has no key enrolled, so it exports totals only."
+        for name, totals in devices.items()
+        if not totals.encrypted
+    ]
+    under_the_key = (
+        "Every figure about the women is encrypted, since even totals can point to a person. "
+        "For those, give the programme's key: colpo qa report STICK --key programme.key"
+    )
+    return notes if clinical else [under_the_key, *notes]
+
+
+def _begun(headings: Iterable[Heading]) -> list[Cell]:
+    return [Cell(heading, Counter({BEGUN: n})) for heading, n in sorted(Counter(headings).items())]
+
+
+def _only_begun(cell: Cell) -> Cell:
+    return Cell(cell.heading, Counter({BEGUN: cell.counts[BEGUN]}))
+
+
+def _merged(cells: Iterable[Cell]) -> list[Cell]:
+    counts: dict[Heading, Counter[str]] = defaultdict(Counter)
+    for cell in cells:
+        counts[cell.heading].update(cell.counts)
+    return [Cell(heading, counts[heading]) for heading in sorted(counts)]

@@ -1,0 +1,68 @@
+"""Exports of format 1. Their indicators lie in the clear, and their exams bear no marks."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from colpo.device.qa.census import sited
+from colpo.device.qa.indicators import BEGUN, Cell, Drift
+from colpo.device.qa.totals import Count, Heading, Totals
+from colpo.device.records.store import HealthEntry
+from colpo.device.settings import Quality
+
+
+class _Cell(Heading, frozen=True):
+    counts: dict[str, Count]
+
+
+class Totals1(msgspec.Struct, frozen=True, kw_only=True):
+    format: Literal[1]
+    device: str
+    revision: int  # of two exports of one device, the higher is the later
+    exported: datetime
+    exams: Count
+    encrypted: bool
+    exams_left: Count
+    quality: Quality
+    cells: list[_Cell]
+    drift: list[Drift]
+    health: list[HealthEntry]
+
+    @property
+    def as_totals(self) -> Totals:
+        shared = set(Totals.__struct_fields__) - {"format", "begun"}
+        return Totals(begun=[], **{name: getattr(self, name) for name in shared})
+
+    @property
+    def as_cells(self) -> list[Cell]:
+        first_site, cells = next((cell.site for cell in self.cells if cell.site), ""), []
+        for cell in self.cells:
+            heading = Heading(cell.simulated, cell.month, cell.site or first_site, cell.operator)
+            counts = Counter(cell.counts)
+            counts[BEGUN] = counts["exams"] + counts["abandoned"]
+            cells.append(Cell(sited(heading, self.device), counts))
+        return cells
+
+
+def latest(exports: Sequence[Totals1]) -> Totals1:
+    return max(exports, key=lambda totals: (totals.revision, len(totals.health)))
+
+
+def from_one_device(exports: Sequence[Totals1]) -> bool:
+    """False where one export cannot have grown into the latest: a data folder was copied."""
+    last = latest(exports)
+    return all(
+        totals.health == last.health[: len(totals.health)] and not _exams(totals) - _exams(last)
+        for totals in exports
+    )
+
+
+def _exams(totals: Totals1) -> Counter[tuple[str, str]]:
+    exams = Counter[tuple[str, str]]()
+    for cell in totals.cells:
+        begun = cell.counts.get("exams", 0) + cell.counts.get("abandoned", 0)
+        exams[cell.site, cell.operator] += begun
+    return exams

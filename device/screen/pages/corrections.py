@@ -1,0 +1,68 @@
+"""Correcting an exam: its number, or an answer and whatever must then be asked."""
+
+from functools import partial
+
+from colpo.device.exam import corrections, wording
+from colpo.device.exam.corrections import Correction
+from colpo.device.exam.questions import Step
+from colpo.device.exam.record import Exam
+from colpo.device.exam.woman import patient_number as checked_number
+from colpo.device.language import _
+from colpo.device.screen.kit import Key
+from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.pages.keypad import patient_number
+from colpo.device.screen.pages.lists import Entry, confirm, listed
+from colpo.device.screen.pages.questions import question
+
+
+def whose(exam: Exam) -> str:
+    return f"{exam.patient} ({_('wrong number')})" if exam.misnumbered else exam.patient
+
+
+def answers(host: Host, identity: str) -> Page:
+    def entries() -> list[Entry]:
+        exam = host.station.records.exam(identity)
+        return [
+            *(
+                (wording.finding(exam.answers, step), partial(answer, host, exam, step))
+                for step in corrections.correctable(exam)
+            ),
+            (f"{_('Patient number')}: {exam.patient}", partial(number, host, exam)),
+        ]
+
+    patient = host.station.records.exam(identity).patient
+    return listed(host, f"{patient}: " + _("Which answer needs correcting?"), entries)
+
+
+def answer(host: Host, exam: Exam, step: Step) -> None:
+    host.open(partial(_ask, exam=exam, step=step, so_far={}))
+
+
+def number(host: Host, exam: Exam) -> None:
+    def entered(typed: str) -> None:
+        patient = checked_number(typed)
+        words = _("Move this exam from patient {old} to patient {new}?").format(
+            old=exam.patient, new=patient
+        )
+        action = partial(move, patient)
+        host.swap(partial(confirm, title=_("Patient number"), words=words, action=action))
+
+    def move(patient: str) -> None:
+        if host.attempt(partial(host.station.renumber, exam.id, patient)):
+            host.home()  # the pages beneath are the other woman's
+
+    host.open(partial(patient_number, entered=entered))
+
+
+def _ask(host: Host, exam: Exam, step: Step, so_far: Correction) -> Page:
+    def give(value: object) -> None:
+        correction = {**so_far, step: value}
+        if following := corrections.next_question(exam, correction):
+            host.swap(partial(_ask, exam=exam, step=following, so_far=correction))
+        elif host.attempt(partial(host.station.correct, exam.id, correction)):
+            host.back()
+
+    leave = Key(_("Cancel the correction"), host.back, "quiet") if so_far else back_key(host)
+    page = question(host, corrections.draft(exam, so_far), step, give, [leave])
+    page.title.setText(f"{whose(exam)}: {page.title.text()}")
+    return page

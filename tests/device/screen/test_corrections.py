@@ -1,0 +1,99 @@
+"""Exams that do not go to plan, and their corrections, on the real screen."""
+
+import pytest
+
+from colpo.device import script
+from colpo.device.analysis.outcome import Outcome, Reason
+from colpo.device.exam.terms import Decision, Impression
+from colpo.device.settings import Clinic, Quality, Settings
+from colpo.hw.parts import Reagent
+from colpo.hw.sim.anatomy import Grade
+
+
+@pytest.fixture
+def nurse(open_station, hire):
+    return hire(open_station(grade=Grade.NORMAL))
+
+
+def correct(nurse, patient, *keys):
+    nurse.choose("Find a patient")
+    nurse.type(patient)
+    nurse.choose("Correct")
+    while keys[0] not in nurse.keys:
+        nurse.choose("More")
+    nurse.choose(*keys)
+
+
+def test_an_inadequate_exam_needs_no_result_and_is_not_low(nurse):
+    nurse.intake("1")
+    nurse.pictures_with_acid()
+    nurse.choose("Skip", "No: bleeding", "Fully visible", "Unknown", "Skip")
+    assert "Negative" not in nurse.keys
+    nurse.choose("Cannot be judged")
+    assert nurse.station.exam.verdict == (Outcome.NOT_ASSESSED, (Reason.INADEQUATE,))
+    assert "The exam is inadequate" in nurse.words
+    nurse.choose("Next", "Screen again later", "Finish")
+    assert nurse.station.records.visits("1")[0].completed
+
+
+def test_a_growth_is_referred_with_no_acid(nurse):
+    nurse.intake("1")
+    nurse.choose("Capture", "Keep", "Growth or ulcer", "Suspected cancer", "3", "OK")
+    assert set(nurse.keys) == {"Biopsy", "Refer", "Back", "Stop the exam"}
+    nurse.choose("Refer")
+    assert nurse.pictures
+    nurse.choose("Finish")
+    (exam,) = nurse.station.records.open_referrals()
+    assert (exam.completed, exam.reagent) == (True, Reagent.SALINE)
+
+
+def test_an_ablation_corrected_to_cancer_is_referred_and_stays_given(nurse):
+    nurse.exam("1")
+    correct(nurse, "1", "Impression: Positive", "Suspected cancer")
+    assert "Her ablation stays on record" in nurse.words
+    assert nurse.station.records.visits("1")[0].answers.impression is Impression.POSITIVE
+    nurse.choose("Refer")
+    (exam,) = nurse.station.records.open_referrals()
+    assert (exam.ablated, exam.answers.decision) == (True, Decision.REFER)
+    assert nurse.station.records.revisions(exam.id)[-1].change == "corrected impression, decision"
+
+
+def test_every_page_of_corrections_shows_the_answers_as_they_stand(nurse):
+    script.play(nurse.station, "1")
+    nurse.wait()
+    correct(nurse, "1", "Cytology: Unknown", "LSIL")
+    assert "Cytology: LSIL" in nurse.keys
+    nurse.choose("Cytology: LSIL")
+    assert "✓ LSIL" in nurse.words
+
+
+def test_a_wrong_number_is_corrected_during_the_exam_or_after_it(nurse):
+    records = nurse.station.records
+    nurse.intake("1")
+    nurse.choose("Stop the exam", "Correct the number, and carry on")
+    nurse.type("2")
+    nurse.choose("Yes")
+    assert "Patient 2" in nurse.words
+    nurse.choose("Stop the exam", "Wrong patient number")
+    assert records.visits("1") == records.visits("2") == []
+
+    nurse.choose("Find a patient", "Stopped for a wrong number")
+    nurse.choose(next(words for words in nurse.keys if words.startswith("2\n")))
+    nurse.type("3")
+    nurse.choose("Yes")
+    correct(nurse, "3", "Patient number: 3")
+    nurse.type("4")
+    nurse.choose("Yes")
+    (exam,) = records.visits("4")
+    trail = [r.exam.patient for r in records.revisions(exam.id) if r.change == "corrected patient"]
+    assert (trail, records.visits("3"), records.misnumbered()) == (["2", "3", "4"], [], [])
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_device_that_moves_shows_no_other_sites_woman_as_her(open_station, shared):
+    def at(site):
+        return open_station(settings=Settings(clinic=Clinic(site), qa=Quality(shared)))
+
+    first = script.play(at("Hill"), "007")
+    (lake := at("Lake")).begin("007")
+    assert [visit.id for visit in lake.earlier_visits(lake.exam)] == [first.id] * shared
