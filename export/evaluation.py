@@ -13,7 +13,6 @@ from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.exam.terms import Impression
 from colpo.export import metrics
 from colpo.export.examples import lesion_mask
 from colpo.export.manifest import Visit
@@ -53,7 +52,7 @@ def model(case: Case) -> bool | None:
 
 def nurse(case: Case) -> bool | None:
     hers = case.visit.impression
-    return None if hers is None else hers is not Impression.NEGATIVE
+    return hers.positive if hers else None
 
 
 def model_or_nurse(case: Case) -> bool | None:

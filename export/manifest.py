@@ -56,7 +56,8 @@ class Visit:
         """Whether each column named `reader …` calls it positive."""
         columns = (name for name in self.row.cells if name.startswith("reader"))
         calls = {name: cells.term(Impression, self.row.cells[name]) for name in columns}
-        return {name: call is not Impression.NEGATIVE for name, call in calls.items() if call}
+        judged = {name: call and call.positive for name, call in calls.items()}
+        return {name: positive for name, positive in judged.items() if positive is not None}
 
     def pair(self) -> Pair:
         return Pair(read_picture(self.white), read_picture(self.green) if self.green else None)

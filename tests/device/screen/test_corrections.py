@@ -60,7 +60,7 @@ def test_an_ablation_corrected_to_cancer_is_referred_and_stays_given(nurse):
 
 def test_every_page_of_corrections_shows_the_answers_as_they_stand(nurse):
     script.play(nurse.station, "1")
-    nurse.wait()
+    nurse.wait(1)
     correct(nurse, "1", "Cytology: Unknown", "LSIL")
     assert "Cytology: LSIL" in nurse.keys
     nurse.choose("Cytology: LSIL")
