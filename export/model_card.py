@@ -21,13 +21,12 @@ from colpo.export.metrics import Estimate
 _WORST = 4  # of each kind
 _GROUPS: dict[str, Callable[[Visit], str | None]] = {
     "Site": lambda visit: visit.site,
-    "Camera": lambda visit: visit.camera,
     "Age": lambda visit: f"{visit.age // 10 * 10}s" if visit.age else None,
     "HPV": lambda visit: visit.hpv.value if visit.hpv else None,
 }
 _METHODS = {
     "network": "A convolutional network on the cropped pictures (Skerrett et al.; Cho et al.).",
-    "sectors": "Five features of each clock sector, and five nearest neighbours (Bae et al.).",
+    "sectors": "Five features of each clock sector, and their nearest prototypes (Bae et al.).",
     "sectors_svm": "The same sectors, by a polynomial SVM.",
     "sectors_tree": "The same sectors, by a decision tree.",
     "acetic_iodine": "The best five features under acid and under iodine, by an RBF SVM (Wenzhou).",
@@ -48,6 +47,7 @@ def render(
     camera: str,
     figures: Mapping[str, Estimate],
     criteria: Mapping[str, bool],
+    notes: Sequence[str],
 ) -> str:
     judges: dict[str, Call] = {
         "Model": evaluation.model,
@@ -71,6 +71,7 @@ def render(
         positives=sum(case.visit.positive for case in cases),
         figures=figures,
         criteria=criteria,
+        notes=notes,
         charts=list(_charts(bundle, cases)),
         judges={
             name: (evaluation.rates(cases, call), _kappa(cases, call))

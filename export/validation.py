@@ -1,5 +1,6 @@
 """`colpo-export validate`: the only way by which a camera enters a bundle (safety rule 1)."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +10,10 @@ import msgspec
 from colpo.device.analysis import bundle as bundles
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.errors import BadInput
-from colpo.export import bundling, evaluation, model_card
-from colpo.export.checking import sound
+from colpo.export import bundling, cameras, evaluation, model_card
+from colpo.export.checking import Checked, sound
 from colpo.export.evaluation import Case
+from colpo.export.manifest import Visit
 from colpo.export.metrics import Estimate
 from colpo.export.splits import Seen
 
@@ -20,25 +22,30 @@ MIN_PATIENTS = 30  # with CIN2 or worse, and again without
 AT_LEAST = {"AUC": 0.80, "sensitivity": 0.85, "specificity": 0.50}
 MAX_NOT_ASSESSED = 0.20
 
+_NAMING = "give its name as the device records it, such as imx708/standard"
+
 
 @dataclass(frozen=True)
 class Validation:
     camera: str
     figures: dict[str, Estimate]
     criteria: dict[str, bool]
+    notes: list[str]  # on which rows counted
 
     @property
     def passed(self) -> bool:
         return all(self.criteria.values())
 
     def __str__(self) -> str:
-        lines = [f"{name:<15}{estimate}" for name, estimate in self.figures.items()]
+        lines = self.notes + [f"{name:<15}{estimate}" for name, estimate in self.figures.items()]
         lines += [f"Not met: {words}" for words, met in self.criteria.items() if not met]
         return "\n".join([*lines, f"{'Valid' if self.passed else 'Not valid'} for {self.camera}."])
 
 
 def validate(folder: Path, manifest: Path, camera: str) -> Validation:
     """Admit the camera if it meets the criteria, and remove it if it does not."""
+    if not cameras.is_known(camera := camera.strip()):
+        raise BadInput(f"--camera {camera!r} names no camera; {_NAMING}")
     bundle, files = bundles.load_bundle(folder), bundles.read_files(folder)
     if not bundle.card.outcome_by:
         raise BadInput(f"{folder}: it has no model that gives a score")
@@ -49,10 +56,7 @@ def validate(folder: Path, manifest: Path, camera: str) -> Validation:
             f"{manifest}: {len(known)} visits overlap with training, by patient or by picture "
             f"(first in rows {rows}). Use the test manifest that `train` wrote."
         )
-    copies = {second.visit for _, second in checked.duplicates}  # one woman is evidence once
-    visits = [v for v in checked.visits if v.histology is not None and v not in copies]
-    if not (visits := [visit for visit in visits if visit.camera in (None, camera)]):
-        raise BadInput(f"{manifest}: no visit with histology was taken with the camera {camera}")
+    visits, notes = _evidence(checked, camera)
 
     cases = evaluation.evaluate(bundle, visits, repeats=True)
     figures = {
@@ -61,13 +65,48 @@ def validate(folder: Path, manifest: Path, camera: str) -> Validation:
         "indeterminate": evaluation.outcome_share(cases, Outcome.INDETERMINATE),
         "not assessed": evaluation.outcome_share(cases, Outcome.NOT_ASSESSED),
     }
-    validation = Validation(camera, figures, dict(_criteria(cases, figures)))
-    cameras = {*bundle.card.cameras, camera} - (set() if validation.passed else {camera})
-    card = msgspec.structs.replace(bundle.card, cameras=tuple(sorted(cameras)))
-    page = model_card.render(bundle, cases, camera, figures, validation.criteria)
+    validation = Validation(camera, figures, dict(_criteria(cases, figures)), notes)
+    admitted = {*bundle.card.cameras, camera}
+    if not validation.passed:
+        admitted = {name for name in admitted if not cameras.same(name, camera)}
+    card = msgspec.structs.replace(bundle.card, cameras=tuple(sorted(admitted)))
+    page = model_card.render(bundle, cases, camera, figures, validation.criteria, notes)
     model_card.path(folder).write_text(page, encoding="utf-8")
     bundling.write_bundle(folder, files | {bundles.CARD: bundling.as_json(card)})
     return validation
+
+
+def _evidence(checked: Checked, camera: str) -> tuple[list[Visit], list[str]]:
+    """The visits that count for the camera, and notes on those that do not."""
+    if not any(cameras.is_known(visit.camera) for visit in checked.visits):
+        raise BadInput(
+            f"{checked.path}: no row names its camera, so none is evidence for {camera}. "
+            f"Add a column named camera, and in each row {_NAMING}."
+        )
+    copies = {second.visit for _, second in checked.duplicates}  # one woman is evidence once
+    visits, left_out = [], Counter[str]()
+    for visit in checked.visits:
+        if not cameras.is_known(visit.camera):
+            left_out["the camera is unknown; name it in the column camera"] += 1
+        elif not cameras.same(visit.camera, camera):
+            left_out[f"the camera is {visit.camera}"] += 1
+        elif visit.histology is None:
+            left_out["there is no histology"] += 1
+        elif visit in copies:
+            left_out["a picture repeats another row's"] += 1
+        else:
+            visits.append(visit)
+    total = len(checked.visits)
+    notes = [f"Left out {count} of {total} rows: {why}." for why, count in left_out.most_common()]
+    if not visits:
+        cause = f"{checked.path}: no visit with histology was taken with the camera {camera}."
+        raise BadInput("\n".join([cause, *notes]))
+    if all(visit.camera != camera for visit in visits):
+        notes.append(
+            f"The rows spell the camera {visits[0].camera}. A device needs its exact name, "
+            f"and this validation is for {camera}."
+        )
+    return visits, notes
 
 
 def _criteria(cases: Sequence[Case], figures: dict[str, Estimate]) -> Iterator[tuple[str, bool]]:
