@@ -1,26 +1,37 @@
 """The tutorial's own commands, and what must fail after them. One test, as they share its data."""
 
 import json
+import os
 import random
 import re
 import shlex
+import subprocess
+import sysconfig
 from pathlib import Path
 
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.analysis.pictures import read_picture, write_picture
 from colpo.kernels import resample
-from support.programme import colpo
 from support.workbench import manifest_of, rows_of, tiny, workbench
 
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
 
 
+def as_a_user(line):
+    """The installed command in its own process, with as many threads as the libraries choose."""
+    program, *arguments = shlex.split(line)
+    environment = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
+    environment["OMP_WAIT_POLICY"] = "passive"  # spinning is slow while other tests hold the cores
+    command = [Path(sysconfig.get_path("scripts"), program), *arguments]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, f"{line}\n{run.stdout}\n{run.stderr[-2000:]}"
+    return run.stdout
+
+
 def test_the_tutorial(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for line in re.findall(r"^colpo.*", TUTORIAL.read_text(), re.M):
-        program, *arguments = shlex.split(line)
-        {"colpo": colpo, "colpo-export": workbench}[program](*arguments)
-    assert "Outcome: high" in capsys.readouterr().out
+    printed = [as_a_user(line) for line in re.findall(r"^colpo.*", TUTORIAL.read_text(), re.M)]
+    assert "Outcome: high" in printed[-1]
     assert load_bundle(Path("bundle")).card.cameras == ("phantom",)
     assert all(words in Path("bundle-card.html").read_text() for words in ("Model or nurse", "ROC"))
     everyone, unseen = rows_of(Path("pictures/manifest.csv")), rows_of(Path("bundle-test.csv"))
@@ -42,7 +53,7 @@ def test_the_tutorial(tmp_path, monkeypatch, capsys):
     labels = [row["histology"] for row in everyone]
     random.Random(0).shuffle(labels)
     shuffled = [
-        {"patient": row["patient"], "histology": label, "white": row["white"]}
+        {name: row[name] for name in ("patient", "white", "camera")} | {"histology": label}
         for row, label in zip(everyone, labels, strict=True)
     ]
     options = tiny(tmp_path, split={"test": 0.5})
