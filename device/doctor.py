@@ -10,6 +10,8 @@ from colpo.device.assembly import open_rig
 from colpo.device.errors import BadInput
 from colpo.device.installed import device_settings, load_installed
 from colpo.device.records.photos import exams_left
+from colpo.device.records.recovery import awaits_rebuild
+from colpo.device.records.room import FULL_CARD, is_full
 from colpo.device.screen import require_qt
 from colpo.device.settings import Settings
 from colpo.device.station import lighting
@@ -76,10 +78,18 @@ def _storage(data: Path) -> str:
         raise BadInput(
             f"cannot write in {data}. Run the installer, then `sudo -u colpo colpo doctor`."
         )
-    check_storage(data)
-    if not (left := exams_left(data)):
-        raise BadInput(f"{data} is full. Make a backup, and restore it onto a larger card.")
-    return f"room for {left} exams"
+    try:
+        check_storage(data)
+    except OSError as error:
+        if is_full(error):
+            raise BadInput(f"{data}: {FULL_CARD}") from error
+        raise
+    if awaits_rebuild(data):
+        raise BadInput(
+            f"the database is damaged. The next start rebuilds it if {data} has room for a second "
+            "one; if not, back up, and restore onto a larger card."
+        )
+    return f"room for {exams_left(data)} exams"
 
 
 def _bundle(data: Path) -> str:

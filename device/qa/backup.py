@@ -1,9 +1,11 @@
 """All of a device's records, encrypted on a stick, and back onto a new device."""
 
+import hashlib
 import io
 import re
 import secrets
 import shutil
+import sqlite3
 import tarfile
 from collections.abc import Iterable
 from contextlib import closing, suppress
@@ -16,13 +18,16 @@ from colpo.device.qa import keys
 from colpo.device.qa.export import Progress
 from colpo.device.qa.layout import BACKUP, EXPORTS, device_folder
 from colpo.device.qa.parcel import Packing, Parcel, decode
-from colpo.device.records import recovery
+from colpo.device.records import logs, rebuilding
 from colpo.device.records.durable import sync_folder, write_file
+from colpo.device.records.naming import NAME_FILE
 from colpo.device.records.photos import exam_folder
+from colpo.device.records.recovery import is_unreadable, read_records
+from colpo.device.records.salvage import DAMAGED, union
 from colpo.device.records.store import DATABASE, MIRROR, HealthEntry, Records, mirror_line
 
 _DEVICE, _HEALTH = "device.tar.age", "health.json"
-_DEVICE_FILES = ("*operators*.json", "device-name", keys.PUBLIC, "installed/**/*")
+_DEVICE_FILES = ("*operators*.json", keys.PUBLIC, "installed/**/*")
 _MEMBER = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
 
 
@@ -31,37 +36,48 @@ def back_up(data: Path, stick: Path, progress: Progress = lambda done, total: No
 
     The stick's earlier backup stays whole until this one is; unchanged exams are not rewritten.
     """
-    with closing(Records(data)) as records:
-        if not (programme := keys.enrolled(data)):
-            raise BadInput(
-                f"{data}: no key is enrolled, and a backup is never written in the clear"
-            )
-        folder, old = device_folder(stick, data) / BACKUP, None
-        with suppress(BadInput):
-            old = Parcel(folder)
-        packing = Packing(folder, stick, keep_hashes=True)
-        exams = [(exam.id, revision) for _, revision, exam in records.all_exams()]
-        key = programme.fingerprint[:4]
-        for done, (identity, revision) in enumerate(exams, 1):
-            name = f"{identity[:2]}/{identity}-{revision}-{key}.tar.age"
-            if old and _is_whole(old, name):
-                packing.hashes[name] = old.hashes[name]
-            else:
-                home = exam_folder(data, identity)
-                log = b"".join(map(mirror_line, records.revisions(identity)))
-                made = {(home / MIRROR).relative_to(data).as_posix(): log}
-                packing.add(name, programme.encrypt(_tar(data, home.glob("*.jpg"), made)))
-            progress(done, len(exams))
-        paths = (path for pattern in _DEVICE_FILES for path in data.glob(pattern))
-        rest = _tar(
-            data, filter(Path.is_file, paths), {_HEALTH: msgspec.json.encode(records.health())}
-        )
-        packing.add(f"{secrets.token_hex(4)}-{_DEVICE}", programme.encrypt(rest))
-        packing.seal()
+    try:
+        with closing(read_records(data)) as records:
+            return _back_up(records, stick, progress)
+    except (sqlite3.DatabaseError, ValueError) as error:
+        if not is_unreadable(error):
+            raise
+    # On a full card a backup is the only way out, so it cannot wait for the rebuild.
+    rebuilding.ask_for_rebuild(data)
+    with closing(read_records(data)) as records:
+        return _back_up(records, stick, progress)
+
+
+def _back_up(records: Records, stick: Path, progress: Progress) -> int:
+    if not (programme := keys.enrolled(data := records.folder)):
+        raise BadInput(f"{data}: no key is enrolled, and a backup is never written in the clear")
+    exams = sorted({exam.id for *_, exam in records.all_exams()} | logs.exams_with_files(data))
+    folder, old, count = device_folder(stick, data) / BACKUP, None, 0
+    with suppress(BadInput):
+        old = Parcel(folder)
+    packing = Packing(folder, stick, keep_hashes=True)
+    for done, identity in enumerate(exams, 1):
+        history = union(records.revisions(identity), logs.read_log(data, identity).revisions)
+        log, home = b"".join(map(mirror_line, history)), exam_folder(data, identity)
+        # By content, since a revision's number may be used again after a loss.
+        version = hashlib.sha256(log + programme.encrypt_to.encode()).hexdigest()[:12]
+        name = f"{identity[:2]}/{identity}-{version}.tar.age"
+        if old and _is_whole(old, name):
+            packing.hashes[name] = old.hashes[name]
+        else:
+            made = {(home / MIRROR).relative_to(data).as_posix(): log}
+            packing.add(name, programme.encrypt(_tar(data, home.glob("*.jpg"), made)))
+        count += bool(history)
+        progress(done, len(exams))
+    paths = (path for pattern in _DEVICE_FILES for path in data.glob(pattern))
+    made = {_HEALTH: msgspec.json.encode(records.health()), NAME_FILE: folder.parent.name.encode()}
+    rest = _tar(data, filter(Path.is_file, paths), made)
+    packing.add(f"{secrets.token_hex(4)}-{_DEVICE}", programme.encrypt(rest))
+    packing.seal()
     for path in folder.rglob("*.tar.age*"):
         if path.relative_to(folder).as_posix() not in packing.hashes:
             path.unlink()
-    return len(exams)
+    return count
 
 
 def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
@@ -72,12 +88,15 @@ def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
     if (data / "exams").exists():
         raise BadInput(f"{data}: already holds exams, which a restore would replace")
     parcel, draft = Parcel(found[0]), data / "restoring"
+    shutil.rmtree(draft, ignore_errors=True)  # of a restore that was cut short
     try:
         for name in parcel.hashes:
             _untar(
                 key.decrypt(parcel.read(name), parcel.folder / name), draft, parcel.folder / name
             )
-        recovery.rebuild(draft)
+        Records(draft, create=True).close()  # or the rebuild would report it lost
+        rebuilding.rebuild(draft)
+        shutil.rmtree(draft / DAMAGED)
         with closing(Records(draft)) as records:
             for entry in decode((draft / _HEALTH).read_bytes(), list[HealthEntry], parcel.folder):
                 records.simulated = entry.simulated

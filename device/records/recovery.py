@@ -1,71 +1,134 @@
-"""Rebuilding a damaged database from the copy of each revision that lies beside the pictures."""
+"""Opening the records, whatever a cut, damage or a full card has left of them."""
 
 import logging
-import os
+import re
 import sqlite3
-import zlib
-from collections.abc import Iterator
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
-import msgspec
+from colpo.device.exam.record import Exam
+from colpo.device.records import logs
+from colpo.device.records.rebuilding import WANTED, ask_for_rebuild, rebuild
+from colpo.device.records.room import is_full
+from colpo.device.records.salvage import Salvage, union
+from colpo.device.records.schema import connect
+from colpo.device.records.store import DATABASE, Records, Revision, decode
 
-from colpo.device.records import durable
-from colpo.device.records.store import DATABASE, EXPORTED, MIRROR, Records, Revision
-
-_REBUILD = "rebuild-wanted"
+# How SQLite reports damage to a header, to the schema's text or to a text column.
+_GARBLED = re.compile("file format|no such (table|column)|already exists|duplicate col|decode to")
 
 log = logging.getLogger(__name__)
 
 
-def is_damage(error: Exception) -> bool:
+class Mending(Records):
+    """Completes the last save's log before the next, so that logs lack one revision at most."""
+
+    def save(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
+        try:
+            self.mend()
+        except OSError as error:
+            if is_full(error):  # any other fault of one log must not stop every later exam
+                raise
+        except (sqlite3.DatabaseError, ValueError) as error:
+            if not is_unreadable(error):
+                raise
+            ask_for_rebuild(self.folder)
+        super().save(exam, at, operator, change)
+
+    def mend(self) -> None:
+        """Raises DatabaseError if it is the database that has fallen behind."""
+        if not (last := self._last()) or logs.ends_with(self.folder, last):
+            return
+        found = logs.read_log(self.folder, last.exam.id)
+        if any(revision.number > last.number for revision in found.revisions):
+            raise sqlite3.DatabaseError("a log holds changes that the database lacks")
+        logs.heal(self.folder, found, union(self.revisions(last.exam.id), found.revisions))
+
+    def _last(self) -> Revision | None:
+        query = "SELECT number, at, operator, change, record, checksum FROM revisions"
+        for number, at, operator, change, *stored in self.database.execute(
+            f"{query} ORDER BY number DESC LIMIT 1"
+        ).fetchall():
+            return Revision(number, datetime.fromisoformat(at), operator, change, decode(*stored))
+        return None
+
+
+class Stopgap(Mending):
+    """For a card with no room for a new database. Memory holds each exam as it last stood, and a
+    save goes to its log alone, from which the next rebuild takes it."""
+
+    def __init__(self, folder: Path, *, simulated: bool = False) -> None:
+        self.folder, self.simulated = folder, simulated
+        self._salvage, self.database = Salvage(folder), connect(Path(":memory:"))
+        self._salvage.fill(self, latest_only=True)
+        self.losses = self._salvage.losses
+
+    def close(self) -> None:
+        self._salvage.close()
+        super().close()
+
+    def save(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
+        ask_for_rebuild(self.folder)
+        super().save(exam, at, operator, change)
+
+    def revisions(self, identity: str) -> list[Revision]:
+        return union(super().revisions(identity), self._salvage.history(identity))
+
+
+def is_damage(error: BaseException) -> bool:
     """As opposed to a full disk or a busy file, which SQLite reports with subclasses."""
     return type(error) is sqlite3.DatabaseError
 
 
-def ask_for_rebuild(data: Path) -> None:
-    durable.write_file(data / _REBUILD, b"")
+def is_unreadable(error: BaseException) -> bool:
+    """Wider, for an error that came from reading the database and nothing else."""
+    garbled = isinstance(error, sqlite3.OperationalError) and _GARBLED.search(str(error))
+    return is_damage(error) or bool(garbled) or isinstance(error, ValueError)
+
+
+def awaits_rebuild(data: Path) -> bool:
+    path = data / DATABASE
+    gone = (data / "exams").exists() and not (path.exists() and path.stat().st_size)
+    return gone or (data / WANTED).exists()
 
 
 def open_records(data: Path, *, simulated: bool) -> Records:
-    """Rebuild the database first if it is damaged or gone. The damaged file is kept."""
-    path = data / DATABASE
-    lost = (data / "exams").exists() and not (path.exists() and path.stat().st_size)
-    if not lost and not (data / _REBUILD).exists():
+    """For the device. A damaged database is rebuilt first, and the damaged file is kept."""
+    try:
+        if awaits_rebuild(data) or not _starts(data, simulated):
+            log.warning("the database is damaged; rebuilding it")
+            ask_for_rebuild(data)  # if there is no room, an export must know of the damage too
+            rebuild(data)
+        return Mending(data, simulated=simulated, create=True)
+    except (OSError, sqlite3.OperationalError) as error:
+        if not is_full(error):
+            raise
+    log.warning("the card has no room for the database; working from the logs")
+    return Stopgap(data, simulated=simulated)
+
+
+def read_records(data: Path) -> Records:
+    """For whatever only reads them, which must not wait for a rebuild, or for room."""
+    if not awaits_rebuild(data):
         try:
-            with closing(Records(data, simulated=simulated, create=True)) as trial:
-                trial.under_way()
-                trial.last_time()
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
+            return Records(data)
+        except (sqlite3.DatabaseError, ValueError) as error:
+            if not (is_unreadable(error) or is_full(error)):
                 raise
-            lost = True
-    if lost or (data / _REBUILD).exists():
-        log.warning("the database is damaged; rebuilding it")
-        rebuild(data)
-    return Records(data, simulated=simulated, create=True)
+    return Stopgap(data)
 
 
-def rebuild(data: Path) -> None:
-    ask_for_rebuild(data)  # so that a cut half way starts it again
-    damaged = data / "damaged" / os.urandom(4).hex()
-    for path in list(data.glob(f"{DATABASE}*")):
-        durable.make_folder(damaged)
-        path.rename(damaged / path.name)
-    firsts = {path: next(mirrored(path), None) for path in data.glob(f"exams/*/*/{MIRROR}")}
-    order = sorted((first.number, path) for path, first in firsts.items() if first)
-    with closing(Records(data, create=True)) as records, records.database:
-        for _, path in order:
-            for revision in mirrored(path):
-                records.append(revision)
-    (data / EXPORTED).unlink(missing_ok=True)  # its revision numbers may be used again
-    (data / _REBUILD).unlink()
-    durable.sync_folder(data)
-
-
-def mirrored(path: Path) -> Iterator[Revision]:
-    """A line that a cut left half written fails its checksum, and is passed over."""
-    for line in path.read_bytes().splitlines():
-        checksum, _, record = line.partition(b" ")
-        if record and checksum == b"%d" % zlib.crc32(record):
-            yield msgspec.json.decode(record, type=Revision)
+def _starts(data: Path, simulated: bool) -> bool:
+    try:
+        with closing(Mending(data, simulated=simulated, create=True)) as trial:
+            trial.under_way()
+            try:
+                trial.mend()
+            except OSError as error:
+                log.warning("the last log was not completed: %s", error.strerror)
+    except (sqlite3.DatabaseError, ValueError) as error:
+        if not is_unreadable(error):
+            raise
+        return False
+    return True

@@ -1,4 +1,4 @@
-"""`colpo records verify`: is everything that was saved still there, and unchanged?"""
+"""`colpo records verify`: is everything that was saved still there, twice, and unchanged?"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,18 +6,25 @@ from contextlib import closing
 from pathlib import Path
 
 from colpo.device.errors import BadInput
-from colpo.device.records.photos import photo_bytes
+from colpo.device.records import logs
+from colpo.device.records.photos import exam_folder, photo_bytes
+from colpo.device.records.recovery import Stopgap, read_records
 from colpo.device.records.store import DATABASE, Records, decode
+
+_REMEDY = "`colpo records rebuild` mends each copy from the other."
 
 
 def verify(data: Path) -> list[str]:
-    """The problems found. A file that a cut left half written was never saved, and is not one."""
+    """The problems found. What a cut left half written was never saved, and is not one."""
     problems: list[str] = []
     try:
-        with closing(Records(data)) as records:
+        with closing(read_records(data)) as records:
+            if isinstance(records, Stopgap):
+                problems.append(f"{data / DATABASE}: cannot be used as it is. {_REMEDY}")
             problems.extend(_database_problems(records.database))
+            problems.extend(_log_problems(records))
             problems.extend(_picture_problems(records))
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, ValueError) as error:
         problems.append(f"{data / DATABASE}: {error}")
     return problems
 
@@ -36,6 +43,35 @@ def _database_problems(database: sqlite3.Connection) -> Iterator[str]:
         "HAVING max(number) IS NOT (SELECT revision FROM exams WHERE id = exam)"
     ):
         yield f"{DATABASE}: exam {exam} does not point to its latest revision"
+
+
+def _log_problems(records: Records) -> Iterator[str]:
+    """A save reaches the database first, so files are read first: the device may be running."""
+    data, database = records.folder, records.database
+    with_files = logs.exams_with_files(data)
+    (last,) = database.execute("SELECT coalesce(max(number), 0) FROM revisions").fetchone()
+    known = {exam for (exam,) in database.execute("SELECT id FROM exams")}
+    for exam in sorted(with_files | known):
+        log, path = logs.read_log(data, exam), logs.log_path(data, exam)
+        if exam not in known and not log.revisions:
+            yield f"{exam_folder(data, exam)}: holds files of an exam whose record is lost"
+            continue
+        try:
+            stored = {revision.number: revision for revision in records.revisions(exam)}
+        except (sqlite3.DatabaseError, ValueError) as error:
+            yield f"{DATABASE}: exam {exam}: {error}. {_REMEDY}"
+            stored = {revision.number: revision for revision in log.revisions}
+        # The last of all is the one that a cut can keep from its log.
+        lacking = {number for number in stored if number < last} - {r.number for r in log.revisions}
+        faults = {
+            "damaged": log.damaged,
+            f"lacks {len(lacking)} of its {len(stored)} revisions": lacking,
+            f"holds revisions that {DATABASE} lacks, or has otherwise": any(
+                stored.get(revision.number) != revision for revision in log.revisions
+            ),
+        }
+        if found := [words for words, present in faults.items() if present]:
+            yield f"{path}: {'; '.join(found)}. {_REMEDY}"
 
 
 def _picture_problems(records: Records) -> Iterator[str]:

@@ -4,6 +4,7 @@ The QA code is imported where it is used, so that the device does not wait for i
 """
 
 import errno
+import sqlite3
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,9 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from colpo.device import installed
 from colpo.device.errors import BadInput
+from colpo.device.exam import wording
 from colpo.device.language import _
+from colpo.device.records.photos import exams_left
+from colpo.device.records.recovery import is_damage
+from colpo.device.records.room import FULL_CARD, is_full
 from colpo.device.settings import read_toml
 from colpo.device.station.upkeep import Upkeep
+from colpo.hw.parts import Part
 
 if TYPE_CHECKING:
     from colpo.device.qa.keys import Programme
@@ -44,6 +50,8 @@ class Courier:
                 self.detail = _("{count} pictures are damaged.").format(
                     count=exported.damaged_pictures
                 )
+            if not exams_left(self._station.data):
+                self.detail = f"{self.detail} {_(FULL_CARD)}".strip()
 
         station = self._station
         job = partial(export, station.data, stick, station.settings.qa, station.calendar.now())
@@ -126,6 +134,11 @@ class Courier:
     def _failed(self, error: Exception) -> None:
         causes = {errno.ENOSPC: _("The stick is full."), errno.EROFS: _("The stick is read-only.")}
         cause = causes.get(getattr(error, "errno", 0), "")
+        path = Path(getattr(error, "filename", None) or "")
+        if isinstance(error, sqlite3.Error) or path.is_relative_to(self._station.data):
+            cause = _(FULL_CARD if is_full(error) else wording.FAULTS[Part.STORAGE])
+            if is_damage(error):
+                self._station.health.fail(error, Part.STORAGE)
         self.words = f"{_('Not done. The records on the device are unharmed.')}\n{cause}"
         known = isinstance(error, BadInput | OSError)
         self.detail = str(error) if known else type(error).__name__

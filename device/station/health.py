@@ -4,10 +4,18 @@ import logging
 import sqlite3
 from contextlib import suppress
 
-from colpo.device.records.recovery import ask_for_rebuild, is_damage
+from colpo.device.language import N_
+from colpo.device.records.rebuilding import ask_for_rebuild, file_losses, untold_losses
+from colpo.device.records.recovery import Stopgap, is_damage
+from colpo.device.records.room import FULL_CARD, is_full
 from colpo.device.records.store import Records
 from colpo.device.station.calendar import Calendar
 from colpo.hw.parts import HardwareError, Part
+
+RECORDS_LOST = N_(
+    "Damaged records were rebuilt, but not all could be recovered. "
+    "The health log of the next export says what is lost."
+)
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +27,13 @@ class Health:
         self.faults: dict[Part, str] = {}
         self.rebuild_wanted = False  # of the database, which a restart does
         self._records, self._calendar = records, calendar
+        self._lasting: dict[Part, str] = {}  # until a restart, whatever succeeds meanwhile
+        if isinstance(records, Stopgap):
+            self._last(FULL_CARD, records.losses)
+        elif losses := untold_losses(records.folder):
+            self._last(RECORDS_LOST, losses)
+            with suppress(OSError):
+                file_losses(records.folder)
 
     def note(self, kind: str, detail: str) -> None:
         log.log(logging.WARNING if kind == "fault" else logging.INFO, "%s: %s", kind, detail)
@@ -31,12 +46,26 @@ class Health:
             with suppress(OSError):
                 ask_for_rebuild(self._records.folder)
                 self.rebuild_wanted = True
-        if not isinstance(error, HardwareError):
-            error = HardwareError(part, str(error) or type(error).__name__)
-        if error.part not in self.faults:
-            self.note("fault", str(error))
-        self.faults[error.part] = str(error)
+        if is_full(error):
+            self._show(Part.STORAGE, FULL_CARD)
+        elif isinstance(error, HardwareError):
+            self._show(error.part, str(error))
+        else:
+            self._show(part, str(HardwareError(part, str(error) or type(error).__name__)))
 
     def clear(self, part: Part) -> None:
-        if self.faults.pop(part, None):
+        if part in self._lasting:
+            self.faults[part] = self._lasting[part]
+        elif self.faults.pop(part, None):
             self.note("recovered", part.value)
+
+    def _show(self, part: Part, words: str) -> None:
+        if part not in self.faults:
+            self.note("fault", words)
+        self.faults[part] = words
+
+    def _last(self, words: str, losses: list[str]) -> None:
+        for loss in losses:
+            self.note("lost", loss)
+        self._show(Part.STORAGE, words)
+        self._lasting[Part.STORAGE] = words

@@ -1,5 +1,6 @@
 """The device looking after itself: the self-test, calibration, heat and power."""
 
+import errno
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,6 +12,7 @@ from colpo.device.analysis.bundle import Bundle
 from colpo.device.errors import BadInput
 from colpo.device.language import N_
 from colpo.device.records.durable import write_file
+from colpo.device.records.photos import exams_left
 from colpo.device.station import lighting
 from colpo.device.station.kernel_cache import warm_kernels
 from colpo.device.station.station import Station
@@ -123,3 +125,5 @@ class Upkeep:
 def check_storage(data: Path) -> None:
     write_file(probe := data / "self-test", b"colpo")
     probe.unlink()
+    if not exams_left(data):
+        raise OSError(errno.ENOSPC, "No room is left for the pictures of an exam")
