@@ -68,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, reading, purpose in (
         ("list", _list, "list the exams"),
         ("verify", _verify, "check every record and picture"),
+        ("rebuild", _rebuild, "mend the database and the logs from each other; stop colpo first"),
     ):
         action = actions.add_parser(name, help=purpose)
         action.add_argument("--data", type=Path, required=True, metavar="DIR")
@@ -125,9 +126,9 @@ def _lights_off(args: argparse.Namespace) -> int:
 
 def _list(args: argparse.Namespace) -> None:
     from colpo.device.records import listing
-    from colpo.device.records.store import Records
+    from colpo.device.records.recovery import read_records
 
-    with closing(Records(args.data)) as records:
+    with closing(read_records(args.data)) as records:
         entries = listing.entries(records)
         sys.stdout.writelines(listing.as_json(entries) if args.json else map(listing.line, entries))
 
@@ -139,6 +140,15 @@ def _verify(args: argparse.Namespace) -> int:
     words = "\n".join(problems) or "Every record and picture is whole."
     print(json.dumps({"ok": not problems, "problems": problems}) if args.json else words)
     return 1 if problems else 0
+
+
+def _rebuild(args: argparse.Namespace) -> int:
+    from colpo.device.records.rebuilding import rebuild_on_request
+
+    losses = rebuild_on_request(args.data)
+    words = "\n".join(losses) or "Rebuilt. Nothing is lost."
+    print(json.dumps({"ok": not losses, "losses": losses}) if args.json else words)
+    return 1 if losses else 0
 
 
 def _analyse(args: argparse.Namespace) -> None:

@@ -29,6 +29,7 @@ from colpo.device.qa.parcel import HASHES, Packing
 from colpo.device.qa.totals import Totals, begun
 from colpo.device.records.durable import read_json, write_file
 from colpo.device.records.photos import exams_left, photo_bytes
+from colpo.device.records.recovery import read_records
 from colpo.device.records.store import EXPORTED, Records
 from colpo.device.settings import Quality
 
@@ -62,7 +63,7 @@ def export(
     progress: Progress = lambda done, total: None,
 ) -> Exported:
     """Only what is new since the last export, unless `everything` is asked for."""
-    with closing(Records(data)) as records:
+    with closing(read_records(data)) as records:
         folder, programme = device_folder(stick, data), keys.enrolled(data)
         _write_totals(Packing(folder, stick), records, quality, now, programme)
         if not programme:

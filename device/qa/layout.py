@@ -1,8 +1,7 @@
 """Where things lie on a stick. docs/architecture.md describes them."""
 
 import re
-import secrets
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -10,13 +9,14 @@ import msgspec
 from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam, Photo
 from colpo.device.qa.totals import Begun, mark
-from colpo.device.records.durable import read_json, write_file
-from colpo.device.records.store import Records
+from colpo.device.records.durable import read_json
+from colpo.device.records.logs import exams_with_files
+from colpo.device.records.naming import device_name, draw_name
+from colpo.device.records.recovery import read_records
 
 EXPORTS, UPDATE, BACKUP = "colpo", "colpo-update", "backup"
 TOTALS, FACTS = "totals.json", "facts.json.age"
 ROWS, AUDIT = "exams.json.age", "audit.json.age"
-DEVICE = re.compile(r"device-[0-9a-f]{8}")
 BATCH = re.compile(r"batch-\d{8,}-[0-9a-f]{4}")
 
 
@@ -35,12 +35,8 @@ def device_folder(stick: Path, data: Path) -> Path:
     too, so a device that finds another's exams under its name takes a new one."""
     if not stick.is_dir():
         raise BadInput(f"{stick}: no such folder. Is the stick plugged in?")
-    path = data / "device-name"
-    name = path.read_text(errors="replace") if path.exists() else ""
-    if not DEVICE.fullmatch(name) or _is_anothers(stick / EXPORTS / name, data):
-        name = f"device-{secrets.token_hex(4)}"
-        with suppress(OSError):  # a full device must still export
-            write_file(path, name.encode())
+    if _is_anothers(stick / EXPORTS / (name := device_name(data)), data):
+        name = draw_name(data)
     return stick / EXPORTS / name
 
 
@@ -50,8 +46,8 @@ class _Exported(msgspec.Struct, frozen=True):
 
 
 def _is_anothers(folder: Path, data: Path) -> bool:
-    with closing(Records(data)) as records:
-        ours = records.identities()
+    with closing(read_records(data)) as records:
+        ours = records.identities() | exams_with_files(data)  # one whose record is lost, too
     exported = read_json(folder / TOTALS, _Exported, _Exported())
     marks = {mark for begun in exported.begun for mark in begun.marks}
     backed_up = {path.name[:32] for path in folder.glob(f"{BACKUP}/*/*.tar.age")}

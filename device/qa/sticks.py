@@ -16,9 +16,10 @@ from colpo.device.qa.consent import shares_pictures
 from colpo.device.qa.facts import Facts, facts
 from colpo.device.qa.format1 import Totals1
 from colpo.device.qa.keys import SecretKey
-from colpo.device.qa.layout import BATCH, DEVICE, EXPORTS, FACTS, ROWS, TOTALS, Row, picture_name
+from colpo.device.qa.layout import BATCH, EXPORTS, FACTS, ROWS, TOTALS, Row, picture_name
 from colpo.device.qa.parcel import HASHES, Parcel, decode
 from colpo.device.qa.totals import Heading, Totals, headings, mark
+from colpo.device.records.naming import DEVICE
 
 
 class _Format(msgspec.Struct):

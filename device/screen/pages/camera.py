@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QLabel
 
@@ -12,6 +13,7 @@ from colpo.device.exam.events import Act, Move
 from colpo.device.exam.machine import State
 from colpo.device.exam.questions import Step
 from colpo.device.language import N_, _
+from colpo.device.records.photos import exams_left
 from colpo.device.screen.kit import Key, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.lists import confirm
@@ -65,7 +67,7 @@ def live(host: Host, state: State, footer: Sequence[Key]) -> Page:
         view.instead.setText(_("The light is resting. Touch the screen.") if finder.resting else "")
         zoom.label.setText(_("Zoom {times}×").format(times=finder.zoom))
         green.setChecked(finder.green)
-        _advise(advice, now, finder.advice)
+        _advise(advice, now, finder.advice, host.station.data)
 
     page.refresh = refresh
     return page
@@ -123,9 +125,11 @@ def _timing(state: State, seconds: float | None) -> str:
     return _("Capture at {time}.").format(time=minutes(due))
 
 
-def _advise(label: QLabel, state: State, advice: Advice | None) -> None:
+def _advise(label: QLabel, state: State, advice: Advice | None, data: Path) -> None:
     if state.capturing:
         label.setText(_("Capturing. Hold still."))
+    elif state.capture_failed and not exams_left(data):
+        label.setText(_("No picture: the card is full. Go on by eye."))
     elif state.capture_failed:
         label.setText(_("No picture was saved. Try again."))
     else:

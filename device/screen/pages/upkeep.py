@@ -26,7 +26,7 @@ def verdict(host: Host, footer: Sequence[Key], first: Key | None = None) -> Page
         for place, (advice, detail) in enumerate(lines):
             part = faults[place] if place < len(faults) else None
             advice.setText(_(wording.FAULTS[part]) if part else "")
-            detail.setText(station.health.faults[part][:200] if part else "")
+            detail.setText(_(station.health.faults[part])[:200] if part else "")
         bundle, camera = station.bundle, station.rig.camera.name
         facts = [f"colpo {__version__}", camera, bundle.identity if bundle else ""]
         if not upkeep.jobs and not faults:
