@@ -21,7 +21,8 @@ def as_a_user(line):
     """The installed command in its own process, with as many threads as the libraries choose."""
     program, *arguments = shlex.split(line)
     environment = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
-    environment["OMP_WAIT_POLICY"] = "passive"  # spinning is slow while other tests hold the cores
+    # Idle threads sleep at once: spinning is slow while other tests hold the cores.
+    environment |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
     command = [Path(sysconfig.get_path("scripts"), program), *arguments]
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, f"{line}\n{run.stdout}\n{run.stderr[-2000:]}"
