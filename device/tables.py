@@ -37,20 +37,26 @@ def read_table(
 
     Names are in lower case, with one space between words. `aliases` maps other names to those.
     """
-    missing = set(required)
+    missing, found = set(required), None
     try:
         for lines in _readings(path):
             rows = enumerate(lines, 1)
             for _, cells in itertools.islice(rows, _HEADER_WITHIN):
                 names = _names(cells, aliases or {})
                 missing = min(missing, set(required) - set(names), key=len)
-                if not missing:
-                    return list(_body(path, names, cells, rows))
+                if set(required) <= set(names):
+                    body = list(_body(path, names, cells, rows))
+                    if found and body:
+                        raise BadInput(f"{path}: several sheets have these columns; make them one")
+                    found = found or body
+                    break
     except (BadInput, OSError):
         raise
     except Exception as error:  # a workbook's parts fail in every way that XML and zip can
         raise BadInput(f"{path}: not a readable table ({error})") from error
-    raise BadInput(f"{path}: found no column named {', '.join(sorted(missing))}")
+    if found is None:
+        raise BadInput(f"{path}: found no column named {', '.join(sorted(missing))}")
+    return found
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> bytes:

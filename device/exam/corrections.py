@@ -48,14 +48,24 @@ def next_question(exam: Exam, correction: Correction) -> Step | None:
 def corrected(exam: Exam, correction: Correction) -> Exam:
     if next_question(exam, correction):
         raise BadInput(N_("That cannot be changed."))
-    return draft(exam, correction)
+    changed = draft(exam, correction)
+    consents = correction.get(Step.CONSENT_CARE) and exam.abandoned is Abandonment.NO_CONSENT
+    return _without_its_stop(changed) if consents else changed
 
 
 def renumbered(exam: Exam, patient: str) -> Exam:
     """An exam that was stopped for its wrong number now has a woman, and joins her history."""
-    if exam.abandoned is Abandonment.WRONG_NUMBER:
-        exam = replace(exam, abandoned=Abandonment.OTHER)
-    return replace(exam, patient=patient)
+    return replace(_without_its_stop(exam) if exam.misnumbered else exam, patient=patient)
+
+
+def _without_its_stop(exam: Exam) -> Exam:
+    """Its reason has gone. With every answer it is a whole exam; otherwise it stays stopped."""
+    whole = replace(exam, abandoned=None)
+    needed = (step for step in QUESTIONS if _is_required(step, whole))
+    answered = all(steps.accepts(step, whole, steps.given(whole, step)) for step in needed)
+    if answered and (exam.ablated or exam.answers.decision is not Decision.ABLATE):
+        return whole
+    return replace(exam, abandoned=Abandonment.OTHER)
 
 
 def _ablation_displaced(exam: Exam, changed: Exam) -> bool:
@@ -65,8 +75,9 @@ def _ablation_displaced(exam: Exam, changed: Exam) -> bool:
 
 def _newly_needed(step: Step, exam: Exam, changed: Exam, correction: Correction) -> bool:
     if step is Step.ABLATED:  # only she can say that "Ablate" itself was a slip
-        return _ablation_displaced(exam, changed) and next(iter(correction)) is Step.DECISION
-    if step is Step.REFERRAL:
+        slip = _ablation_displaced(exam, changed) and next(iter(correction)) is Step.DECISION
+        return slip or (changed.answers.ablated is None and Step.DECISION in correction)
+    if step in (Step.REFERRAL, Step.CANCER_REFERRAL_OPEN):
         return False
     if steps.given(changed, step) is None:
         dropped = steps.given(exam, step) is not None

@@ -38,11 +38,13 @@ class Answer:
 @dataclass(frozen=True)
 class Abandon:
     reason: Abandonment
+    ablated: bool | None = None  # asked if she had already decided to ablate
 
 
 @dataclass(frozen=True)
 class Renumber:
     patient: str
+    cancer_referral_open: bool  # for the woman of that number
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ from colpo.device.exam.events import (
     Tick,
 )
 from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.questions import QUESTIONS, Step
+from colpo.device.exam.questions import QUESTIONS, Step, with_acid
 from colpo.device.exam.record import Exam, Result, Shot, Study
-from colpo.device.exam.terms import Abandonment
+from colpo.device.exam.terms import Abandonment, Impression
 from colpo.hw.parts import Reagent
 
 CAPTURE_TIMEOUT_S = 20
@@ -85,6 +85,13 @@ def resume(exam: Exam, protocol: Protocol) -> State:
     return State(_unstudied(exam) if exam.awaits_study else exam, protocol)
 
 
+def with_history(exam: Exam, cancer_referral_open: bool) -> Exam:
+    """If it changes what she may decide, she goes back to before the checklist."""
+    known = steps.answered(exam, Step.CANCER_REFERRAL_OPEN, cancer_referral_open or None)
+    deciding = exam.step in (*steps.CHECKLIST, Step.DECISION, Step.SUMMARY) and with_acid(exam)
+    return replace(known, step=Step.RESULT) if deciding and known != exam else known
+
+
 def moves(state: State) -> set[Move]:
     """What she may do now."""
     exam, step = state.exam, state.exam.step
@@ -127,14 +134,14 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
         case Act(step, move) if step is exam.step and move in moves(state):
             return _act(state, move, now_s)
         case Answer(Step.CONSENT_CARE, False) if exam.step is Step.CONSENT_CARE:
-            refused = replace(state, exam=steps.answered(exam, exam.step, False))
-            return _close(refused, Abandonment.NO_CONSENT), ()
+            return _close(state, Abandonment.NO_CONSENT), ()
         case Answer(step, value) if step is exam.step and steps.accepts(step, exam, value):
             return _leave(replace(state, exam=steps.answered(exam, step, value)), step), ()
-        case Renumber(patient):
-            return replace(state, exam=replace(exam, patient=patient)), ()
-        case Abandon(reason) if not state.capturing:
-            return _close(state, reason), ()
+        case Renumber(patient, cancer_referral_open):
+            exam = with_history(replace(exam, patient=patient), cancer_referral_open)
+            return replace(state, exam=exam), ()
+        case Abandon(reason, ablated) if not state.capturing:
+            return _close(state, reason, ablated), ()
         case Captured(ticket, shot) if ticket == state.capturing:
             return _captured(state, shot), [Beep(1)]
         case CaptureFailed(ticket) if ticket == state.capturing:
@@ -157,6 +164,9 @@ def _act(state: State, move: Move, now_s: float) -> Transition:
             return replace(state, reviewing=False), ()
         case Move.BACK:
             return _enter(state, steps.preceding(step, exam, state.protocol)), ()
+        case Move.NO_ACID:
+            exam = steps.answered(exam, Step.IMPRESSION, Impression.CANCER)
+            return _leave(replace(state, exam=exam), Step.IMPRESSION), ()
         case Move.SKIP:
             skipped = steps.skipped_with(step, exam, state.protocol)
             return _leave(replace(state, exam=_forget(exam, skipped)), skipped[-1]), ()
@@ -180,8 +190,13 @@ def _enter(state: State, step: Step) -> State:
     return replace(state, exam=exam, reviewing=False)
 
 
-def _close(state: State, reason: Abandonment) -> State:
-    return _enter(replace(state, exam=replace(state.exam, abandoned=reason)), Step.CLOSED)
+def _close(state: State, reason: Abandonment, ablated: bool | None = None) -> State:
+    exam = replace(state.exam, abandoned=reason)
+    if reason is Abandonment.NO_CONSENT:
+        exam = steps.answered(exam, Step.CONSENT_CARE, False)
+    if steps.accepts(Step.ABLATED, exam, ablated):
+        exam = steps.answered(exam, Step.ABLATED, ablated)
+    return _enter(replace(state, exam=exam), Step.CLOSED)
 
 
 def _forget(exam: Exam, passed: list[Step]) -> Exam:

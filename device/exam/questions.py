@@ -10,6 +10,7 @@ from typing import Protocol
 
 from colpo.device.exam import rules
 from colpo.device.exam.terms import (
+    Abandonment,
     Adequacy,
     Answers,
     Cytology,
@@ -34,10 +35,14 @@ class SoFar(Protocol):
     @property
     def reagent(self) -> Reagent: ...
 
+    @property
+    def abandoned(self) -> Abandonment | None: ...
+
 
 class Section(Enum):
     CONSENT = auto()  # always asked, and never on the referral sheet
     INTAKE = auto()  # asked if the protocol lists it
+    HISTORY = auto()  # never asked: the device knows it from her earlier visits
     FINDINGS = auto()
     SWEDE = auto()  # skipped together
     CHECKLIST = auto()  # for ablation; skipped together, after a negative impression
@@ -145,6 +150,11 @@ class Step(Enum):
             Cytology.UNSATISFACTORY: N_("Unsatisfactory"),
             **UNKNOWN,
         },
+    )
+    CANCER_REFERRAL_OPEN = "cancer_referral_open", Question(
+        Section.HISTORY, N_("Was an earlier referral for suspected cancer still open?"),
+        N_("Earlier cancer referral open"), _YES_OR_NO,
+        when=lambda exam: exam.answers.cancer_referral_open is not None,
     )
     BEFORE_ACID = "before_acid"
     APPLY_ACID = "apply_acid"
@@ -261,7 +271,9 @@ class Step(Enum):
     ABLATED = "ablated", Question(
         Section.LATER, N_("Was she ablated at this visit?"), N_("Ablation given"), _YES_OR_NO,
         when=lambda exam: (
-            exam.answers.ablated is not None and exam.answers.decision is not Decision.ABLATE
+            exam.abandoned is not None
+            if exam.answers.decision is Decision.ABLATE
+            else exam.answers.ablated is not None
         ),
     )
     REFERRAL = "referral", Question(

@@ -112,9 +112,8 @@ class Exam(msgspec.Struct, frozen=True):
 
     @property
     def ablated(self) -> bool:
-        if self.answers.decision is Decision.ABLATE:
-            return self.closed and not self.abandoned
-        return bool(self.answers.ablated)
+        finished = self.closed and not self.abandoned
+        return bool(self.answers.ablated) or (finished and self.answers.decision is Decision.ABLATE)
 
     @property
     def referral_open(self) -> bool:

@@ -51,6 +51,7 @@ def ablation_ruled_out(answers: Answers) -> bool:
     """By what is known before the checklist."""
     return (
         cancer_suspected(answers)
+        or answers.cancer_referral_open is True
         or answers.adequacy is not Adequacy.ADEQUATE
         or not whole_zone_seen(answers)
         or answers.zone_type is None

@@ -55,6 +55,7 @@ def applies(step: Step, exam: Exam, protocol: Protocol) -> bool:
     if step in QUESTIONS:
         wanted = {
             Section.INTAKE: step.value in protocol.ask,
+            Section.HISTORY: False,
             Section.SWEDE: protocol.swede != "off",
         }
         return wanted.get(step.question.section, True) and is_open(step, exam)

@@ -106,6 +106,7 @@ class Answers(msgspec.Struct, frozen=True, omit_defaults=True):
     pregnant: bool | None = None
     hpv: Hpv | None = None
     cytology: Cytology | None = None
+    cancer_referral_open: bool | None = None  # from an earlier visit; the device fills it in
 
     adequacy: Adequacy | None = None
     junction: Junction | None = None
@@ -125,7 +126,7 @@ class Answers(msgspec.Struct, frozen=True, omit_defaults=True):
     pregnancy_excluded: bool | None = None  # where intake left it unknown
     old_enough: bool | None = None  # where she is not known to be of screening age
     decision: Decision | None = None
-    ablated: bool | None = None  # only where a correction has moved the decision off ablation
+    ablated: bool | None = None  # only where a stop or a correction leaves it in doubt
     referral: Referral | None = None
 
     @property

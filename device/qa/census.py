@@ -9,7 +9,7 @@ from colpo.device.exam import rules
 from colpo.device.exam.terms import Abandonment, Impression
 from colpo.device.exam.woman import folded, woman
 from colpo.device.qa.facts import Facts
-from colpo.device.qa.totals import Heading, Totals
+from colpo.device.qa.totals import Heading, Totals, mark
 
 
 class Visit(msgspec.Struct, frozen=True, gc=False):
@@ -46,6 +46,7 @@ class Census:
     def __init__(self, exports: Iterable[Totals]) -> None:
         self.devices: dict[str, Totals] = {}  # the latest export of each
         self.places: dict[str, tuple[Heading, str]] = {}  # by mark: its heading and its device
+        self._inherited: dict[str, list[str]] = {}  # marks that a device shares with another
         for totals in sorted(exports, key=_lateness, reverse=True):
             name, copies = totals.device, 1
             if name in self.devices and all(
@@ -55,9 +56,22 @@ class Census:
             while name in self.devices:
                 name = f"{totals.device}-copy-{(copies := copies + 1)}"
             self.devices[name] = totals
+            self._inherited[name] = [m for b in totals.begun for m in b.marks if m in self.places]
             for begun in totals.begun:
                 place = sited(begun.heading, name), name
                 self.places.update({m: place for m in begun.marks if m not in self.places})
+
+    def reunite(self, by_device: dict[str, list[Visit]]) -> None:
+        """A copy with no site is a site of its own, but still knows the women that it inherited."""
+        shared = {mark for marks in self._inherited.values() for mark in marks}
+        visits = (visit for run in by_device.values() for visit in run) if shared else ()
+        known = {m: v for v in visits if (m := mark(v.exam.id)) in shared and v.identified}
+        for device, marks in self._inherited.items():
+            women = (known[m].woman for m in marks if m in known)
+            hers = {(who[0], folded(device), who[2]): who for who in women}
+            if hers:
+                run = by_device.get(device, [])
+                run[:] = [replace(v, woman=hers.get(v.woman, v.woman)) for v in run]
 
 
 def sited(heading: Heading, device: str) -> Heading:

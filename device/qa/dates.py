@@ -13,6 +13,12 @@ _FORMATS: dict[Order, tuple[str, ...]] = {
     "day-first": ("%d %m %Y", "%d %m %y", *_PLAIN),
     "month-first": ("%m %d %Y", "%m %d %y", *_PLAIN),
 }
+_MONTHS = (  # in French and Spanish
+    *("janv|janvier|ene|enero", "f[ée]vr?|f[ée]vrier|febrero", "mars|marzo", "avr|avril|abr|abril"),
+    *("mai|mayo", "juin|junio", "juil|juillet|julio", "ao[ûu]t|ago|agosto"),
+    *("sept|septembre|septiembre", "octobre|octubre", "novembre|noviembre"),
+    "d[ée]c|d[ée]cembre|dic|diciembre",
+)
 _SPREADSHEET_ZERO = date(1899, 12, 30)
 
 
@@ -38,6 +44,8 @@ def _date(text: str, order: Order) -> date | None:
         return _SPREADSHEET_ZERO + timedelta(days=int(serial[1]))
     text = re.sub(r"^(20\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", text[:60])
     text = re.sub(r"[T ]\s*\d{1,2}:\d\d.*|(?<=\d)(st|nd|rd|th)\b|^\w+day,? ", "", text)
+    for number, names in enumerate(_MONTHS, 1):
+        text = re.sub(rf"(?i)\b(de )?({names})\b( de\b)?", f"{date(2000, number, 1):%b}", text)
     for form in _FORMATS[order]:
         with suppress(ValueError):
             return datetime.strptime(" ".join(re.findall(r"\d+|[^\W\d]+", text)), form).date()

@@ -14,7 +14,7 @@ from colpo.device.errors import BadInput
 from colpo.device.exam.record import Exam
 from colpo.device.qa import figures, keys, report, spreadsheets
 from colpo.device.qa.consent import as_consented, shares_pictures
-from colpo.device.qa.facts import facts
+from colpo.device.qa.facts import Facts, facts
 from colpo.device.qa.layout import (
     AUDIT,
     BATCH,
@@ -34,6 +34,7 @@ from colpo.device.records.store import EXPORTED, Records
 from colpo.device.settings import Quality
 
 _BATCH = 25  # exams; a full or pulled stick loses no more work than this
+_PADDING = 65_536
 
 Progress = Callable[[int, int], object]
 """Called with how many are done, of how many."""
@@ -65,7 +66,10 @@ def export(
     """Only what is new since the last export, unless `everything` is asked for."""
     with closing(read_records(data)) as records:
         folder, programme = device_folder(stick, data), keys.enrolled(data)
-        _write_totals(Packing(folder, stick), records, quality, now, programme)
+        corrected = records.corrections()
+        exams = (row for row in records.all_exams() if row[2].closed)
+        slim = [facts(*row, corrected.get(row[2].id, ())) for row in exams]
+        _write_totals(Packing(folder, stick), records, slim, quality, now, programme)
         if not programme:
             return Exported(0, False, 0)
         for leftover in folder.iterdir():
@@ -77,13 +81,16 @@ def export(
         while batch := records.closed_since(since, _BATCH):
             name = f"batch-{now:%Y%m%d%H%M%S}{done:06}-{secrets.token_hex(2)}"
             packing = Packing(folder / name, stick)
-            rows = [Row(number, revision, as_consented(exam)) for number, revision, exam in batch]
+            rows = [
+                Row(number, revision, as_consented(exam), corrected.get(exam.id, ()))
+                for number, revision, exam in batch
+            ]
             for row in rows:
                 damaged += _pack_pictures(packing, data, row.exam, programme)
                 progress(done := done + 1, total)
             audit = [entry for row in rows for entry in _audit(records, row.exam)]
-            packing.add(ROWS, programme.encrypt(msgspec.json.encode(rows)))
-            packing.add(AUDIT, programme.encrypt(msgspec.json.encode(audit)))
+            packing.add(ROWS, _sealed(rows, programme))
+            packing.add(AUDIT, _sealed(audit, programme))
             packing.seal()
             since = rows[-1].revision
             with suppress(OSError):  # a full device must still export; it will merely repeat itself
@@ -94,11 +101,11 @@ def export(
 def _write_totals(
     packing: Packing,
     records: Records,
+    exams: list[Facts],
     quality: Quality,
     now: datetime,
     programme: keys.Programme | None,
 ) -> None:
-    exams = [facts(*row) for row in records.all_exams() if row[2].closed]
     totals = Totals(
         device=packing.folder.name,
         exported=now,
@@ -115,11 +122,17 @@ def _write_totals(
         TOTALS: msgspec.json.encode(totals),
     }
     if programme:
-        files[FACTS] = programme.encrypt(msgspec.json.encode(exams))
+        files[FACTS] = _sealed(exams, programme)
     (packing.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear
     for name, content in files.items():
         packing.add(name, content)
     packing.seal()
+
+
+def _sealed(value: object, programme: keys.Programme) -> bytes:
+    """Padded with spaces, or its length would tell what was found in a lone exam."""
+    plain = msgspec.json.encode(value)
+    return programme.encrypt(plain + b" " * (-len(plain) % _PADDING))
 
 
 def _pack_pictures(packing: Packing, data: Path, exam: Exam, programme: keys.Programme) -> int:

@@ -42,9 +42,10 @@ class Facts(msgspec.Struct, frozen=True, gc=False):
     outcome: Outcome | None
     pictures: tuple[_Count, _Count, _Count, _Count, _Count]  # PICTURES
     measures: tuple[_Measure, _Measure, _Measure, _Measure, _Measure]  # MEASURES, after acid
+    corrected: tuple[str, ...]  # a stamp for each correction
 
 
-def facts(number: int, revision: int, exam: Exam) -> Facts:
+def facts(number: int, revision: int, exam: Exam, corrected: tuple[str, ...] = ()) -> Facts:
     exam = as_consented(exam)
     kept = [shot for shot in exam.shots if not shot.retaken]
     acid = [shot for shot in kept if shot.reagent is Reagent.ACID]
@@ -67,6 +68,7 @@ def facts(number: int, revision: int, exam: Exam) -> Facts:
         verdict[0] if verdict else None,
         (len(exam.shots), len(exam.shots) - len(kept), faulty, len(acid), late),
         _measures(exam),
+        corrected,
     )
 
 

@@ -1,9 +1,12 @@
 """The figures that a report and its spreadsheets show, and a word on any that fall short."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
+from colpo.device.exam.woman import folded
 from colpo.device.qa import format1, indicators
 from colpo.device.qa.census import Census, Visit
 from colpo.device.qa.indicators import BEGUN, Cell, Drift
@@ -20,7 +23,7 @@ class Figures:
     clinical: bool  # otherwise the cells hold only the exams begun
     notes: list[str]
     drift: Mapping[str, list[Drift]] = field(default_factory=dict)
-    org_units: Mapping[str, str] = field(default_factory=dict)  # each site's name in DHIS2
+    org_units: Mapping[str, str] = field(default_factory=dict)  # each folded site's name in DHIS2
 
 
 def of_device(totals: Totals) -> Figures:
@@ -49,11 +52,7 @@ def of_sticks(sticks: Sticks) -> Figures:
                     f"Some rows of {name} are on other sticks. Its indicators are as it counted "
                     f"them; lists and agreement cover {len(visits)} of its {last.exams} exams."
                 )
-        if len(visits) > last.exams or not format1.from_one_device(exports):
-            notes.append(
-                f"Two devices are named {name}: one's data folder was copied from the other's. "
-                "Some of their exams may be missing here. Upgrade both, and export again."
-            )
+    notes += _doubts(sticks, by_device)
     visits = [visit for visit in sticks.visits if visit.device not in drift]
     opened = {mark(visit.exam.id) for visit in visits}
     sealed = (place[0] for exam, place in sticks.census.places.items() if exam not in opened)
@@ -61,6 +60,29 @@ def of_sticks(sticks: Sticks) -> Figures:
     drift |= indicators.drift(visits)
     units = _org_units(sticks)
     return Figures(sticks.devices, sticks.quality, _merged(cells), clinical, notes, drift, units)
+
+
+def _doubts(sticks: Sticks, by_device: Mapping[str, list[Visit]]) -> Iterator[str]:
+    for name, exports in (sticks.older | sticks.upgraded).items():
+        visits, last = by_device.get(name, []), sticks.census.devices.get(name)
+        if last:
+            strays = any(mark(visit.exam.id) not in sticks.census.places for visit in visits)
+        else:
+            strays = len(visits) > format1.latest(exports).exams
+        later = last or format1.latest(exports)
+        if strays or not all(format1.grew_into(totals, later) for totals in exports):
+            yield (
+                f"Two devices are named {name}: one's data folder was copied from the other's. "
+                "Some of their exams may be missing here. Upgrade both, and export again."
+            )
+    if len(sticks.shared_numbers) > 1:
+        yield "Only some devices have shared_numbers set, so each site's numbers are kept apart."
+    for visit in sticks.disputed:
+        yield (
+            f"The exam of {visit.exam.patient or 'a woman'} on {visit.exam.day} was corrected "
+            "differently on two devices. A withdrawn consent or a suspected cancer stands, and "
+            "otherwise the later correction."
+        )
 
 
 def _org_units(sticks: Sticks) -> dict[str, str]:
@@ -71,7 +93,7 @@ def _org_units(sticks: Sticks) -> dict[str, str]:
         for cell in format1.latest(exports).as_cells
     )
     places = sorted({*sticks.census.places.values(), *older})
-    sites = {name: heading.site for heading, name in places if heading.reportable}
+    sites = {name: folded(heading.site) for heading, name in places if heading.reportable}
     units = ((site, sticks.devices[name].quality.dhis2_org_unit) for name, site in sites.items())
     return {site: unit for site, unit in units if unit}
 
@@ -108,6 +130,8 @@ def _only_begun(cell: Cell) -> Cell:
 
 def _merged(cells: Iterable[Cell]) -> list[Cell]:
     counts: dict[Heading, Counter[str]] = defaultdict(Counter)
-    for cell in cells:
-        counts[cell.heading].update(cell.counts)
+    spellings: dict[str, str] = {}
+    for cell in sorted(cells, key=lambda cell: cell.heading, reverse=True):
+        site = spellings.setdefault(folded(cell.heading.site), cell.heading.site)
+        counts[replace(cell.heading, site=site)].update(cell.counts)
     return [Cell(heading, counts[heading]) for heading in sorted(counts)]

@@ -51,18 +51,18 @@ def latest(exports: Sequence[Totals1]) -> Totals1:
     return max(exports, key=lambda totals: (totals.revision, len(totals.health)))
 
 
-def from_one_device(exports: Sequence[Totals1]) -> bool:
-    """False where one export cannot have grown into the latest: a data folder was copied."""
-    last = latest(exports)
-    return all(
-        totals.health == last.health[: len(totals.health)] and not _exams(totals) - _exams(last)
-        for totals in exports
-    )
+def grew_into(earlier: Totals1, later: Totals1 | Totals) -> bool:
+    """False where they must be of two devices, one with a copy of the other's data folder."""
+    lacking = _exams(earlier) - _exams(later)
+    return earlier.health == later.health[: len(earlier.health)] and not lacking
 
 
-def _exams(totals: Totals1) -> Counter[tuple[str, str]]:
-    exams = Counter[tuple[str, str]]()
-    for cell in totals.cells:
-        begun = cell.counts.get("exams", 0) + cell.counts.get("abandoned", 0)
-        exams[cell.site, cell.operator] += begun
+def _exams(totals: Totals1 | Totals) -> Counter[tuple[bool, str]]:
+    exams = Counter[tuple[bool, str]]()
+    if isinstance(totals, Totals):
+        counts = [(begun.heading, len(begun.marks)) for begun in totals.begun]
+    else:
+        counts = [(cell.heading, cell.counts[BEGUN]) for cell in totals.as_cells]
+    for heading, count in counts:
+        exams[heading.simulated, heading.operator] += count
     return exams

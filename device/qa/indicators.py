@@ -34,6 +34,11 @@ class Cell(msgspec.Struct, frozen=True):
     counts: Counter[str]
 
 
+def is_whole(counts: Counter[str]) -> bool:
+    """False where some exams are known only by their number, from a device with no key."""
+    return counts[BEGUN] == counts["exams"] + counts["abandoned"]
+
+
 class Drift(msgspec.Struct, frozen=True):
     simulated: bool
     month: str
@@ -60,7 +65,7 @@ def tally(visits: Sequence[Visit]) -> list[Cell]:
         if visit.result and first("screened", *this_month):
             counts.update(_of_woman(exam, positive=bool(visit.result.positive)))
             counts["new_women"] += first("known", visit.woman)
-        if exam.answers.impression is Impression.CANCER:
+        if visit.result is Impression.CANCER:
             counts["suspected_cancer"] += first("cancer", *this_month)
         due = visit.result is Impression.POSITIVE and rules.may_ablate(exam.answers)
         if (due or exam.ablated) and first("eligible", *this_month):

@@ -1,5 +1,6 @@
 """Joining histology and review grades to exams. A row that is in doubt is listed, never guessed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -70,10 +71,9 @@ def _join(
 ) -> Joined[_Value]:
     alike, by_id, joined = defaultdict(list), {}, Joined[_Value]()
     for visit in visits if paths else ():
-        if visit.identified and (visit.calls_for_care or not visit.exam.stopped):
+        if visit.identified:
             alike[folded(visit.exam.patient).lstrip("0")].append(visit)
             by_id[visit.exam.id] = visit
-    sites = {folded(visit.heading.site) for visit in by_id.values()}
     for path in paths:
         rows = read_table(path, ("patient", "date", column), _ALIASES)
         try:
@@ -82,28 +82,32 @@ def _join(
             raise BadInput(f"{path}: {error}") from error
         for row in rows:
             patient = folded(row.cells.get("patient", "").removeprefix("'"))
+            texts = (t for name, t in row.cells.items() if re.fullmatch(rf"{column} ?\d*", name))
             try:
-                if not (found := by_id.get(row.cells.get("exam", ""))):
-                    hers = _at_site(row, alike.get(patient.lstrip("0"), []), sites)
-                    found = _match(row, patient, days[row.cells.get("date", "")], hers)
-                if (value := parse(row.cells.get(column, ""))) is None:
+                if not re.fullmatch("[0-9a-f]{32}", identity := row.cells.get("exam", "")):
+                    hers = _at_site(row, alike.get(patient.lstrip("0"), []))
+                    identity = _match(row, patient, days[row.cells.get("date", "")], hers).exam.id
+                elif identity not in by_id:
+                    raise ValueError("its exam is not on these sticks, or she has withdrawn")
+                if not (values := [value for value in map(parse, texts) if value is not None]):
                     raise ValueError(f"it gives no {column}")
             except ValueError as error:
                 joined.left_out.append(f"{path.name}, row {row.number}, patient {patient}: {error}")
             else:
-                earlier = joined.values.get(found.exam.id, value)
-                joined.values[found.exam.id] = max(value, earlier, key=gravity)
+                earlier = joined.values.get(identity, values[0])
+                joined.values[identity] = max(earlier, *values, key=gravity)
     return joined
 
 
-def _at_site(row: Row, visits: list[Visit], sites: set[str]) -> list[Visit]:
-    """A name that no device goes by may still be that of a device that was given none."""
-    if not (site := folded(row.cells.get("site", "").removeprefix("'"))):
+def _at_site(row: Row, visits: list[Visit]) -> list[Visit]:
+    if not (site := row.cells.get("site", "").removeprefix("'")):
         return visits
-    nameless = [v for v in visits if v.heading.site == v.device and site not in sites]
-    if not (there := at_site(visits, site) or nameless) and visits:
+    if not (there := at_site(visits, site)) and visits:
         where = ", ".join(sorted({visit.heading.site for visit in visits}))
-        raise ValueError(f"no exam at the site {row.cells['site']!r}; that number is at {where}")
+        raise ValueError(
+            f"no exam at the site {site!r}; that number is at {where}. If the column does not "
+            "name the clinic, rename it"
+        )
     return there
 
 
@@ -112,8 +116,10 @@ def _match(row: Row, patient: str, day: date | None, alike: Sequence[Visit]) -> 
         raise ValueError(f"cannot read the date {row.cells.get('date', '')!r}")
     near = [visit for visit in alike if 0 <= (day - visit.exam.day).days <= WITHIN_DAYS]
     near = [visit for visit in near if folded(visit.exam.patient) == patient or patient[:1] != "0"]
+    near = [visit for visit in near if not visit.exam.simulated] or near
     if len(sites := sites_of([v for v in near if folded(v.exam.patient) == patient])) > 1:
         raise ValueError(f"ambiguous: {' and '.join(sites)} each have one; add a column named site")
+    near = [visit for visit in near if visit.calls_for_care or not visit.exam.stopped] or near
     near = [visit for visit in near if visit.exam.day == day] or near
     if others := {v.exam.patient for v in near if folded(v.exam.patient) != patient}:
         raise ValueError(f"ambiguous: a spreadsheet may have dropped the zeros of {min(others)}")

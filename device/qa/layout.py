@@ -24,6 +24,7 @@ class Row(msgspec.Struct, frozen=True):
     number: int  # its place among the device's exams
     revision: int
     exam: Exam
+    corrected: tuple[str, ...] = ()
 
 
 def picture_name(photo: Photo) -> str:

@@ -133,8 +133,9 @@ def _part(sources: Sources, simulated: bool, rates: list[_Rate]) -> dict[str, An
 def _referral(visit: Visit) -> tuple[object, ...]:
     exam = visit.exam
     patient = exam.patient if visit.identified else f"{exam.patient} (a wrong number)"
-    impression = exam.answers.impression
-    return patient, exam.day, visit.heading.site, impression.value if impression else ""
+    impression, cytology = exam.answers.impression, exam.answers.cytology
+    found = [impression and impression.value, cytology and f"cytology {cytology.value}"]
+    return patient, exam.day, visit.heading.site, ", ".join(filter(None, found))
 
 
 def _rate_chart(rate: _Rate, months: list[str], counts: Mapping[str, Counter[str]]) -> Chart:

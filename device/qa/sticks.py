@@ -19,6 +19,7 @@ from colpo.device.qa.keys import SecretKey
 from colpo.device.qa.layout import BATCH, EXPORTS, FACTS, ROWS, TOTALS, Row, picture_name
 from colpo.device.qa.parcel import HASHES, Parcel, decode
 from colpo.device.qa.totals import Heading, Totals, headings, mark
+from colpo.device.qa.versions import settled, with_version
 from colpo.device.records.naming import DEVICE
 
 
@@ -33,18 +34,24 @@ class Sticks:
         self.key = key
         self.older: dict[str, list[Totals1]] = defaultdict(list)  # devices known by no later format
         self._totals: list[Totals] = []
-        self._facts: dict[str, Facts] = {}
+        self._versions: dict[str, tuple[Facts, ...]] = {}
         self._rows: dict[str, tuple[int, str, Path]] = {}  # each exam's revision, device and batch
         self._open = lru_cache(8)(self._batch)
         for device in (device for folder in folders for device in _devices(folder)):
             self._read(device)
         self.census = Census(self._totals)
-        for name in self.census.devices:
-            self.older.pop(name, None)
+        self.upgraded = {n: self.older.pop(n) for n in self.census.devices if n in self.older}
         older = {name: format1.latest(exports).as_totals for name, exports in self.older.items()}
         self.devices = dict(sorted((self.census.devices | older).items()))
         self.quality = max(self.devices.values(), key=lambda t: t.exported.date()).quality
+        voters = (self.census.devices or self.devices).values()  # format 1 has no such setting
+        self.shared_numbers = {totals.quality.shared_numbers for totals in voters}
         self.visits = self._visits()
+
+    @property
+    def disputed(self) -> list[Visit]:
+        """Those that two devices have corrected differently."""
+        return [visit for visit in self.visits if len(self._versions[visit.exam.id]) > 1]
 
     def exam(self, identity: str) -> Exam:
         _, rows = self._open(self._rows[identity][2])
@@ -78,8 +85,7 @@ class Sticks:
         if self.key and totals and totals.encrypted:
             plain = self.key.decrypt(parcel.read(FACTS), folder / FACTS)
             for exam in decode(plain, list[Facts], folder / FACTS):
-                if self._is_news(exam.id, exam.revision):
-                    self._facts[exam.id] = exam
+                self._learn(exam)
         for batch in sorted(folder.iterdir()):
             # One with no hashes was cut short, so the device did not count it either.
             if BATCH.fullmatch(batch.name) and (batch / HASHES).exists():
@@ -90,13 +96,17 @@ class Sticks:
         parcel.check()
         for row in rows:
             identity = row.exam.id
-            if self._is_news(identity, row.revision):
-                self._facts[identity] = facts(row.number, row.revision, row.exam)
+            if not self._is_known(row):
+                self._learn(facts(row.number, row.revision, row.exam, row.corrected))
             if identity not in self._rows or self._rows[identity][0] <= row.revision:
                 self._rows[identity] = row.revision, device, folder
 
-    def _is_news(self, exam: str, revision: int) -> bool:
-        return exam not in self._facts or self._facts[exam].revision < revision
+    def _is_known(self, row: Row) -> bool:
+        versions = self._versions.get(row.exam.id, ())
+        return any((v.revision, v.corrected) == (row.revision, row.corrected) for v in versions)
+
+    def _learn(self, exam: Facts) -> None:
+        self._versions[exam.id] = with_version(self._versions.get(exam.id, ()), exam)
 
     def _batch(self, folder: Path) -> tuple[Parcel, list[Row]]:
         parcel, path = Parcel(folder), folder / ROWS
@@ -105,16 +115,17 @@ class Sticks:
 
     def _visits(self) -> list[Visit]:
         """By date across devices, while each device's own order holds."""
-        by_device, shared = defaultdict(list), self.quality.shared_numbers
+        by_device, shared = defaultdict(list), all(self.shared_numbers)
         for exam, heading, device in self._placed():
             by_device[device].append(visit(exam, heading, device, shared_numbers=shared))
+        self.census.reunite(by_device)
         runs = (sorted(run, key=lambda v: v.exam.number) for _, run in sorted(by_device.items()))
         return list(heapq.merge(*runs, key=lambda visit: visit.exam.day))
 
     def _placed(self) -> Iterator[tuple[Facts, Heading, str]]:
         """Under the heading that the clear totals give it, so that the two always agree."""
         unmarked = defaultdict(list)
-        for exam in self._facts.values():
+        for exam in map(settled, self._versions.values()):
             if place := self.census.places.get(mark(exam.id)):
                 yield exam, *place
             elif exam.id in self._rows:

@@ -87,6 +87,10 @@ def _findings(exam: Facts) -> list[tuple[str, str]]:
     ]
     if exam.answers.swede_score is not None:
         findings.append(("Swede score", f"{exam.answers.swede_score} of 10"))
+    if exam.ablated and not exam.answers.ablated:
+        findings.append((Step.ABLATED.question.name, "Yes"))
+    if exam.referral_open:
+        findings.append((Step.REFERRAL.question.name, wording.answer(Step.REFERRAL, None)))
     if exam.stopped:
         findings.append(("Stopped", wording.STOPS[exam.stopped]))
     return [*findings, ("Model", exam.outcome.words)] if exam.outcome else findings

@@ -16,6 +16,7 @@ from colpo.device.records.schema import connect
 
 DATABASE, MIRROR = "records.sqlite", "revisions.log"
 EXPORTED = "exported.json"
+CORRECTED = "corrected"  # begins the change of each revision that is a correction
 _PAGE = 200  # rows per query, so that a long read never holds up a write
 _LATEST = "SELECT record, checksum FROM exams JOIN revisions ON revisions.number = revision"
 
@@ -119,6 +120,16 @@ class Records:
 
     def identities(self) -> set[str]:
         return {identity for (identity,) in self.database.execute("SELECT id FROM exams")}
+
+    def corrections(self) -> dict[str, tuple[str, ...]]:
+        """When each exam was corrected, and by which revision."""
+        made: dict[str, tuple[str, ...]] = {}
+        for exam, *when in self.database.execute(
+            "SELECT exam, at, number FROM revisions WHERE change LIKE ? ORDER BY number",
+            (f"{CORRECTED} %",),
+        ):
+            made[exam] = (*made.get(exam, ()), "{} {}".format(*when))
+        return made
 
     def closed_since(self, revision: int, count: int) -> list[tuple[int, int, Exam]]:
         """Those closed or corrected after this revision, in that order."""

@@ -8,10 +8,12 @@ from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 
+from msgspec.structs import replace
+
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.preprocessing import Pair
 from colpo.device.errors import BadInput
-from colpo.device.exam import corrections, machine
+from colpo.device.exam import corrections, machine, rules
 from colpo.device.exam.events import (
     Analysed,
     Applied,
@@ -33,6 +35,7 @@ from colpo.device.installed import with_installed
 from colpo.device.language import N_, speak
 from colpo.device.records.operators import Operators
 from colpo.device.records.recovery import open_records
+from colpo.device.records.store import CORRECTED
 from colpo.device.settings import Settings
 from colpo.device.station.access import Access
 from colpo.device.station.calendar import Calendar
@@ -46,7 +49,7 @@ from colpo.hw.parts import Button, Part, Reagent, Staged
 from colpo.hw.rig import Rig
 
 _RETRY_S = 2
-_RENUMBERED = "corrected patient"
+_RENUMBERED = f"{CORRECTED} patient"
 _CHANGES = {
     Captured: "picture",
     Analysed: "analysis",
@@ -149,6 +152,7 @@ class Station:
             simulated=self.simulated,
             started=self.calendar.now(),
         )
+        exam = machine.with_history(exam, self._awaits_cancer_care(exam))
         self.state, self.just_saved = State(exam, self.settings.protocol), False
         self._save("began")
         if isinstance(self.rig.camera, Staged):
@@ -166,14 +170,16 @@ class Station:
 
     def correct(self, identity: str, correction: corrections.Correction) -> None:
         """Change answers of a closed exam. What it said before stays in the records."""
-        change = "corrected " + ", ".join(step.value for step in correction)
+        change = f"{CORRECTED} " + ", ".join(step.value for step in correction)
         self._revise(identity, partial(corrections.corrected, correction=correction), change)
 
     def renumber(self, identity: str, typed: str) -> None:
         """Of the exam under way, or of a closed one."""
         patient = patient_number(typed)
         if self.exam and self.exam.id == identity:
-            self.send(Renumber(patient))
+            self.send(
+                Renumber(patient, self._awaits_cancer_care(replace(self.exam, patient=patient)))
+            )
         else:
             self._revise(identity, partial(corrections.renumbered, patient=patient), _RENUMBERED)
 
@@ -207,6 +213,10 @@ class Station:
             worker.close()
         self.rig.close()
         self.records.close()
+
+    def _awaits_cancer_care(self, exam: Exam) -> bool:
+        visits = self.earlier_visits(exam)
+        return any(v.referral_open and rules.cancer_suspected(v.answers) for v in visits)
 
     def _revise(self, identity: str, revise: Callable[[Exam], Exam], change: str) -> None:
         if not self.access.operator or (self.state and self.state.exam.id == identity):

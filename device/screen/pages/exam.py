@@ -9,6 +9,7 @@ from colpo.device.exam.events import Abandon, Act, Answer, Move
 from colpo.device.exam.machine import State
 from colpo.device.exam.questions import QUESTIONS, Step
 from colpo.device.exam.record import Exam
+from colpo.device.exam.terms import Abandonment
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key
 from colpo.device.screen.page import Host, Page, back_key
@@ -66,9 +67,15 @@ def _footer(host: Host, state: State) -> list[Key]:
 
 
 def _stop(host: Host, exam: Exam) -> Page:
-    keys = [
-        Key(_(words), partial(host.station.send, Abandon(reason)))
-        for reason, words in wording.STOPS.items()
-    ]
+    def stop(reason: Abandonment) -> None:
+        def give(ablated: object) -> None:
+            host.station.send(Abandon(reason, bool(ablated)))
+
+        if steps.is_open(Step.ABLATED, stopped := replace(exam, abandoned=reason)):
+            host.swap(lambda host: question(host, stopped, Step.ABLATED, give, [back_key(host)]))
+        else:
+            host.station.send(Abandon(reason))
+
+    keys = [Key(_(words), partial(stop, reason)) for reason, words in wording.STOPS.items()]
     carry_on = Key(_("Correct the number, and carry on"), partial(corrections.number, host, exam))
     return menu(_("Why does the exam stop?"), keys, [back_key(host), carry_on])

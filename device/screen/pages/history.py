@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from colpo.device.errors import BadInput
-from colpo.device.exam import wording
+from colpo.device.exam import rules, wording
 from colpo.device.exam.questions import Step, with_acid
 from colpo.device.exam.record import Exam
 from colpo.device.language import N_, _
@@ -78,7 +78,8 @@ def referrals(host: Host) -> Page:
     def fetch(skip: int, count: int) -> list[Entry]:
         return [
             (
-                f"{corrections.whose(exam)}\n{exam.started:%Y-%m-%d}",
+                f"{corrections.whose(exam)}\n{exam.started:%Y-%m-%d}"
+                + f"  {_('Suspected cancer')}" * rules.cancer_suspected(exam.answers),
                 partial(corrections.answer, host, exam, Step.REFERRAL),
             )
             for exam in host.station.records.open_referrals(skip, count)

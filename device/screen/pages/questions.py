@@ -61,6 +61,8 @@ def _decision_note(exam: Exam) -> str:
     )
     if rules.cancer_suspected(exam.answers):
         notes.append(_(wording.CANCER_COMES_FIRST))
+    elif exam.answers.cancer_referral_open:
+        notes.append(_("An earlier referral for suspected cancer is still open. Do not ablate."))
     elif not rules.may_ablate(exam.answers):
         notes.append(_("Ablation is not offered: its checklist is not met."))
     return "\n".join(notes)

@@ -56,8 +56,8 @@ def wander(rng):
     state = blind(machine.State(BLANK, Protocol()))
     while not (exam := state.exam).closed:
         moves = sorted(machine.moves(state) - {Move.CAPTURE}, key=lambda move: move.value)
-        if rng.random() < 0.004:
-            event = Abandon(rng.choice(list(Abandonment)))
+        if rng.random() < (0.2 if exam.step is Step.SUMMARY else 0.004):
+            event = Abandon(rng.choice(list(Abandonment)), rng.random() < 0.5)
         elif exam.step in QUESTIONS and (rng.random() < 0.7 or not moves):
             event = Answer(exam.step, any_answer(exam.step, exam, rng))
         else:
@@ -80,7 +80,8 @@ def replayed(exam):
                 value, skipped = steps.choices(step, state.exam)[0], False
             event = Act(step, Move.SKIP) if skipped else Answer(step, value)
         elif step is Step.APPLY_ACID and exam.reagent is Reagent.SALINE:
-            event = Act(step, Move.NO_ACID)
+            state, _ = machine.advance(state, Act(step, Move.NO_ACID), 0)
+            event = Act(Step.POSITIONS, Move.BACK)  # to the impression
         elif step is Step.APPLY_IODINE and exam.reagent is not Reagent.IODINE:
             event = Act(step, Move.SKIP)
         else:
@@ -147,6 +148,7 @@ def asked(exam, step, value, replies):
 
 
 ABLATED = made_up("1", "2027-01-04", True, age=40, decision=Decision.ABLATE, **ELIGIBLE)
+UNASKED = {"consent_review": False, "consent_training": False, "positions": (3,)}
 
 
 def test_a_negative_corrected_to_cancer_asks_where_and_what_now():
@@ -165,6 +167,14 @@ def test_a_correction_does_not_rewrite_a_treatment_that_was_given():
 @pytest.mark.parametrize("given", [True, False])
 def test_changing_the_decision_itself_asks_whether_she_was_ablated(given):
     assert asked(ABLATED, Step.DECISION, Decision.REFER, {Step.ABLATED: given}).ablated is given
+
+
+def test_a_consent_that_was_refused_by_a_slip_is_given_back():
+    stopped = replace(ABLATED, abandoned=Abandonment.NO_CONSENT)
+    stopped = replace(stopped, answers=replace(stopped.answers, ablated=True, **UNASKED))
+    assert asked(stopped, Step.CONSENT_CARE, True, {}).completed
+    bare = replace(BLANK, step=Step.CLOSED, abandoned=Abandonment.NO_CONSENT)
+    assert asked(bare, Step.CONSENT_CARE, True, {}).stopped is Abandonment.OTHER
 
 
 def test_newly_suspected_cancer_opens_a_referral_that_had_ended():

@@ -38,6 +38,8 @@ def join(tmp_path, data, order=None):
         dated("1/4/27", "1/25/27"),
         dated("04.01.2027", "25.01.2027 14:30"),
         dated("4-Jan-27", '"January 25th, 2027"'),
+        dated("4 janv. 2027", "25 de enero de 2027"),
+        CLEAN.replace("histology", "histology,Histology 2").replace("CIN2", "CIN1,CIN2").encode(),
         dated("46391", "20270125"),
         dated("2027-01-04T00:00:00", "2027/2/20"),
     ],
@@ -58,6 +60,10 @@ def test_a_workbook(tmp_path):
     sheet["A4"].number_format = "000"
     book.save(tmp_path / "results.xlsx")
     assert join_histology([tmp_path / "results.xlsx"], EXAMS).values == RIGHT
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "results.xlsx")
+    with pytest.raises(BadInput, match="several sheets"):
+        join_histology([tmp_path / "results.xlsx"], EXAMS)
 
 
 def test_an_ambiguous_date_is_named_and_can_be_settled(tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ from colpo.device.qa.backup import back_up
 from colpo.device.qa.export import export
 from colpo.device.qa.joining import join_grades, join_histology
 from colpo.device.qa.sticks import Sticks
+from colpo.device.records.store import Records
 from colpo.device.settings import Quality, read_toml
 from support.programme import ELIGIBLE, NOW, Page, as_visit, colpo, made_up, store
 
@@ -86,6 +88,9 @@ def test_a_programme_may_say_that_numbers_are_shared():
     exported("b", [made_up("007", "2027-01-05", True, site="Lake")], shared_numbers=True)
     assert counts()["women"] == 1
     assert "seen on 2027-01-05" in sheet("007", "--site", "Hill")
+    exported("c", [])
+    assert counts()["women"] == 2
+    assert "Only some devices" in Page(Path("r.html")).text
 
 
 @pytest.mark.parametrize("second", ["stick", "other"], ids=["one stick", "two sticks"])
@@ -100,6 +105,58 @@ def test_two_devices_from_a_copied_data_folder_are_both_counted(second, site):
         assert counts(*sticks).items() >= {"exams_begun": 40, "exams": 40, "women": 40}.items()
         assert Page(Path("r.html")).row("2027-01")[0] == "15"
         assert len(opened(*sticks).devices) == 2
+
+
+def corrected(device, exam, minute, **answers):
+    with closing(Records(Path(device))) as records:
+        changed = replace(exam, answers=replace(exam.answers, **answers))
+        records.save(changed, NOW.replace(minute=minute), "AB", "corrected it")
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [(CANCER, {"suspected_cancer": 1}), ({"consent_care": False}, {"abandoned": 1})],
+)
+def test_a_restored_devices_correction_is_not_lost_to_the_old_ones(answers, expected):
+    exported("old", [exam := made_up("007", "2027-01-04")], "early")
+    shutil.copytree("old", "new")
+    corrected("new", exam, 1, **answers)
+    store(Path("old"), [made_up(str(n), "2027-01-05") for n in range(5)])
+    corrected("old", exam, 2, hiv=Hiv.POSITIVE)
+    exported("old", [])
+    exported("new", [], "other")
+    for sticks in (["stick", "other"], ["other", "early", "stick"]):
+        assert counts(*sticks).items() >= expected.items()
+        assert "corrected differently" in Page(Path("r.html")).text
+
+
+def test_a_restored_device_with_no_site_still_knows_its_women():
+    ablate = {"age": 40, **ELIGIBLE}
+    exported("old", [made_up("007", "2027-01-04", True, site="", **ablate)], "early")
+    shutil.copytree("old", "new")
+    exported("old", [made_up(str(n), "2027-01-05", site="") for n in range(3)])
+    later = made_up("007", "2027-01-09", True, site="", decision=Decision.ABLATE, **ablate)
+    exported("new", [later], "other")
+    assert counts("stick", "other").items() >= {"women": 4, "eligible": 1, "treated": 1}.items()
+
+
+def test_a_result_never_falls_to_another_woman_of_that_number():
+    theirs = as_visit(made_up("007", "2027-01-04", site="Lake"))
+    hers = as_visit(stopped(made_up("007", "2027-01-04")))
+    row = "patient,date,histology,site,exam\n007,2027-01-04,CIN3,{},{}"
+    for visits, site, exam in (([theirs], "", hers.exam.id), ([theirs, hers], "", "")):
+        assert not joined(join_histology, row.format(site, exam), visits).values
+    found = joined(join_histology, row.format("Hill", ""), [theirs, hers])
+    assert list(found.values) == [hers.exam.id]
+
+
+def test_a_device_with_no_key_gives_no_false_zeros():
+    exported("a", [made_up("1", "2027-01-04")])
+    store(Path("b"), [made_up("1", "2027-01-04", site="Lake")])
+    export(Path("b"), Path("stick"), Quality(), NOW)
+    colpo("qa", "report", "stick", *KEY, "--out", "r.html", "--csv", ".")
+    assert "Lake" not in Path("dhis2.csv").read_text()
+    assert "2027-01,Lake,AB,,," in Path("indicators.csv").read_text()
 
 
 def test_a_copy_does_not_write_over_the_other_devices_backup():
@@ -129,7 +186,7 @@ def test_the_sheet_is_of_the_visit_that_referred_her():
     assert "seen on 2027-03-04" in sheet("1", "--date", "2027-03-04")
     assert "seen on 2027-02-05" in sheet("2")
     assert "Suspected cancer" in sheet("2")
-    assert counts().items() >= {"suspected_cancer": 2, "referrals_open": 2}.items()
+    assert counts().items() >= {"suspected_cancer": 1, "referrals_open": 2}.items()
     assert Page(Path("r.html")).row("1 (a wrong number)")[0] == "2027-03-05"
 
 

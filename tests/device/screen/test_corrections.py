@@ -38,13 +38,40 @@ def test_an_inadequate_exam_needs_no_result_and_is_not_low(nurse):
 
 def test_a_growth_is_referred_with_no_acid(nurse):
     nurse.intake("1")
-    nurse.choose("Capture", "Keep", "Growth or ulcer", "Suspected cancer", "3", "OK")
+    nurse.choose("Capture", "Keep", "Growth or ulcer", "3", "OK")
     assert set(nurse.keys) == {"Biopsy", "Refer", "Back", "Stop the exam"}
     nurse.choose("Refer")
     assert nurse.pictures
     nurse.choose("Finish")
     (exam,) = nurse.station.records.open_referrals()
     assert (exam.completed, exam.reagent) == (True, Reagent.SALINE)
+
+
+def test_a_growth_stays_listed_after_a_stop_and_bars_a_later_ablation(nurse):
+    nurse.intake("1")
+    nurse.choose("Capture", "Keep", "Growth or ulcer", "Stop the exam", "Bleeding")
+    nurse.choose("Open referrals")
+    assert "Suspected cancer" in nurse.words
+    nurse.choose("Back")
+    nurse.intake("1")
+    nurse.pictures_with_acid()
+    nurse.findings()
+    nurse.choose("Next")
+    assert "Ablate" not in nurse.keys
+    assert "An earlier referral for suspected cancer is still open" in nurse.words
+
+
+def test_an_ablation_outlives_a_stop_and_a_wrong_number(nurse):
+    nurse.intake("1")
+    nurse.pictures_with_acid()
+    nurse.findings()
+    nurse.choose(
+        "Next", "No", "Yes", "Yes", "Ablate", "Stop the exam", "Wrong patient number", "Yes"
+    )
+    (exam,) = nurse.station.records.misnumbered()
+    nurse.station.renumber(exam.id, "2")
+    (exam,) = nurse.station.records.visits("2")
+    assert (exam.ablated, exam.completed) == (True, True)
 
 
 def test_an_ablation_corrected_to_cancer_is_referred_and_stays_given(nurse):
