@@ -114,8 +114,8 @@ def _notes(devices: Mapping[str, Totals], clinical: bool) -> list[str]:
         if not totals.encrypted
     ]
     under_the_key = (
-        "Every figure about the women is encrypted, since even totals can point to a person. "
-        "For those, give the programme's key: colpo qa report STICK --key programme.key"
+        "Even totals can point to a person, so figures about the women need the programme's key: "
+        "colpo qa report STICK --key programme.key --out report.html"
     )
     return notes if clinical else [under_the_key, *notes]
 
