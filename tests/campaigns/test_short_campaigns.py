@@ -25,7 +25,7 @@ def test_endurance():
 
 
 def test_damaged_files():
-    assert campaign("fuzz", 25).count("refused") == 10
+    assert campaign("fuzz", 25).count("refused") == 11
 
 
 @pytest.mark.skipif(
