@@ -38,6 +38,7 @@ _LOOKS = {
     Grade.CIN3: _Look((0.70, 0.95), (0.28, 0.48), 0.08, (0.5, 1.0), 600),
     Grade.CANCER: _Look((0.75, 0.95), (0.38, 0.55), 0.08, (0.7, 1.0), 700),
 }
+_PALING = (0.21, 0.28)  # of columnar tissue, whatever the grade
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,8 @@ class Anatomy:
     vessels: Field
     lesion: Field
     whitening: Field  # at its peak
+    paling: Field  # of the columnar tissue, at its peak
+    swelling: Field  # what that tissue's villi add to the shade, as a share of it
     glycogen: Field  # which takes up iodine
     fade_s: float
     os: tuple[float, float]
@@ -116,13 +119,18 @@ def grow(canvas: Canvas, grade: Grade) -> Anatomy:
     glare = np.maximum(glare * (1 - steel), np.clip(3 * streaks - 5, 0, 1) * steel)
     tissue = (1 - steel) * (1 - opening)
     lesion *= tissue
+    density = between(*look.density)
+    # Under acid, even healthy columnar tissue pales, and its villi swell like grapes.
+    columnar, villi = ectopy * tissue, np.tanh(1.5 * canvas.noise(between(85, 125)))
     return Anatomy(
         colour=colour,
         shade=shade,
         glare=glare,
         vessels=np.clip(vessels, 0, 1) * tissue,
         lesion=lesion,
-        whitening=between(*look.density) * lesion + (0.03 * cervix + 0.08 * ectopy) * tissue,
+        whitening=density * lesion + 0.03 * cervix * tissue,
+        paling=between(*_PALING) * columnar * (1 + between(0.3, 0.6) * villi),
+        swelling=between(0.02, 0.05) * columnar * villi,
         glycogen=(1 - ectopy) * (1 - lesion) * (1 - 0.12 * zone) * tissue,
         fade_s=look.fade_s,
         os=(os_x, os_y),

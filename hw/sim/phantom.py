@@ -15,6 +15,7 @@ CAMERA = "phantom"
 SIZE = (800, 600)
 _PREVALENCE = (0.50, 0.22, 0.13, 0.11, 0.04)  # by Grade: a referral clinic's, as in Skerrett et al.
 _WHITEN_S = 22
+_COLUMNAR_FADE_S = 600
 
 
 class Phantom:
@@ -42,21 +43,28 @@ class Phantom:
     def lesion_mask(self) -> NDArray[np.bool_]:
         return (self._anatomy.lesion > 0.5) & (self.grade is not Grade.NORMAL)
 
-    def scene(self, light: Light, reagent: Reagent, seconds_since_acid: float = 0) -> Picture:
-        """What a perfect camera, held still, would see."""
+    def scene(
+        self, light: Light, reagent: Reagent, seconds_since_acid: float = 0, strength: float = 1
+    ) -> Picture:
+        """What a perfect camera, held still, would see. Spent acid has a `strength` below 1."""
         anatomy = self._anatomy
-        colour = anatomy.colour.copy()
+        colour, shade = anatomy.colour.copy(), anatomy.shade * self._brightness
         if reagent is Reagent.ACID:
-            rise = 1 - math.exp(-seconds_since_acid / _WHITEN_S)
-            fade = math.exp(-((seconds_since_acid / anatomy.fade_s) ** 2))
-            paint(colour, (0.94, 0.83, 0.82), anatomy.whitening * (rise * fade))
+            rise = strength * (1 - math.exp(-seconds_since_acid / _WHITEN_S))
+            squamous, columnar = (
+                rise * math.exp(-((seconds_since_acid / fade_s) ** 2))
+                for fade_s in (anatomy.fade_s, _COLUMNAR_FADE_S)
+            )
+            whitened = anatomy.whitening * squamous + anatomy.paling * columnar
+            paint(colour, (0.94, 0.83, 0.82), whitened)
+            shade *= 1 + anatomy.swelling * columnar
         # Haemoglobin absorbs green, so under green light a vessel is nearly black.
         blood = (0.3, 0.04, 0.1) if light is Light.GREEN else (0.72, 0.27, 0.3)
         paint(colour, blood, anatomy.vessels)
         if reagent is Reagent.IODINE:
             paint(colour, (0.80, 0.60, 0.17), 0.9 * anatomy.lesion)  # mustard
             paint(colour, (0.30, 0.11, 0.04), 0.96 * anatomy.glycogen)  # mahogany
-        return illuminate(colour, anatomy.shade * self._brightness, anatomy.glare, light)
+        return illuminate(colour, shade, anatomy.glare, light)
 
     def _pixel(self, x: float, y: float) -> tuple[int, int]:
         width, height = self.size

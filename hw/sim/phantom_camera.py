@@ -28,6 +28,7 @@ class PhantomCamera(SimulatedCamera):
     ) -> None:
         super().__init__(ring, clock, seed)
         self.blur = 0.0005  # in picture heights; raise it to lose focus
+        self.acid_strength = 1.0  # lower it for spent or watered acid
         self._offset = np.zeros(2)
         self._phantom = lru_cache(1)(lambda patient: Phantom([seed, patient], grade, size))
         self._scene = lru_cache(2)(lambda patient, *view: self._phantom(patient).scene(*view))
@@ -42,5 +43,5 @@ class PhantomCamera(SimulatedCamera):
         pose = Pose(self._offset[0], self._offset[1], self.blur + 0.3 * float(np.hypot(*step)))
         seconds = seconds_since_acid // _SCENE_STEP_S * _SCENE_STEP_S
         seconds *= self._reagent is Reagent.ACID
-        scene = self._scene(self._patient, light, self._reagent, seconds)
+        scene = self._scene(self._patient, light, self._reagent, seconds, self.acid_strength)
         return photograph(scene, pose, self._rng)
