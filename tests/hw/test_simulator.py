@@ -24,6 +24,20 @@ def test_a_lesion_whitens_after_acid_and_fades():
     assert late < start + 3
 
 
+def test_a_healthy_cervix_pales_at_the_os_as_far_as_the_acid_is_strong():
+    healthy = Phantom(1, Grade.NORMAL)
+    before = healthy.scene(Light.WHITE, Reagent.SALINE)
+    x, y = healthy.os
+    none, half, full = (
+        (healthy.scene(Light.WHITE, Reagent.ACID, 90, strength).astype(int) - before)[..., 1]
+        for strength in (0, 0.5, 1)
+    )
+    around = np.s_[y - 25 : y + 25, x - 25 : x + 25]
+    assert not none.any()
+    assert full[around].mean() > 10 > 2 * np.median(full)
+    assert 0.4 < half[around].mean() / full[around].mean() < 0.6
+
+
 def test_a_lesion_does_not_take_up_iodine():
     scene = PHANTOM.scene(Light.WHITE, Reagent.IODINE)
     red, green, blue = lesion_colour(Light.WHITE, Reagent.IODINE)
