@@ -17,6 +17,7 @@ _SIDE = 288  # of the box, as it is worked on
 _MIN_MATCHES = 8
 _MIN_LIKENESS = 0.4
 _MAX_ZOOM = 1.6
+_MIN_TRACKED = 0.7  # the share of the grid that must move as one
 
 
 def register(moving: Picture, fixed: Picture, box: Box) -> Matrix | None:
@@ -28,7 +29,9 @@ def register(moving: Picture, fixed: Picture, box: Box) -> Matrix | None:
     if min(*near.shape[:2], *far.shape[:2]) < 64:
         return None
     near_detail, far_detail = _detail(near), _detail(far)
-    found = _match(near_detail, far_detail)
+    found = _track(near_detail, far_detail)
+    if found is None:
+        found = _match(near_detail, far_detail)
     if found is None or not 1 / _MAX_ZOOM < np.hypot(*found[0, :2]) < _MAX_ZOOM:
         return None
     # Matches can come from a lens's rim or from lettering, so the tissue itself must agree.
@@ -67,6 +70,27 @@ def _detail(rgb: Picture) -> Picture:
     detail /= np.sqrt(cv2.blur(detail**2, (21, 21)).clip(0) + 1)
     dark = cv2.dilate((rgb[..., 0] < 30).view(np.uint8), np.ones((15, 15), np.uint8)) > 0
     return np.asarray((128 + 45 * detail).clip(1, 255) * ~(glare | dark), np.uint8)
+
+
+def _track(near: Picture, far: Picture) -> NDArray[Any] | None:
+    """A short cut for a probe that has hardly turned: find the shift, then follow a grid."""
+    height, width = near.shape
+    if far.shape[0] < height or far.shape[1] < width:
+        return None
+    near, far = (np.where(detail > 0, detail, np.uint8(128)) for detail in (near, far))
+    fits = cv2.matchTemplate(cv2.pyrDown(far), cv2.pyrDown(near), cv2.TM_CCOEFF_NORMED)
+    _, likeness, _, (x, y) = cv2.minMaxLoc(fits)
+    if likeness < _MIN_LIKENESS:
+        return None
+    x, y = min(2 * x, far.shape[1] - width), min(2 * y, far.shape[0] - height)
+    across, down = (np.linspace(0.1, 0.9, 9) * side for side in (width, height))
+    here = np.stack(np.meshgrid(across, down), -1).reshape(-1, 2).astype(np.float32)
+    window = far[y : y + height, x : x + width].copy()
+    there, *_ = cv2.calcOpticalFlowPyrLK(near, window, here, here.copy(), maxLevel=1)
+    matrix, agreeing = cv2.estimateAffinePartial2D(
+        here, there + np.array([x, y], np.float32), ransacReprojThreshold=1
+    )
+    return matrix if matrix is not None and agreeing.mean() >= _MIN_TRACKED else None
 
 
 def _match(near: Picture, far: Picture) -> NDArray[Any] | None:
