@@ -46,7 +46,7 @@ def truth(path):
 def trained(name, rows, recipe, changes):
     write_manifest(manifest := WORK / f"{name}.csv", rows)
     tables = {key: SMALL.get(key, {}) | changes.get(key, {}) for key in SMALL | changes}
-    recipe = read_recipe(recipe, tables)
+    recipe = read_recipe(recipe, tables | {"inspector": {"epochs": 0}})
     made = train(check(manifest), WORK / name, recipe, WORK / "checkpoints").networks[
         f"{name}.onnx"
     ]

@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Assessment, Context
+from colpo.device.analysis.assessment import Assessment
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.preprocessing import Pair
@@ -62,7 +62,7 @@ def model_or_nurse(case: Case) -> bool | None:
 def assess(bundle: Bundle, visit: Visit, pair: Pair) -> Assessment:
     """As if the bundle were valid for the camera, which is the question being asked."""
     trial = replace(bundle, card=msgspec.structs.replace(bundle.card, cameras=(_CAMERA,)))
-    return analyse(pair, trial, _CAMERA, visit.context() if bundle.methods else Context())
+    return analyse(pair, trial, _CAMERA, visit.context())
 
 
 def evaluate(bundle: Bundle, visits: Sequence[Visit], *, repeats: bool = False) -> list[Case]:

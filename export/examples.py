@@ -16,8 +16,10 @@ from colpo.device.analysis.measuring import Instruments, crops
 from colpo.device.analysis.models import locate
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.analysis.preprocessing import crop, overview
+from colpo.export import veils
 from colpo.export.manifest import Visit
 from colpo.export.masks import read_mask
+from colpo.hw.parts import Light
 from colpo.hw.sim.decoy import decoy
 from colpo.kernels import resample
 from colpo.kernels.arrays import Box, Picture
@@ -82,13 +84,15 @@ class Overviews(Examples):
         matrix = np.column_stack([np.diag(scale), shift * side + (scale - 1) / 2])
         border = cv2.BORDER_REPLICATE if rng.random() < 0.6 else cv2.BORDER_CONSTANT
         picture = np.asarray(cv2.warpAffine(picture, matrix, (side, side), borderMode=border))
-        return _tint(picture, rng, 0.15), (seen.ravel() * box.any()).astype(np.float32)
+        return tint(picture, rng, 0.15), (seen.ravel() * box.any()).astype(np.float32)
 
 
 class Pairs(Examples):
     """White and green crops with their glare filled, where they are clear, and the label."""
 
-    def __init__(self, scratch: Path, labelled: dict[Visit, int], tools: Instruments) -> None:
+    def __init__(
+        self, scratch: Path, labelled: dict[Visit, int], tools: Instruments, veiled: float = 0
+    ) -> None:
         def make(visit: Visit) -> Example:
             pair, size = visit.pair(), tools.settings.crop_size
             box, _ = locate(pair.white, tools.detector, tools.settings)
@@ -99,10 +103,13 @@ class Pairs(Examples):
             return white.filled, (green or white).filled, blank if clear is None else clear, label
 
         super().__init__(scratch, map(make, _progress(list(labelled))))
+        self._veiled = veiled
 
     def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
-        white, green, clear = _turn(example[:3], rng, 0.03, size)
-        return _tint(white, rng, 0.06), _tint(green, rng, 0.06), clear > 127, example[3]
+        white, green, clear = turn(example[:3], rng, 0.03, size)
+        if self._veiled and rng.random() < self._veiled:
+            white, green = _obscured(white, green, (255 - clear) * clear.any(), rng)
+        return tint(white, rng, 0.06), tint(green, rng, 0.06), clear > 127, example[3]
 
 
 class Outlines(Examples):
@@ -118,8 +125,8 @@ class Outlines(Examples):
         super().__init__(scratch, map(make, _progress(visits)))
 
     def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
-        picture, lesion = _turn(example, rng, 0.15, size)
-        return _tint(picture, rng, 0.15), lesion
+        picture, lesion = turn(example, rng, 0.15, size)
+        return tint(picture, rng, 0.15), lesion
 
 
 def lesion_mask(visit: Visit, white: Picture, box: Box, size: int) -> Picture:
@@ -128,11 +135,26 @@ def lesion_mask(visit: Visit, white: Picture, box: Box, size: int) -> Picture:
     return np.asarray(resample(lesion, size, size, move_box(box, white, lesion)).max(2))
 
 
+def _obscured(
+    white: Picture, green: Picture, lesion: Picture, rng: np.random.Generator
+) -> Sequence[Picture]:
+    """Too slightly for the inspector to be sure of it, so the classifier must see through it."""
+    if (kind := rng.random()) < 0.35:
+        share = rng.uniform(0.15, 0.55)
+        return veils.faded(white, share), veils.faded(green, share)
+    if kind < 0.45:
+        blur = rng.uniform(0.002, 0.006) * len(white)
+        return [np.asarray(cv2.GaussianBlur(rgb, (0, 0), blur)) for rgb in (white, green)]
+    lit = (white, Light.WHITE), (green, Light.GREEN)
+    both = veils.veiled(lit, veils.any_shape(rng, lesion, fitting=0.7), rng, most=0.5)
+    return both[0], both[1] if rng.random() < 0.7 else green
+
+
 def _progress(visits: Sequence[Visit]) -> Iterable[Visit]:
     return tqdm(visits, "preparing", mininterval=1)
 
 
-def _turn(pictures: Example, rng: np.random.Generator, zoom: float, size: int | None) -> Example:
+def turn(pictures: Example, rng: np.random.Generator, zoom: float, size: int | None) -> Example:
     """One turn, mirror, zoom and shift for them all. Half the turns are right angles."""
     side = len(pictures[0])
     size = size or side
@@ -146,6 +168,6 @@ def _turn(pictures: Example, rng: np.random.Generator, zoom: float, size: int | 
     return tuple(cv2.warpAffine(p, matrix, (size, size), borderMode=border) for p in pictures)
 
 
-def _tint(rgb: Picture, rng: np.random.Generator, spread: float) -> Picture:
+def tint(rgb: Picture, rng: np.random.Generator, spread: float) -> Picture:
     gains = np.exp(rng.normal(0, spread) + rng.normal(0, spread / 3, 3))
     return np.asarray(cv2.transform(rgb, np.diag(gains)))

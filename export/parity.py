@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from colpo.device.analysis.boxes import best_candidate, overlap
-from colpo.device.analysis.models import Classifier, Detector, Outliner
+from colpo.device.analysis.models import Classifier, Detector, Inspector, Outliner
 from colpo.export.examples import Example
 from colpo.export.metrics import auc, average_precision, dice
 from colpo.kernels.arrays import Floats
@@ -81,6 +81,20 @@ def of_outliner(float32: bytes, int8: bytes, examples: Iterable[Example]) -> Par
         "Dice", len(rows), float(before.mean()), float(after.mean()), *_shifts(areas, int8_areas)
     )
     return _gate(parity, one_case=2 / len(rows))  # a speck on a clear cervix costs a whole point
+
+
+def of_inspector(float32: bytes, int8: bytes, examples: Iterable[Example]) -> Parity:
+    """By how well it tells veiled pictures from bare ones. Its acid, too, must not shift."""
+    inspectors, truths, rows = (Inspector(float32), Inspector(int8)), [], []
+    for picture, hidden, *_ in examples:
+        found = [inspector.inspect(picture, None) for inspector in inspectors]
+        truths.append(bool(hidden.any()))
+        rows.append([[each.cover, each.acid] for each in found])
+    before, after = np.swapaxes(rows, 0, 1)
+    rarer = min(sum(truths), len(truths) - sum(truths))
+    areas = [auc(truths, run[:, 0]) if rarer else 0.5 for run in (before, after)]
+    parity = Parity("Cover AUC", len(rows), areas[0], areas[1], *_shifts(before, after))
+    return _gate(parity, one_case=1 / max(rarer, 1))
 
 
 def _shifts(before: Floats, after: Floats) -> tuple[float, float]:

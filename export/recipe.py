@@ -47,10 +47,16 @@ class ClassifierPlan(Schedule, frozen=True):
     dropout: _Share = 0
     teacher: str = ""  # a recipe, whose classifier is trained first
     aware_epochs: _Count = 2  # of quantisation-aware training, if static int8 misses the gate
+    veils: _Share = 0  # the share of examples shown under a thin film, or with weaker acid
 
     @property
     def lights(self) -> tuple[str, ...]:
         return (self.arm,) if self.arm in ("white", "green") else ("white", "green")
+
+
+class InspectorPlan(Schedule, frozen=True):
+    epochs: _Count = 40  # on unless a recipe says otherwise, since every low rests on it
+    size: Annotated[int, msgspec.Meta(ge=32)] = 160  # or the crop's, if that is less
 
 
 class SplitPlan(Table, frozen=True):
@@ -64,6 +70,7 @@ class SplitPlan(Table, frozen=True):
 class CutOffs(Table, frozen=True):
     low_sensitivity: Annotated[float, msgspec.Meta(ge=0.5, le=1)] = 0.98
     high_sensitivity: _Portion | None = None  # or else Youden's
+    low_specificity: _Portion | None = None  # low is never wider than this many negatives need
 
 
 class Recipe(Table, frozen=True):
@@ -80,6 +87,7 @@ class Recipe(Table, frozen=True):
     detector: DetectorPlan = DetectorPlan()
     classifier: ClassifierPlan = ClassifierPlan()
     outline: Schedule = Schedule()
+    inspector: InspectorPlan = InspectorPlan()
 
     def __post_init__(self) -> None:
         if self.outcome_by not in (NETWORK, *self.methods):

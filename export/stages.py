@@ -11,17 +11,22 @@ import msgspec
 import numpy as np
 import torch
 
+from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
+from colpo.device.analysis.models import Inspector
+from colpo.device.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
 from colpo.export import aware, parity
 from colpo.export.examples import Outlines, Overviews, Pairs
 from colpo.export.fitting import fit
+from colpo.export.inspections import Inspections, limits
 from colpo.export.labels import SYSTEMS
 from colpo.export.manifest import Visit
 from colpo.export.networks import make_backbone
 from colpo.export.networks.backbone import Backbone
 from colpo.export.networks.box import BoxRegression
 from colpo.export.networks.classifier import Network, class_weights
+from colpo.export.networks.inspector import InspectorNetwork
 from colpo.export.networks.unet import UNet
 from colpo.export.networks.yolo import Yolo
 from colpo.export.parity import ExportFailed, Parity
@@ -90,12 +95,28 @@ def train_outliner(job: Job, tools: Instruments) -> Made:
     return Made(float32, int8, parity.of_outliner(float32, int8, tuning))
 
 
+def train_inspector(job: Job, tools: Instruments) -> tuple[Made, Limits]:
+    plan, network = job.recipe.inspector, InspectorNetwork(job.backbone())
+    size = min(plan.size, tools.settings.crop_size)
+    # A cancer often bleeds, and would teach that blood hides nothing.
+    parts = [[v for v in part if v.histology is not Diagnosis.CANCER] for part in job.split[:2]]
+    if not all(parts):
+        raise BadInput("the inspector needs visits without cancer")
+    training, tuning = (Inspections(job.scratch, part, tools, size) for part in parts)
+    fit(network, network.loss, training, plan, job.recipe.seed, job.checkpoint("inspector", plan))
+    float32 = to_onnx(network, training[0], ["picture"], ["hidden", "acid"])
+    int8 = to_int8(float32, training.trials())
+    made = Made(float32, int8, parity.of_inspector(float32, int8, tuning.trials()))
+    return made, limits(Inspector(int8), tuning)
+
+
 def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs]:
     """Also returns the tuning examples."""
     recipe, plan = job.recipe, job.recipe.classifier
     labels, held_out = (_labelled(job, part) for part in job.split[:2])
     network, teacher = _network(recipe, labels), None
-    training, tuning = Pairs(job.scratch, labels, tools), Pairs(job.scratch, held_out, tools)
+    training = Pairs(job.scratch, labels, tools, plan.veils)
+    tuning = Pairs(job.scratch, held_out, tools)
     if plan.teacher:
         elder = read_recipe(plan.teacher)
         own = msgspec.structs.replace(elder.classifier, arm=plan.arm, labels=plan.labels)

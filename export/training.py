@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from colpo.device.analysis import bundle
 from colpo.device.analysis.analyse import consult
+from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Classifier, Detector, Outliner, Tabular
 from colpo.device.errors import BadInput
@@ -21,7 +22,7 @@ from colpo.export.methods import METHODS
 from colpo.export.methods.samples import sample
 from colpo.export.metrics import cut_offs
 from colpo.export.processes import rank
-from colpo.export.recipe import Recipe
+from colpo.export.recipe import CutOffs, Recipe
 from colpo.export.splits import Seen, Split, split
 from colpo.export.stages import Job, Made
 
@@ -36,6 +37,7 @@ class Trained:
     thresholds: dict[str, bundle.Thresholds] = field(default_factory=dict)
     features: dict[str, tuple[str, ...]] = field(default_factory=dict)
     max_strangeness: float = 0
+    inspection: Limits | msgspec.UnsetType = msgspec.UNSET
 
 
 def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
@@ -59,12 +61,14 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     if not trained.networks and not trained.features:
         raise BadInput(f"{checked.path}: the recipe {recipe.name} finds nothing in it to train")
     card = bundle.Card(
+        format=2,
         recipe=recipe.name,
         preprocessing=recipe.preprocessing,
         outcome_by=recipe.outcome_by if recipe.outcome_by in trained.thresholds else None,
         thresholds=trained.thresholds,
         max_strangeness=trained.max_strangeness,
         methods=trained.features,
+        inspection=trained.inspection,
     )
     files = trained.files | {name: made.int8 for name, made in trained.networks.items()}
     files[bundle.CARD] = bundling.as_json(card)
@@ -93,12 +97,24 @@ def _train_networks(job: Job, trained: Trained) -> Instruments:
         readings = [classifier.read(white, green) for white, green, *_ in tuning]
         labels = [bool(label >= first_positive) for *_, label in tuning]
         scores = [float(np.mean(reading.scores)) for reading in readings]
-        trained.thresholds[bundle.NETWORK] = cut_offs(labels, scores, recipe.thresholds)
+        trained.thresholds[bundle.NETWORK] = _thresholds(labels, scores, recipe.thresholds)
         usual = float(np.quantile([reading.strangeness for reading in readings], 0.99))
         trained.max_strangeness = _STRANGENESS_MARGIN * usual
     elif recipe.classifier.epochs:
         print("No visit has histology, so this bundle will give no score.", file=sys.stderr)
+    if recipe.inspector.epochs and (trained.thresholds or recipe.methods):
+        trained.networks[bundle.INSPECTOR], trained.inspection = stages.train_inspector(job, tools)
     return tools
+
+
+def _thresholds(positive: list[bool], scores: list[float], plan: CutOffs) -> bundle.Thresholds:
+    """Where the two classes lie far apart, the gap between them need not be given to low."""
+    found = cut_offs(positive, scores, plan)
+    if not plan.low_specificity:
+        return found
+    negatives = [score for score, sick in zip(scores, positive, strict=True) if not sick]
+    enough = float(np.quantile(negatives, plan.low_specificity))
+    return bundle.Thresholds(min(found.low_below, enough), found.high_from) if enough else found
 
 
 def _fit_methods(job: Job, tools: Instruments, trained: Trained) -> None:
@@ -126,4 +142,4 @@ def _fit_methods(job: Job, tools: Instruments, trained: Trained) -> None:
         if len(set(labels)) < 2:
             raise BadInput(f"the method {name}: too few tuning visits have its pictures")
         scored = [scores[name] for _, scores in opinions if name in scores]
-        trained.thresholds[name] = cut_offs(labels, scored, job.recipe.thresholds)
+        trained.thresholds[name] = _thresholds(labels, scored, job.recipe.thresholds)

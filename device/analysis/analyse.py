@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from colpo.device.analysis import clearance
 from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import NETWORK, Bundle, Thresholds
 from colpo.device.analysis.measuring import (
@@ -35,7 +36,7 @@ def analyse(
     """Never raises: any doubt or error gives `not_assessed` (safety rule 2).
 
     `burst` holds other pairs of the same press. Where they, or the flips, disagree with each
-    other, the outcome is `indeterminate`.
+    other, the outcome is `indeterminate`. Anything short of high also needs `clearance`.
     """
     try:
         return _analyse(pair, bundle, camera, context, burst, flips)
@@ -104,12 +105,17 @@ def _analyse(
         doubts.append(Reason.NO_CERVIX)
     elif not doubts and readings and readings[0].strangeness > card.max_strangeness:
         doubts.append(Reason.UNFAMILIAR)
+    if not doubts:
+        outcome, reasons = decide(views[leader], card.thresholds[leader])
+        if outcome is not Outcome.HIGH:
+            with timed("clearance"):
+                limits = card.inspection or clearance.Limits()
+                doubts += clearance.doubts(pair.white, found, bundle.inspector, limits)
     assessment = replace(
         _assessment(found, timed, doubts), raw_score=means.get(leader), raw_scores=means
     )
     if doubts:
         return assessment
-    outcome, reasons = decide(views[leader], card.thresholds[leader])
     cut = next(
         (card.thresholds[name].high_from for name in scores if name.startswith("sectors")), 1
     )

@@ -12,8 +12,16 @@ import numpy as np
 import onnxruntime
 
 from colpo.device.analysis.boxes import centre_box
+from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
-from colpo.device.analysis.models import CPU, Classifier, Detector, Outliner, Tabular
+from colpo.device.analysis.models import (
+    CPU,
+    Classifier,
+    Detector,
+    Inspector,
+    Outliner,
+    Tabular,
+)
 from colpo.device.analysis.pictures import decode_picture
 from colpo.device.analysis.preprocessing import Preprocessing, crop, overview
 from colpo.device.errors import BadInput
@@ -25,6 +33,7 @@ MAX_BYTES = 1_000_000_000
 
 HASHES, CARD, ANSWERS = "hashes.json", "bundle.json", "known-answers.json"
 DETECTOR, CLASSIFIER, OUTLINER = "detector.onnx", "classifier.onnx", "outliner.onnx"
+INSPECTOR = "inspector.onnx"
 NETWORK = "network"  # the classifier, among the methods that score
 KNOWN_WHITE, KNOWN_GREEN = "known-white.png", "known-green.png"
 KNOWN_ROWS = "known-rows.json"
@@ -49,7 +58,7 @@ class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1  # 2 may hold an inspector
     recipe: str
     preprocessing: Preprocessing
     outcome_by: str | None  # the one method that gives the outcome; the others explain it
@@ -57,6 +66,7 @@ class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     max_strangeness: Annotated[float, msgspec.Meta(ge=0)] = 0
     methods: dict[str, tuple[str, ...]] = {}  # the features of each classical one, in its order
     cameras: tuple[str, ...] = ()  # on which it was validated
+    inspection: Limits | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
         if missing := {*self.methods, self.outcome_by} - {None, *self.thresholds}:
@@ -72,6 +82,7 @@ class Bundle:
     outliner: Outliner | None = None
     methods: Mapping[str, Tabular] = field(default_factory=dict)
     threads: int = 1
+    inspector: Inspector | None = None
 
     def valid_for(self, camera: str | None) -> bool:
         return camera in self.card.cameras
@@ -154,6 +165,7 @@ def open_bundle(
         Outliner(files[OUTLINER], threads, providers) if OUTLINER in files else None,
         {name: Tabular(files[f"{name}.onnx"], features) for name, features in card.methods.items()},
         threads,
+        Inspector(files[INSPECTOR], threads, providers) if card.inspection else None,
     )
 
 
@@ -176,6 +188,12 @@ def known_answers(bundle: Bundle, files: dict[str, bytes]) -> dict[str, list[flo
             picture=resample(cervix, settings.outline_size, settings.outline_size)
         )
         answers["outliner"] = lesion[::4, ::4].astype(float).round(3).ravel().tolist()
+    if bundle.inspector:
+        # Half is blacked out, since on a bare cervix every answer would be nearly nought.
+        half = bundle.inspector.view(cervix).copy()
+        half[: len(half) // 2] = 0
+        answers["inspector"] = bundle.inspector.run(picture=half)[0].ravel().tolist()
+        answers["inspector's acid"] = [bundle.inspector.inspect(cervix, None).acid]
     if bundle.methods:
         rows = msgspec.json.decode(files[KNOWN_ROWS], type=dict[str, list[list[float]]])
         answers |= {name: model.score(rows[name]) for name, model in bundle.methods.items()}

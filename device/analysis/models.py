@@ -17,6 +17,7 @@ from colpo.kernels.arrays import Box, Floats, Mask, Picture
 
 CPU = "CPUExecutionProvider"
 _FLIPS = ((), (1,), (0,), (0, 1))  # as it is, mirrored, upside down, and both (Cho et al.)
+_PATCH = 0.15  # of the crop's side: a cover much smaller than this hides no lesion
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Reading:
     scores: tuple[float, ...]  # one per flip, from 0 to 1
     activation: Floats  # each part of the crop's share in the log odds
     strangeness: float  # distance from the training pictures
+
+
+@dataclass(frozen=True)
+class Inspection:
+    cover: float  # how likely the worst patch is to be hidden
+    acid: float  # about 0 before acid, and about 1 once it has acted
 
 
 class Network:
@@ -87,6 +94,28 @@ class Outliner(Network):
         small = resample(crop, settings.outline_size, settings.outline_size)
         views = [np.flip(self.run(picture=_flip(small, axes))[0], axes) for axes in _FLIPS]
         return np.asarray(cv2.resize(np.mean(views, axis=0), crop.shape[1::-1]) > 0.5)
+
+
+class Inspector(Network):
+    """It takes a crop under either light, with its glare, and says what would hide a lesion."""
+
+    def view(self, crop: Picture) -> Picture:
+        size = self._session.get_inputs()[0].shape[1]
+        return resample(crop, size, size)
+
+    def inspect(self, white: Picture, green: Picture | None) -> Inspection:
+        cover, acid = self._look(white)
+        return Inspection(cover if green is None else max(cover, self._look(green)[0]), acid)
+
+    def _look(self, crop: Picture) -> tuple[float, float]:
+        """By the mean of four flips."""
+        small, maps, acids = self.view(crop), [], []
+        for axes in _FLIPS:
+            hidden, acid = self.run(picture=_flip(small, axes))
+            maps.append(np.flip(hidden, axes))
+            acids.append(acid)
+        patch = max(round(_PATCH * len(maps[0])), 1)
+        return float(cv2.blur(np.mean(maps, axis=0), (patch, patch)).max()), float(np.mean(acids))
 
 
 class Tabular(Network):

@@ -35,6 +35,12 @@ class Reason(Enum):
     TOO_SMALL = N_("The picture has too few pixels. Move closer, or use the full-size picture.")
     NO_GREEN = N_("There is no green light picture. Take one.")
     NO_CERVIX = N_("No cervix is in view. Centre it, and retake.")
+    CUT_OFF = N_("Part of the cervix is outside the picture. Move back, centre it, and retake.")
+    COVERED = N_("Part of the cervix is hidden. Clear blood, mucus or anything else, and retake.")
+    NO_ACID = N_("The acid has not acted enough. Apply fresh acid, wait a minute, and retake.")
+    ACID_UNPROVEN = N_(
+        "This model needs a matching picture from before the acid. Use your own judgement."
+    )
     UNFAMILIAR = N_("The picture is unlike those the model learnt from. Use your own judgement.")
     NOT_VALIDATED = N_("The model is not validated for this camera. Use your own judgement.")
     NO_MODEL = N_("No model could be loaded. Use your own judgement.")

@@ -18,6 +18,7 @@ from colpo.kernels.sectors import clock_hours
 WHITENED = 0.08  # the rise in (G + B) / 2R from which tissue counts as whitened
 SECTOR_FEATURES = ("mode_shift", "green_sd", "blue_sd", "a_mean", "saturation_correlation")
 _MIN_SECTOR = 40  # pixels
+_COLUMNAR_SHARE = 0.03  # of the tissue around the os: little, since some women show little
 
 Point = tuple[float, float]
 """x and y within the crop, from 0 to 1."""
@@ -30,6 +31,7 @@ class Whitening:
     region: Mask
     ring: tuple[float, ...]  # the whitened share of each hour, 1 to 12
     sectors: dict[int, tuple[float, ...]]  # SECTOR_FEATURES of each hour that is in view
+    paling: float  # the rise in the columnar tissue, which even a healthy cervix shows
 
     @property
     def share(self) -> float:
@@ -78,7 +80,8 @@ def compare(before: Crop, after: Crop, os: Point) -> Whitening | None:
     change = (ratios[1] - ratios[0]).mean(2) * sound
     weight = cv2.GaussianBlur(sound.astype(np.float32), (0, 0), size / 100)
     rise = cv2.GaussianBlur(change, (0, 0), size / 100) / weight.clip(0.2)
-    rise -= np.quantile(rise[sound], 0.25)  # less any colour cast
+    cast = np.quantile(rise[sound], 0.25)
+    rise -= cast
     rise *= region & (weight > 0.2)
 
     hours = hours_around(os, size) * region
@@ -97,7 +100,23 @@ def compare(before: Crop, after: Crop, os: Point) -> Whitening | None:
             float(redness[part].mean()),
             haralick(paling, [5], part)["correlation_d5"],
         )
-    return Whitening(before, rise.astype(np.float32), region, tuple(ring.tolist()), sectors)
+    columnar = _columnar(before.filled, sound, os)
+    paled = float(np.median(change[columnar]) - cast) if columnar.any() else 0
+    return Whitening(before, rise.astype(np.float32), region, tuple(ring.tolist()), sectors, paled)
+
+
+def _columnar(before: Picture, sound: Mask, os: Point) -> Mask:
+    """The reddest lit tissue around the os. The canal is redder still, but dark."""
+    size = len(before)
+    y, x = np.ogrid[:size, :size]
+    smooth = cv2.blur(before, (3, 3)).astype(np.float32)
+    red = smooth[..., 0]
+    near = sound & (np.hypot(x - os[0] * size, y - os[1] * size) < 0.2 * size)
+    near &= cv2.erode(red, np.ones((3, 3), np.uint8)) > 0.6 * np.median(red[sound])
+    if not near.any():
+        return near
+    pallor = smooth[..., 1:].sum(2) / red.clip(1)
+    return np.asarray(near & (pallor <= np.quantile(pallor[near], _COLUMNAR_SHARE)))
 
 
 def _mode(ratios: Floats) -> float:

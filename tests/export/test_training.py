@@ -150,7 +150,7 @@ def test_aware_training_sees_the_rounding_that_int8_will_bring():
     assert len(network.branches[0].trunk.conv1.weight[0].unique()) < 10  # it keeps the rounding
 
 
-@pytest.mark.parametrize("name", ["detector", "classifier", "outliner"])
+@pytest.mark.parametrize("name", ["detector", "classifier", "outliner", "inspector"])
 def test_weights_are_seven_bits_per_channel_so_no_processor_saturates(name):
     tensors = {
         t.name: onnx.numpy_helper.to_array(t)

@@ -34,6 +34,7 @@ def test_the_tutorial(tmp_path, monkeypatch, capsys):
     printed = [as_a_user(line) for line in re.findall(r"^colpo.*", TUTORIAL.read_text(), re.M)]
     assert "Outcome: high" in printed[-1]
     assert load_bundle(Path("bundle")).card.cameras == ("phantom",)
+    assert load_bundle(Path("bundle")).card.inspection.min_acid
     assert all(words in Path("bundle-card.html").read_text() for words in ("Model or nurse", "ROC"))
     everyone, unseen = rows_of(Path("pictures/manifest.csv")), rows_of(Path("bundle-test.csv"))
 

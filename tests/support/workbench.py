@@ -14,6 +14,7 @@ TINY = {
     "preprocessing": {"detector_size": 64, "crop_size": 64, "outline_size": 64},
     "detector": {"epochs": 0},
     "classifier": {"epochs": 2, "learning_rate": 0.003},
+    "inspector": {"epochs": 0},
 }
 
 

@@ -1,0 +1,59 @@
+"""What training makes of a manifest's pictures before acid. The tutorial trains a whole one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from colpo.device.analysis.bundle import load_bundle
+from colpo.device.analysis.outcome import Reason
+from colpo.export.evaluation import assess
+from colpo.export.inspections import Inspections, limits
+from colpo.export.manifest import read_rows
+from support.workbench import manifest_of, rows_of, tiny, workbench
+
+
+@pytest.fixture(scope="module")
+def healthy(phantoms):
+    return [visit for visit in read_rows(phantoms)[0] if not visit.positive][:8]
+
+
+def test_mixtures_of_before_and_after_are_labelled_by_their_share(bundle, tmp_path):
+    examples = Inspections(tmp_path, [], bundle.instruments, 64)
+    white, before = (np.full((64, 64, 3), (200, level, level), np.uint8) for level in (150, 50))
+    example = white, white, before, white[..., 0] * 0, np.array([0, 1, 1, 0], bool), np.zeros(2)
+    rng = np.random.default_rng(0)
+    varied = (examples.vary(example, rng) for _ in range(200))
+    pallors, acids = np.transpose(
+        [
+            (picture[..., 1:].mean() / picture[..., 0].mean(), acid)
+            for picture, hidden, _, acid, known in varied
+            if known and not hidden.any()
+        ]
+    )
+    assert acids.min() == 0 < 1 < acids.max()
+    # Those that are dry on one side only are labelled as having none.
+    assert np.median(np.abs((pallors - 0.25) / 0.5 - acids)) < 0.08
+
+
+def test_no_acid_limit_is_set_where_before_looks_like_after(healthy, bundle, tmp_path, capsys):
+    def least(visits):
+        tuning = Inspections(tmp_path, visits, bundle.instruments, 160)
+        return limits(bundle.inspector, tuning).min_acid
+
+    assert least(healthy) > 0.6
+    assert least([replace(visit, before=visit.white) for visit in healthy]) is None
+    assert "will read low only where a picture before acid" in capsys.readouterr().err
+
+
+def test_a_manifest_with_no_pictures_before_acid_gives_no_acid_check(phantoms, tmp_path):
+    manifest = manifest_of(tmp_path, rows_of(phantoms, ("before", "iodine"))[:30])
+    workbench("train", manifest, "--out", tmp_path / "b", *tiny(tmp_path, inspector={"epochs": 1}))
+    made = load_bundle(tmp_path / "b")
+    assert (made.card.format, made.card.inspection.min_acid) == (2, None)
+    assert made.inspector
+
+
+def test_validation_reads_the_picture_before_acid(healthy, bundle):
+    lean, visit = replace(bundle, methods={}), replace(healthy[0], before=healthy[0].white)
+    assert assess(lean, visit, visit.pair()).reasons == (Reason.NO_ACID,)
