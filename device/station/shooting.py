@@ -6,16 +6,19 @@ from pathlib import Path
 
 from colpo.device import __version__
 from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.assessment import Assessment
+from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import NETWORK, Bundle
+from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.quality import check_pair
+from colpo.device.errors import BadInput
 from colpo.device.exam.events import Capture
-from colpo.device.exam.record import Photo, Result, Shot
-from colpo.device.records.photos import save_photo
+from colpo.device.exam.record import Exam, Photo, Result, Shot
+from colpo.device.records.photos import load_photo, save_photo
 from colpo.device.station.capture import capture
 from colpo.hw.parts import Exposure, HardwareError, Light, Part, Reagent
 from colpo.hw.rig import Rig
+from colpo.kernels.arrays import Picture
 from colpo.kernels.running import in_parallel, spare_cores
 
 
@@ -43,10 +46,27 @@ def shoot(
     return Shot(ticket.number, ticket.reagent, tuple(photos), faults), pairs
 
 
-def assess(pairs: list[Pair], bundle: Bundle | None, camera: str) -> Result:
+def assess(data: Path, exam: Exam, pairs: list[Pair], bundle: Bundle | None, camera: str) -> Result:
+    """With the exam's picture before acid, which can no longer change. So a low has met the
+    whole rule when it is first saved, and does not wait on a study that might never finish."""
     if bundle and bundle.card.outcome_by == NETWORK:  # what only explains it can wait for the study
         bundle = replace(bundle, outliner=None, methods={})
-    return as_result(analyse(pairs[0], bundle, camera, burst=pairs[1:]), bundle)
+    before, lost = None, False
+    if bundle and bundle.valid_for(camera):
+        try:
+            before = kept_picture(data, exam, Reagent.SALINE)
+        except BadInput:
+            lost = True
+    found = analyse(pairs[0], bundle, camera, Context(before), burst=pairs[1:])
+    if lost and found.outcome is Outcome.LOW:  # it might have shown that the acid did not act
+        found = Assessment(Outcome.NOT_ASSESSED, (Reason.FAILED,), found.raw_score)
+    return as_result(found, bundle)
+
+
+def kept_picture(data: Path, exam: Exam, reagent: Reagent) -> Picture | None:
+    """In white light. Raises BadInput if its file is damaged."""
+    shot = exam.best_shot(reagent)
+    return load_photo(data, exam.id, shot.photos[0]) if shot and not shot.retaken else None
 
 
 def as_result(assessment: Assessment, bundle: Bundle | None) -> Result:

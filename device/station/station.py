@@ -266,7 +266,9 @@ class Station:
         self.send(Captured(ticket, shot))
         if shot.reagent is Reagent.ACID:
             self.model_worker.submit(
-                partial(assess, pairs, self.bundle, self.rig.camera.name),
+                partial(
+                    assess, self.data, self.state.exam, pairs, self.bundle, self.rig.camera.name
+                ),
                 lambda result: self.send(Analysed(ticket, result)),
                 lambda _: self.send(Analysed(ticket, machine.FAILED)),
             )

@@ -13,7 +13,7 @@ from colpo.device.analysis.preprocessing import Pair, Preprocessing
 from colpo.device.analysis.whitening import Whitening
 from colpo.device.exam.record import Exam, Result, Shot, Study
 from colpo.device.records.photos import load_photo
-from colpo.device.station.shooting import as_result
+from colpo.device.station.shooting import as_result, kept_picture
 from colpo.hw.parts import Reagent
 
 _MAP = 48  # cells across the stored map
@@ -26,10 +26,7 @@ def study(
     may have had to wait for the iodine picture."""
     answers, best = exam.answers, exam.best_shot(Reagent.ACID)
     assert best
-    before, iodine = (
-        load_photo(data, exam.id, shot.photos[0]) if shot and not shot.retaken else None
-        for shot in map(exam.best_shot, (Reagent.SALINE, Reagent.IODINE))
-    )
+    before, iodine = (kept_picture(data, exam, r) for r in (Reagent.SALINE, Reagent.IODINE))
     facts = clinical.facts(answers.age, answers.hpv, answers.cytology)
     context = Context(before, iodine, facts, exam.os)
 

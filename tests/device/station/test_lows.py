@@ -1,0 +1,58 @@
+"""A whole exam obeys the same rule for a low as `colpo analyse`."""
+
+from dataclasses import replace
+
+import msgspec
+import pytest
+
+from colpo.device import script
+from colpo.device.analysis.outcome import Outcome, Reason
+from colpo.device.exam.protocol import Protocol
+from colpo.device.exam.record import Step
+from colpo.device.records.photos import exam_folder
+from colpo.device.settings import Settings
+from colpo.hw.sim.anatomy import Grade
+
+LOW = Outcome.LOW, ()
+
+
+def brief(before_acid):
+    steps = {"before_acid": before_acid, "iodine": "off", "swede": "off"}
+    return Settings(protocol=Protocol(ask=(), pairs_at_s=(60,), burst=1, **steps))
+
+
+@pytest.mark.parametrize("before_acid", ["required", "off"])
+@pytest.mark.parametrize(
+    ("strength", "verdict"), [(1, LOW), (0.3, (Outcome.NOT_ASSESSED, (Reason.NO_ACID,)))]
+)
+def test_an_exam_with_spent_acid_is_never_low(open_station, before_acid, strength, verdict):
+    station = open_station(settings=brief(before_acid), grade=Grade.NORMAL)
+    station.rig.camera.acid_strength = strength
+    assert script.play(station).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("before_acid", "verdict"),
+    [("required", LOW), ("off", (Outcome.NOT_ASSESSED, (Reason.ACID_UNPROVEN,)))],
+)
+def test_an_exam_with_an_older_bundle_needs_its_picture_before_acid(
+    open_station, bundle, before_acid, verdict
+):
+    card = msgspec.structs.replace(bundle.card, format=1, inspection=msgspec.UNSET)
+    older = replace(bundle, card=card, inspector=None)
+    station = open_station(bundle=older, settings=brief(before_acid), grade=Grade.NORMAL)
+    assert script.play(station).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("grade", "outcome"), [(Grade.NORMAL, Outcome.NOT_ASSESSED), (Grade.CIN3, Outcome.HIGH)]
+)
+def test_a_damaged_picture_before_acid_bars_a_low_and_not_a_high(open_station, grade, outcome):
+    station = open_station(settings=brief("required"), grade=grade)
+
+    def damage():
+        if station.exam.step is Step.APPLY_ACID:
+            for path in exam_folder(station.data, station.exam.id).glob("*.jpg"):
+                path.write_bytes(b"damaged")
+
+    assert script.play(station, watch=damage).verdict[0] is outcome
