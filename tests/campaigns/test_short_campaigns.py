@@ -24,6 +24,10 @@ def test_endurance():
     assert "Clean" in campaign("endurance", 75)
 
 
+def test_lows():
+    assert "No low in 22" in campaign("lows", 22)
+
+
 def test_damaged_files():
     assert campaign("fuzz", 25).count("refused") == 11
 
