@@ -41,7 +41,7 @@ class Inspections(Examples):
     and whether she is positive; and the white one's grain and discolouration."""
 
     def __init__(
-        self, scratch: Path, visits: Sequence[Visit], tools: Instruments, size: int
+        self, scratch: Path, visits: Sequence[Visit], tools: Instruments, size: int, dry: float = 0
     ) -> None:
         settings = tools.settings
 
@@ -64,13 +64,14 @@ class Inspections(Examples):
             return *views, lesion, flags, np.array([surface.least_grain(white), odd])
 
         super().__init__(scratch, map(make, tqdm(visits, "preparing", mininterval=1)))
+        self._dry = dry
 
     def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
         """A picture; what is hidden in it, and where that is sure; its acid, and if that is."""
         white, green, before, lesion, (has_green, has_before, laid, positive), _ = example
         light, acid, known, draw = Light.WHITE, 1.0, has_before, rng.random()
         patchy = None
-        if laid and rng.random() < (0.3 if positive else 0.12):
+        if laid and rng.random() < self._dry * (2.5 if positive else 1):
             patchy = _half_wetted(white, before, lesion, positive, rng)
         if patchy is not None:
             picture, acid = patchy, 0

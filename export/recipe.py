@@ -57,6 +57,7 @@ class ClassifierPlan(Schedule, frozen=True):
 class InspectorPlan(Schedule, frozen=True):
     epochs: _Count = 40  # on unless a recipe says otherwise, since every low rests on it
     size: Annotated[int, msgspec.Meta(ge=32)] = 160  # or the crop's, if that is less
+    dry_side: _Share = 0.12  # the share of negatives shown with no acid on one side
 
 
 class SplitPlan(Table, frozen=True):

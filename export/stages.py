@@ -102,7 +102,9 @@ def train_inspector(job: Job, tools: Instruments) -> tuple[Made, Limits]:
     parts = [[v for v in part if v.histology is not Diagnosis.CANCER] for part in job.split[:2]]
     if not all(parts):
         raise BadInput("the inspector needs visits without cancer")
-    training, tuning = (Inspections(job.scratch, part, tools, size) for part in parts)
+    training, tuning = (
+        Inspections(job.scratch, part, tools, size, plan.dry_side) for part in parts
+    )
     fit(network, network.loss, training, plan, job.recipe.seed, job.checkpoint("inspector", plan))
     float32 = to_onnx(network, training[0], ["picture"], ["hidden", "acid"])
     int8 = to_int8(float32, training.trials())

@@ -32,8 +32,16 @@ def test_mixtures_of_before_and_after_are_labelled_by_their_share(bundle, tmp_pa
         ]
     )
     assert acids.min() == 0 < 1 < acids.max()
-    # Those that are dry on one side only are labelled as having none.
-    assert np.median(np.abs((pallors - 0.25) / 0.5 - acids)) < 0.08
+    assert np.abs((pallors - 0.25) / 0.5 - acids).mean() < 0.08
+
+
+def test_a_cervix_that_is_dry_on_one_side_is_labelled_as_having_no_acid(bundle, tmp_path):
+    examples = Inspections(tmp_path, [], bundle.instruments, 64, dry=0.99)
+    white, before = (np.full((64, 64, 3), (200, level, level), np.uint8) for level in (150, 50))
+    example = white, white, before, white[..., 0] * 0, np.array([0, 1, 1, 0], bool), np.zeros(2)
+    picture, hidden, _, acid, known = examples.vary(example, np.random.default_rng(0))
+    assert np.ptp(picture[..., 1]) > 70
+    assert (acid, known, hidden.any()) == (0, 1, False)
 
 
 def test_no_acid_limit_is_set_where_before_looks_like_after(healthy, bundle, tmp_path, capsys):
