@@ -80,7 +80,7 @@ class Inspections(Examples):
         elif laid:
             # Spread beyond 1 too: if many were exactly 1, it would round half strength up to that.
             acid = max(rng.uniform(-0.25, 1.3) if draw < 0.7 else rng.normal(1, 0.15), 0)
-            picture = cv2.addWeighted(white, acid, before, 1 - acid, 0)
+            picture = np.asarray(cv2.addWeighted(white, acid, before, 1 - acid, 0))
         elif has_before and draw < 0.5:
             picture, acid = before, 0
         else:
