@@ -109,7 +109,7 @@ def _analyse(
         outcome, reasons = decide(views[leader], card.thresholds[leader])
         if outcome is not Outcome.HIGH:
             with timed("clearance"):
-                limits = card.inspection or clearance.Limits()
+                limits = card.inspection or None
                 doubts += clearance.doubts(pair.white, found, bundle.inspector, limits)
     assessment = replace(
         _assessment(found, timed, doubts), raw_score=means.get(leader), raw_scores=means

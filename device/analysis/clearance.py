@@ -23,7 +23,7 @@ _REDDENED = 0.05  # the fall in (G + B) / 2R that shows blood; acid never causes
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Training sets them, and they travel in the bundle. The defaults serve one that has none."""
+    """Training sets them, and they travel in the bundle."""
 
     min_grain: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
     max_discolouration: Annotated[float, msgspec.Meta(ge=0)] = 1
@@ -32,20 +32,18 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def doubts(
-    white: Picture, found: Measurements, inspector: Inspector | None, limits: Limits
+    white: Picture, found: Measurements, inspector: Inspector | None, limits: Limits | None
 ) -> tuple[Reason, ...]:
     """Empty if this pair may read low. A view's faults come first: they spoil the acid's signs."""
+    if not (inspector and limits):  # the other checks alone can miss a thin film of blood
+        return (Reason.NO_INSPECTOR,)
     if found.detection and _at_edge(found.box, white):
         return (Reason.CUT_OFF,)
     if _largest_patch(found.white.glare) > _MAX_PATCH:
         return (Reason.GLARE,)
-    bare, acted = [surface.least_grain(found.white) >= limits.min_grain], []
-    if inspector:
-        green = found.green.original if found.green else None
-        seen = inspector.inspect(found.white.original, green)
-        bare.append(seen.cover <= limits.max_cover)
-        if limits.min_acid is not None:
-            acted.append(seen.acid >= limits.min_acid)
+    seen = inspector.inspect(found.white.original, found.green.original if found.green else None)
+    bare = [surface.least_grain(found.white) >= limits.min_grain, seen.cover <= limits.max_cover]
+    acted = [] if limits.min_acid is None else [seen.acid >= limits.min_acid]
     if change := found.whitening:
         bare.append(_largest_patch(change.rise < -_REDDENED) <= _MAX_PATCH)
         acted.append(change.paling >= _MIN_PALING)

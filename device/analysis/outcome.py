@@ -41,6 +41,7 @@ class Reason(Enum):
     ACID_UNPROVEN = N_(
         "This model needs a matching picture from before the acid. Use your own judgement."
     )
+    NO_INSPECTOR = N_("This model cannot rule disease out. Use your own judgement.")
     UNFAMILIAR = N_("The picture is unlike those the model learnt from. Use your own judgement.")
     NOT_VALIDATED = N_("The model is not validated for this camera. Use your own judgement.")
     NO_MODEL = N_("No model could be loaded. Use your own judgement.")

@@ -117,16 +117,16 @@ def test_one_picture_as_both_before_and_after_is_never_low(tmp_path, capsys, mon
     assert (result["outcome"], result["reason_codes"]) == ("not_assessed", ["no_acid"])
 
 
-def test_a_bundle_with_no_inspector_is_low_only_on_the_measured_change(uninspected):
-    before = sitting().before
-    assert read(uninspected, sitting(), before) == LOW
-    assert read(uninspected, sitting()) == refused(Reason.ACID_UNPROVEN)
-    assert read(uninspected, sitting(), sitting(4).before) == refused(Reason.ACID_UNPROVEN)
-    assert read(uninspected, sitting(strength=0.25), before) == refused(Reason.NO_ACID)
+def test_a_bundle_with_no_inspector_gives_highs_and_no_lows(uninspected):
+    assert read(uninspected, sitting(), sitting().before) == refused(Reason.NO_INSPECTOR)
     assert read(uninspected, sitting(0, Grade.CIN3)) == (Outcome.HIGH, ())
 
 
-@pytest.mark.parametrize("from_the_start", [True, False])
-def test_a_bundle_with_no_inspector_still_sees_blood(uninspected, from_the_start):
-    bloody = film(sitting(), 0.6 * spot(sitting(), 28, 60), BLOOD, before=from_the_start)
-    assert read(uninspected, bloody, bloody.before) == refused(Reason.COVERED)
+def test_a_bundle_that_never_learnt_the_acid_is_low_only_on_the_measured_change(bundle):
+    limits = msgspec.structs.replace(bundle.card.inspection, min_acid=None)
+    unlearnt = replace(bundle, card=msgspec.structs.replace(bundle.card, inspection=limits))
+    before = sitting().before
+    assert read(unlearnt, sitting(), before) == LOW
+    assert read(unlearnt, sitting()) == refused(Reason.ACID_UNPROVEN)
+    assert read(unlearnt, sitting(), sitting(4).before) == refused(Reason.ACID_UNPROVEN)
+    assert read(unlearnt, sitting(strength=0.25), before) == refused(Reason.NO_ACID)
