@@ -79,7 +79,8 @@ def _lesion(english: str, others: str) -> str:
 
 
 _SPELLINGS = {
-    Word.NORMAL: f"normale?|benign[oa]?|benin|nilm|wnl|within normal limits|unremarkable|{_GRADE}0",
+    Word.NORMAL: f"normale?|benign[oa]?|benin|nilm|wnl|within normal limits|unremarkable|{_GRADE}0|"
+    "no (significant |diagnostic |pathologic(al)? )+(pathology|abnormalit(y|ies))",
     Word.BENIGN: "((mild|moderate|severe|marked|acute( and| on)?|chronic|active|follicular|"
     "non specific) )*((endo)?cervicit(is|e)|inflammation|inflamacion)( (chronique|cronica|aguda))?|"
     "((im)?mature |tubal |squamous )*metaplasi[ae]( escamosa| malpighienne)?|polype?s?|polipo|"
@@ -91,9 +92,11 @@ _SPELLINGS = {
     Word.CIN2: f"{_GRADE}(1{_TO})?2|{_dysplasia(f'({_MILD} (to|/)? )?{_MODERATE}')}",
     Word.HSIL: rf"hg?sil|{_GRADE}2( \+| , 3|( or|{_TO}) ({_GRADE})?3)|"
     f"{_dysplasia(f'{_MODERATE} (to|/)? {_SEVERE}')}|{_lesion('high', 'haut grade|alto grado')}",
-    Word.CIN3: f"{_GRADE}3|{_dysplasia(_SEVERE)}|cis|ais|{_CARCINOMA} ,? in situ|"
-    f"in situ {_CARCINOMA}|(high grade|hg) cgin",
-    Word.CANCER: f"({_INVASIVE} )?((high|low) grade )?{_CARCINOMA}( {_INVASIVE})?|icc|"
+    Word.CIN3: f"{_GRADE}(2 (and|&) )?3|{_dysplasia(_SEVERE)}|cis|ais|{_CARCINOMA} ,? in situ|"
+    f"in situ {_CARCINOMA}|(high grade|hg) cgin|"
+    "stratified mucin producing intra epithelial lesion",
+    Word.CANCER: f"((in situ and )?{_INVASIVE} )?((high|low) grade )?{_CARCINOMA}( {_INVASIVE})?|"
+    "icc|"
     "(small|clear) cell (neuroendocrine )?carcinoma",
     Word.INVASION: f"(micro |(early )?stromal )?invasion|{_INVASIVE}( disease| component)?",
     Word.MALIGNANCY: f"({_INVASIVE} )?(malignancy|malignite|malignidad|malignant cells)",
@@ -113,7 +116,7 @@ _SPELLINGS = {
     Word.MARGIN: f"{_MARGIN}( (are|is))?( ({_CLEAR}|(positive|involved)( for| by)?))?|"
     f"({_CLEAR}|positive|involved) {_MARGIN}",
     Word.DETAIL: "(p 16|hpv|ki 67) (block )?(positive|negative|associated|related|independent)|"
-    "((well|moderately|poorly) (to )?)+differentiated|(non )?keratini[sz]ing|usual type|"
+    "((well|moderately|poorly) (to )?)+differentiated|(non )?keratini[sz]ing|(usual|gastric) type|"
     "(bien|moyennement|peu) differencie|(bien|moderadamente|poco) diferenciado|"
     "(gland(ular)?|crypt) (involvement|extension)|(in)?completely excised|large cell|"
     "(figo (stage )?|stage )(i?v|[1-4]|i{1,3})( [abc]( [1-3])?)?",

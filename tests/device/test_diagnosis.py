@@ -182,3 +182,18 @@ def test_a_negated_or_hedged_term_never_gives_its_grade():
         assert answer in (*right, "refused"), text
         read += answer != "refused"
     assert read > 600
+
+
+@pytest.mark.parametrize(
+    ("text", "grade"),
+    [
+        ("In situ and invasive squamous cell carcinoma", Diagnosis.CANCER),
+        ("Adenocarcinoma, HPV-independent, gastric type", Diagnosis.CANCER),
+        ("Stratified mucin-producing intraepithelial lesion", Diagnosis.CIN3),
+        ("CIN 2 and 3", Diagnosis.CIN3),
+        ("No significant pathology", Diagnosis.NORMAL),
+        ("No diagnostic abnormality", Diagnosis.NORMAL),
+    ],
+)
+def test_rarer_standard_terms(text, grade):
+    assert diagnosis(text) is grade

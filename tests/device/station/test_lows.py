@@ -31,17 +31,11 @@ def test_an_exam_with_spent_acid_is_never_low(open_station, before_acid, strengt
     assert script.play(station).verdict == verdict
 
 
-@pytest.mark.parametrize(
-    ("before_acid", "verdict"),
-    [("required", LOW), ("off", (Outcome.NOT_ASSESSED, (Reason.ACID_UNPROVEN,)))],
-)
-def test_an_exam_with_an_older_bundle_needs_its_picture_before_acid(
-    open_station, bundle, before_acid, verdict
-):
+def test_an_exam_with_an_older_bundle_is_never_low(open_station, bundle):
     card = msgspec.structs.replace(bundle.card, format=1, inspection=msgspec.UNSET)
     older = replace(bundle, card=card, inspector=None)
-    station = open_station(bundle=older, settings=brief(before_acid), grade=Grade.NORMAL)
-    assert script.play(station).verdict == verdict
+    station = open_station(bundle=older, settings=brief("required"), grade=Grade.NORMAL)
+    assert script.play(station).verdict == (Outcome.NOT_ASSESSED, (Reason.NO_INSPECTOR,))
 
 
 @pytest.mark.parametrize(
