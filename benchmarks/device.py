@@ -17,8 +17,8 @@ from colpo.device import script
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.bundle import read_files
 from colpo.device.analysis.preprocessing import Pair
+from colpo.device.clinic.questions import Step
 from colpo.device.demo import simulated_rig, simulated_station
-from colpo.device.exam.questions import Step
 from colpo.device.installed import install
 from colpo.device.records.store import Records, Revision
 from colpo.device.settings import Settings

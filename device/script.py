@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
-from colpo.device.exam import machine, steps, terms
-from colpo.device.exam.events import Abandon, Act, Answer, Event, Move
-from colpo.device.exam.questions import QUESTIONS, Step
-from colpo.device.exam.record import Exam
+from colpo.device.clinic import machine, steps, terms
+from colpo.device.clinic.events import Abandon, Act, Answer, Event, Move
+from colpo.device.clinic.questions import QUESTIONS, Step
+from colpo.device.clinic.record import Exam
 from colpo.device.station.station import Station
 
 ANSWERS: Mapping[Step, object] = {

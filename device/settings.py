@@ -6,8 +6,8 @@ from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
+from colpo.device.clinic.protocol import Protocol
 from colpo.device.errors import BadInput
-from colpo.device.exam.protocol import Protocol
 
 MAX_BYTES = 100_000
 FILE = Path("/etc/colpo/colpo.toml")

@@ -12,7 +12,7 @@ from colpo.device.analysis import quality
 from colpo.device.analysis.boxes import move_box
 from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.pictures import read_picture
-from colpo.device.diagnosis import Diagnosis
+from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
 from colpo.export import likeness
 from colpo.export.manifest import PICTURES, Visit, read_rows

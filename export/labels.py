@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from colpo.device.diagnosis import Diagnosis
+from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.export.manifest import Visit
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from colpo.device.exam.terms import Cytology, Hpv
+from colpo.device.clinic.terms import Cytology, Hpv
 
 _NO_RESULT = "|unknown|na|none|not(done|tested|available|performed)|(result)?(pending|unknown)"
 

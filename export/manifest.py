@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from colpo.device.analysis import clinical
 from colpo.device.analysis.assessment import Context
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.diagnosis import Diagnosis, diagnosis
+from colpo.device.clinic import history
+from colpo.device.clinic.diagnosis import Diagnosis, diagnosis
+from colpo.device.clinic.terms import Cytology, Hpv, Impression
 from colpo.device.errors import BadInput
-from colpo.device.exam.terms import Cytology, Hpv, Impression
 from colpo.device.tables import Row, as_csv, read_table
 from colpo.export import cells, laboratory
 from colpo.kernels.arrays import Box
@@ -64,7 +64,7 @@ class Visit:
 
     def context(self) -> Context:
         before, iodine = (read_picture(p) if p else None for p in (self.before, self.iodine))
-        return Context(before, iodine, clinical.facts(self.age, self.hpv, self.cytology))
+        return Context(before, iodine, history.facts(self.age, self.hpv, self.cytology))
 
 
 def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:

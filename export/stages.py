@@ -14,7 +14,7 @@ import torch
 from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Inspector
-from colpo.device.diagnosis import Diagnosis
+from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
 from colpo.export import aware, parity
 from colpo.export.examples import Outlines, Overviews, Pairs

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.diagnosis import Diagnosis
-from colpo.device.exam.terms import Impression
+from colpo.device.clinic.diagnosis import Diagnosis
+from colpo.device.clinic.terms import Impression
 from colpo.device.qa.census import Visit
 
 JUDGES = ("Nurse", "Model", "Reviewer", "Histology")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import msgspec
 from msgspec.structs import replace
 
-from colpo.device.exam import rules
-from colpo.device.exam.terms import Abandonment, Impression
-from colpo.device.exam.woman import folded, woman
+from colpo.device.clinic import rules
+from colpo.device.clinic.terms import Abandonment, Impression
+from colpo.device.clinic.woman import folded, woman
 from colpo.device.qa.facts import Facts
 from colpo.device.qa.totals import Heading, Totals, mark
 

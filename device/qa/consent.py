@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from colpo.device.exam.questions import Step
-from colpo.device.exam.record import Exam
-from colpo.device.exam.terms import Abandonment, Answers
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam
+from colpo.device.clinic.terms import Abandonment, Answers
 
 
 def shares_pictures(answers: Answers) -> bool:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import msgspec
 
+from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
-from colpo.device.exam.record import Exam
 from colpo.device.qa import figures, keys, report, spreadsheets
 from colpo.device.qa.consent import as_consented, shares_pictures
 from colpo.device.qa.facts import Facts, facts

@@ -9,10 +9,9 @@ from typing import Annotated
 import msgspec
 
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.exam.record import Exam
-from colpo.device.exam.terms import Abandonment, Answers, Impression
+from colpo.device.clinic.record import EARLIEST, Exam
+from colpo.device.clinic.terms import Abandonment, Answers, Impression
 from colpo.device.qa.consent import as_consented
-from colpo.device.station.calendar import EARLIEST
 from colpo.hw.parts import Reagent
 
 UNKNOWN_MONTH = "unknown"

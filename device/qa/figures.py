@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from colpo.device.exam.woman import folded
+from colpo.device.clinic.woman import folded
 from colpo.device.qa import format1, indicators
 from colpo.device.qa.census import Census, Visit
 from colpo.device.qa.indicators import BEGUN, Cell, Drift

@@ -9,8 +9,8 @@ from typing import Annotated
 import msgspec
 
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.exam import rules
-from colpo.device.exam.terms import Decision, Impression, VisitType
+from colpo.device.clinic import rules
+from colpo.device.clinic.terms import Decision, Impression, VisitType
 from colpo.device.qa.census import Visit
 from colpo.device.qa.facts import MEASURES, PICTURES, UNKNOWN_MONTH, Facts
 from colpo.device.qa.totals import Heading

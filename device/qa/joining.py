@@ -8,10 +8,10 @@ from datetime import date
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from colpo.device.diagnosis import Diagnosis, diagnosis
+from colpo.device.clinic.diagnosis import Diagnosis, diagnosis
+from colpo.device.clinic.terms import Impression
+from colpo.device.clinic.woman import folded
 from colpo.device.errors import BadInput
-from colpo.device.exam.terms import Impression
-from colpo.device.exam.woman import folded
 from colpo.device.qa.census import Visit, at_site, sites_of
 from colpo.device.qa.dates import Order, read_dates
 from colpo.device.tables import Row, read_table

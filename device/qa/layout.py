@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from colpo.device.clinic.record import Exam, Photo
 from colpo.device.errors import BadInput
-from colpo.device.exam.record import Exam, Photo
 from colpo.device.qa.totals import Begun, mark
 from colpo.device.records.durable import read_json
 from colpo.device.records.logs import exams_with_files

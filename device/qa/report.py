@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from colpo.device.analysis.pictures import decode_picture
-from colpo.device.diagnosis import Diagnosis
-from colpo.device.exam.terms import Impression
+from colpo.device.clinic.diagnosis import Diagnosis
+from colpo.device.clinic.terms import Impression
 from colpo.device.qa import agreement, indicators, pages
 from colpo.device.qa.census import Visit
 from colpo.device.qa.facts import MEASURES, UNKNOWN_MONTH

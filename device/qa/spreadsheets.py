@@ -4,7 +4,7 @@ import codecs
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from colpo.device.exam.woman import folded
+from colpo.device.clinic.woman import folded
 from colpo.device.qa.figures import Figures
 from colpo.device.qa.indicators import BEGUN, COUNTS, is_whole
 from colpo.device.qa.totals import Totals

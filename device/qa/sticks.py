@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
+from colpo.device.clinic.record import Exam, Photo
 from colpo.device.errors import BadInput
-from colpo.device.exam.record import Exam, Photo
 from colpo.device.qa import format1
 from colpo.device.qa.census import Census, Visit, sited, visit
 from colpo.device.qa.consent import shares_pictures

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from colpo.device.diagnosis import Diagnosis
+from colpo.device.clinic.diagnosis import Diagnosis
+from colpo.device.clinic.terms import Impression
 from colpo.device.errors import BadInput
-from colpo.device.exam.terms import Impression
 from colpo.device.qa.keys import SecretKey
 from colpo.device.qa.sticks import Sticks
 from colpo.device.tables import as_csv

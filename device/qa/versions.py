@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from colpo.device.exam import rules
+from colpo.device.clinic import rules
 from colpo.device.qa.facts import Facts
 
 

@@ -11,11 +11,11 @@ from pydicom.dataset import Dataset, FileMetaDataset
 
 from colpo.device import __version__
 from colpo.device.analysis.pictures import decode_picture
+from colpo.device.clinic import rules, wording
+from colpo.device.clinic.questions import QUESTIONS, Section, Step
+from colpo.device.clinic.record import Exam, Photo
+from colpo.device.clinic.woman import folded
 from colpo.device.errors import BadInput
-from colpo.device.exam import rules, wording
-from colpo.device.exam.questions import QUESTIONS, Section, Step
-from colpo.device.exam.record import Exam, Photo
-from colpo.device.exam.woman import folded
 from colpo.device.qa import pages
 from colpo.device.qa.census import Visit, at_site, sites_of
 from colpo.device.qa.facts import Facts

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from colpo.device.exam.record import Exam
+from colpo.device.clinic.record import Exam
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.store import Records
 

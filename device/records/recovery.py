@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from colpo.device.exam.record import Exam
+from colpo.device.clinic.record import Exam
 from colpo.device.records import logs
 from colpo.device.records.rebuilding import WANTED, ask_for_rebuild, rebuild
 from colpo.device.records.room import is_full

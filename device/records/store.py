@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
+from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
-from colpo.device.exam.record import Exam
 from colpo.device.records.durable import append_to_file, make_folder
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.schema import connect

@@ -6,8 +6,8 @@ from pathlib import Path
 from colpo.device.analysis.boxes import scale_box
 from colpo.device.analysis.overlays import fitted
 from colpo.device.analysis.preprocessing import Preprocessing, crop
+from colpo.device.clinic.record import Exam, Photo
 from colpo.device.errors import BadInput
-from colpo.device.exam.record import Exam, Photo
 from colpo.device.language import _
 from colpo.device.records.photos import load_photo
 from colpo.device.screen.kit import PictureView

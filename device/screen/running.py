@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from colpo.device import language
-from colpo.device.exam import wording
+from colpo.device.clinic import wording
 from colpo.device.language import _
 from colpo.device.screen import kit
 from colpo.device.screen.style import style

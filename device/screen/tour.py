@@ -6,9 +6,9 @@ from pathlib import Path
 
 from colpo.device import script
 from colpo.device.analysis.bundle import load_bundle
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
-from colpo.device.exam.questions import Step
-from colpo.device.exam.record import Exam
 from colpo.device.language import _
 from colpo.device.screen.kit import Key
 from colpo.device.screen.running import application

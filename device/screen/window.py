@@ -9,9 +9,9 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from colpo.device.clinic import wording
+from colpo.device.clinic.questions import Step
 from colpo.device.errors import BadInput
-from colpo.device.exam import wording
-from colpo.device.exam.questions import Step
 from colpo.device.language import _
 from colpo.device.screen import kit
 from colpo.device.screen.page import Host, Maker, Page

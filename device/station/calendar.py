@@ -2,9 +2,9 @@
 
 from datetime import date, datetime, timedelta
 
+from colpo.device.clinic.record import EARLIEST
 from colpo.hw.clock import Clock
 
-EARLIEST = date(2026, 1, 1)  # no colpo ran before this
 _LONGEST_REST = timedelta(days=180)
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from colpo.device import installed
+from colpo.device.clinic import wording
 from colpo.device.errors import BadInput
-from colpo.device.exam import wording
 from colpo.device.language import _
 from colpo.device.records.photos import exams_left
 from colpo.device.records.recovery import is_damage

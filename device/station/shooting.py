@@ -11,9 +11,9 @@ from colpo.device.analysis.bundle import NETWORK, Bundle
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.quality import check_pair
+from colpo.device.clinic.events import Capture
+from colpo.device.clinic.record import Exam, Photo, Result, Shot
 from colpo.device.errors import BadInput
-from colpo.device.exam.events import Capture
-from colpo.device.exam.record import Exam, Photo, Result, Shot
 from colpo.device.records.photos import load_photo, save_photo
 from colpo.device.station.capture import capture
 from colpo.hw.parts import Exposure, HardwareError, Light, Part, Reagent

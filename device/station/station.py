@@ -12,9 +12,8 @@ from msgspec.structs import replace
 
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.errors import BadInput
-from colpo.device.exam import corrections, machine, rules
-from colpo.device.exam.events import (
+from colpo.device.clinic import corrections, machine, rules
+from colpo.device.clinic.events import (
     Analysed,
     Applied,
     Beep,
@@ -28,9 +27,10 @@ from colpo.device.exam.events import (
     StudyFailed,
     Tick,
 )
-from colpo.device.exam.machine import State
-from colpo.device.exam.record import Exam, Shot
-from colpo.device.exam.woman import patient_number, woman
+from colpo.device.clinic.machine import State
+from colpo.device.clinic.record import Exam, Shot
+from colpo.device.clinic.woman import patient_number, woman
+from colpo.device.errors import BadInput
 from colpo.device.installed import with_installed
 from colpo.device.language import N_, speak
 from colpo.device.records.operators import Operators

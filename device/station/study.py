@@ -5,13 +5,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from colpo.device.analysis import clinical, whitening
+from colpo.device.analysis import whitening
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import NETWORK, Bundle
 from colpo.device.analysis.preprocessing import Pair, Preprocessing
 from colpo.device.analysis.whitening import Whitening
-from colpo.device.exam.record import Exam, Result, Shot, Study
+from colpo.device.clinic import history
+from colpo.device.clinic.record import Exam, Result, Shot, Study
 from colpo.device.records.photos import load_photo
 from colpo.device.station.shooting import as_result, kept_picture
 from colpo.hw.parts import Reagent
@@ -27,7 +28,7 @@ def study(
     answers, best = exam.answers, exam.best_shot(Reagent.ACID)
     assert best
     before, iodine = (kept_picture(data, exam, r) for r in (Reagent.SALINE, Reagent.IODINE))
-    facts = clinical.facts(answers.age, answers.hpv, answers.cytology)
+    facts = history.facts(answers.age, answers.hpv, answers.cytology)
     context = Context(before, iodine, facts, exam.os)
 
     def pair(shot: Shot) -> Pair:

@@ -8,8 +8,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from colpo.device.analysis import clinical
 from colpo.device.analysis.models import log_odds
+from colpo.device.clinic import history
 from colpo.export.methods.prototypes import Array, Prototypes, prototypes, svm
 from colpo.export.methods.samples import Fitted, Sample, folds, named, table
 
@@ -39,14 +39,13 @@ def fit_clinical(samples: Sequence[Sample], seed: int) -> Fitted:
 
     whole = [sample for sample in samples if all(name in sample.features for name in names)]
     facts = [
-        np.array([[s.features.get(n, 0) for n in group] for s in whole])
-        for group in clinical.GROUPS
+        np.array([[s.features.get(n, 0) for n in group] for s in whole]) for group in history.GROUPS
     ]
     model = LogisticRegression()
     model.classes_ = np.array([0, 1])
     model.coef_ = np.concatenate([[slope], *(evidence(group, labels) for group in facts)])[None]
     model.intercept_ = np.array([log_odds(labels.mean()) - slope * means.mean()])
-    features = ("acetic_iodine_log_odds", *(name for group in clinical.GROUPS for name in group))
+    features = ("acetic_iodine_log_odds", *(name for group in history.GROUPS for name in group))
     return Fitted(model, features, np.column_stack([odds, *facts]))
 
 

@@ -29,8 +29,8 @@ import msgspec
 from colpo.device import script
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.questions import Step
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.clinic.questions import Step
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.verify import verify
 from colpo.device.screen.running import application

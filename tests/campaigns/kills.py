@@ -21,7 +21,7 @@ import cv2
 import msgspec
 
 from colpo.device import script
-from colpo.device.exam.record import Exam
+from colpo.device.clinic.record import Exam
 from colpo.device.records import photos
 from colpo.device.records.store import Records
 from colpo.device.records.verify import verify

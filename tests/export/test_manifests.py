@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from colpo.device.analysis.pictures import encode_jpeg, read_picture, write_picture
-from colpo.device.diagnosis import Diagnosis
+from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.export import likeness
 from colpo.export.checking import check
 from colpo.export.manifest import read_rows

@@ -12,9 +12,9 @@ import msgspec
 import pytest
 
 from colpo.device import script
+from colpo.device.clinic.events import Abandon
+from colpo.device.clinic.terms import Abandonment
 from colpo.device.errors import BadInput
-from colpo.device.exam.events import Abandon
-from colpo.device.exam.terms import Abandonment
 from colpo.device.installed import device_settings, load_installed
 from colpo.device.qa.keys import SecretKey, enrolled
 from colpo.device.qa.sticks import Sticks

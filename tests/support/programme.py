@@ -7,9 +7,9 @@ from html.parser import HTMLParser
 
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.cli import main
-from colpo.device.exam.questions import Step
-from colpo.device.exam.record import Exam, Photo, Result, Shot
-from colpo.device.exam.terms import Adequacy, Answers, Decision, Impression, Junction, VisitType
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam, Photo, Result, Shot
+from colpo.device.clinic.terms import Adequacy, Answers, Decision, Impression, Junction, VisitType
 from colpo.device.qa import census
 from colpo.device.qa.facts import facts
 from colpo.device.qa.sticks import Sticks

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QLabel
 from colpo.device.analysis.guidance import Advice
 from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.overlays import marked
-from colpo.device.exam.events import Act, Move
-from colpo.device.exam.machine import State
-from colpo.device.exam.questions import Step
+from colpo.device.clinic.events import Act, Move
+from colpo.device.clinic.machine import State
+from colpo.device.clinic.questions import Step
 from colpo.device.language import N_, _
 from colpo.device.records.photos import exams_left
 from colpo.device.screen.kit import Key, PictureView, column, row, text

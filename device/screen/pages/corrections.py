@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from colpo.device.exam import corrections, wording
-from colpo.device.exam.corrections import Correction
-from colpo.device.exam.questions import Step
-from colpo.device.exam.record import Exam
-from colpo.device.exam.woman import patient_number as checked_number
+from colpo.device.clinic import corrections, wording
+from colpo.device.clinic.corrections import Correction
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam
+from colpo.device.clinic.woman import patient_number as checked_number
 from colpo.device.language import _
 from colpo.device.screen.kit import Key
 from colpo.device.screen.page import Host, Page, back_key

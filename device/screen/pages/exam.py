@@ -4,12 +4,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from colpo.device.exam import machine, steps, wording
-from colpo.device.exam.events import Abandon, Act, Answer, Move
-from colpo.device.exam.machine import State
-from colpo.device.exam.questions import QUESTIONS, Step
-from colpo.device.exam.record import Exam
-from colpo.device.exam.terms import Abandonment
+from colpo.device.clinic import machine, steps, wording
+from colpo.device.clinic.events import Abandon, Act, Answer, Move
+from colpo.device.clinic.machine import State
+from colpo.device.clinic.questions import QUESTIONS, Step
+from colpo.device.clinic.record import Exam
+from colpo.device.clinic.terms import Abandonment
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key
 from colpo.device.screen.page import Host, Page, back_key

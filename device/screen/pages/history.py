@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from colpo.device.clinic import rules, wording
+from colpo.device.clinic.questions import Step, with_acid
+from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
-from colpo.device.exam import rules, wording
-from colpo.device.exam.questions import Step, with_acid
-from colpo.device.exam.record import Exam
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, column, row, text
 from colpo.device.screen.page import Host, Page, back_key

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QLayout, QWidget
 from colpo.device.analysis import feature_maps, overlays
 from colpo.device.analysis.gabor import gabor_region
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.exam import wording
-from colpo.device.exam.events import PlaceOs
-from colpo.device.exam.questions import Step
-from colpo.device.exam.record import Exam, Study
+from colpo.device.clinic import wording
+from colpo.device.clinic.events import PlaceOs
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam, Study
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page, back_key

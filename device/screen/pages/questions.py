@@ -7,10 +7,10 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from colpo.device.clinic import rules, steps, wording
+from colpo.device.clinic.questions import Step, with_acid
+from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
-from colpo.device.exam import rules, steps, wording
-from colpo.device.exam.questions import Step, with_acid
-from colpo.device.exam.record import Exam
 from colpo.device.language import N_, _
 from colpo.device.screen.kit import Key, PictureView, grid, row
 from colpo.device.screen.page import Host, Page

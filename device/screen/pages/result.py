@@ -8,9 +8,9 @@ import numpy as np
 from colpo.device.analysis.boxes import scale_box
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.overlays import close_up, heat_map, marked
-from colpo.device.exam import rules, wording
-from colpo.device.exam.questions import Step, with_acid
-from colpo.device.exam.record import Exam
+from colpo.device.clinic import rules, wording
+from colpo.device.clinic.questions import Step, with_acid
+from colpo.device.clinic.record import Exam
 from colpo.device.language import _
 from colpo.device.screen.kit import Key, OutcomeShape, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page

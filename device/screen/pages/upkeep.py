@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from colpo.device import __version__
-from colpo.device.exam import wording
+from colpo.device.clinic import wording
 from colpo.device.language import _
 from colpo.device.screen.kit import Key, column, text
 from colpo.device.screen.page import Host, Page, back_key

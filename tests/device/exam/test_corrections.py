@@ -5,13 +5,12 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from colpo.device.errors import BadInput
-from colpo.device.exam import corrections, machine, steps
-from colpo.device.exam.events import Abandon, Act, Answer, Move
-from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.questions import QUESTIONS, Step
-from colpo.device.exam.record import Exam
-from colpo.device.exam.terms import (
+from colpo.device.clinic import corrections, machine, steps
+from colpo.device.clinic.events import Abandon, Act, Answer, Move
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.clinic.questions import QUESTIONS, Step
+from colpo.device.clinic.record import Exam
+from colpo.device.clinic.terms import (
     Abandonment,
     Adequacy,
     Cytology,
@@ -20,6 +19,7 @@ from colpo.device.exam.terms import (
     Junction,
     Referral,
 )
+from colpo.device.errors import BadInput
 from colpo.hw.parts import Reagent
 from support.clinic import MORNING
 from support.programme import ELIGIBLE, made_up

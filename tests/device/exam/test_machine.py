@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.exam import machine, steps
-from colpo.device.exam.events import (
+from colpo.device.clinic import machine, steps
+from colpo.device.clinic.events import (
     Act,
     Analysed,
     Answer,
@@ -17,10 +17,10 @@ from colpo.device.exam.events import (
     StudyFailed,
     Tick,
 )
-from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.questions import Step
-from colpo.device.exam.record import Exam, Result, Shot, Study
-from colpo.device.exam.terms import (
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam, Result, Shot, Study
+from colpo.device.clinic.terms import (
     Abandonment,
     Adequacy,
     Answers,

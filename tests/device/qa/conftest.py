@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from colpo.device import script
-from colpo.device.exam.questions import Step
+from colpo.device.clinic.questions import Step
 from colpo.device.qa.keys import enrol, make_keys
 from colpo.device.settings import Clinic, Settings
 from support.clinic import make_station

@@ -10,7 +10,7 @@ import pydicom
 import pytest
 
 from colpo.device.analysis.pictures import decode_picture
-from colpo.device.exam.questions import Step
+from colpo.device.clinic.questions import Step
 from colpo.device.qa.keys import SecretKey
 from colpo.device.qa.sticks import Sticks
 from colpo.device.records.store import Records

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from sklearn.metrics import cohen_kappa_score
 
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.exam import steps
-from colpo.device.exam.questions import Step
-from colpo.device.exam.terms import Abandonment, Decision, Hiv, Hpv, Impression, VisitType
+from colpo.device.clinic import steps
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.terms import Abandonment, Decision, Hiv, Hpv, Impression, VisitType
 from colpo.device.qa import keys
 from colpo.device.qa.export import export
 from colpo.device.qa.indicators import kappa

@@ -3,7 +3,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from colpo.device.diagnosis import Diagnosis, diagnosis
+from colpo.device.clinic.diagnosis import Diagnosis, diagnosis
 from colpo.device.errors import BadInput
 from colpo.device.qa.joining import join_histology
 from support.programme import as_visit, made_up

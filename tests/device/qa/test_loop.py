@@ -4,7 +4,7 @@ from pathlib import Path
 
 from colpo.device import script
 from colpo.device.analysis.bundle import load_bundle
-from colpo.device.exam.protocol import Protocol
+from colpo.device.clinic.protocol import Protocol
 from colpo.device.settings import Settings
 from support.clinic import MORNING
 from support.programme import Page, colpo

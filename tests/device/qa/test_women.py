@@ -10,8 +10,8 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from colpo.device.exam.record import Study
-from colpo.device.exam.terms import Abandonment, Adequacy, Decision, Hiv, Impression, Referral
+from colpo.device.clinic.record import Study
+from colpo.device.clinic.terms import Abandonment, Adequacy, Decision, Hiv, Impression, Referral
 from colpo.device.qa import keys
 from colpo.device.qa.backup import back_up
 from colpo.device.qa.export import export

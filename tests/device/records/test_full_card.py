@@ -6,10 +6,10 @@ import pytest
 
 from colpo.device import script
 from colpo.device.analysis.bundle import load_bundle
+from colpo.device.clinic.events import Abandon, Act, Move
+from colpo.device.clinic.record import Step
+from colpo.device.clinic.terms import Abandonment
 from colpo.device.doctor import examine
-from colpo.device.exam.events import Abandon, Act, Move
-from colpo.device.exam.record import Step
-from colpo.device.exam.terms import Abandonment
 from colpo.device.qa import keys
 from colpo.device.qa.sticks import Sticks
 from colpo.device.records.recovery import open_records

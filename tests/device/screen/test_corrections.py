@@ -4,7 +4,7 @@ import pytest
 
 from colpo.device import script
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.exam.terms import Decision, Impression
+from colpo.device.clinic.terms import Decision, Impression
 from colpo.device.settings import Clinic, Quality, Settings
 from colpo.hw.parts import Reagent
 from colpo.hw.sim.anatomy import Grade

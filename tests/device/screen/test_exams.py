@@ -8,9 +8,9 @@ import pytest
 
 from colpo.device import script
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.questions import Step
-from colpo.device.exam.terms import Decision, Hiv, Hpv, Impression, Referral
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.terms import Decision, Hiv, Hpv, Impression, Referral
 from colpo.device.records.verify import verify
 from colpo.device.screen.kit import OutcomeShape, PictureView
 from colpo.device.settings import Settings

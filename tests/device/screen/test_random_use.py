@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
+from colpo.device.clinic.questions import Step
 from colpo.device.demo import PIN, simulated_station
-from colpo.device.exam.questions import Step
 from colpo.device.records.verify import verify
 from colpo.device.screen.kit import OutcomeShape
 from colpo.device.settings import Settings

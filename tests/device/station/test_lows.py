@@ -7,8 +7,8 @@ import pytest
 
 from colpo.device import script
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.record import Step
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.clinic.record import Step
 from colpo.device.records.photos import exam_folder
 from colpo.device.settings import Settings
 from colpo.hw.sim.anatomy import Grade

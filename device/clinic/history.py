@@ -2,7 +2,7 @@
 
 import bisect
 
-from colpo.device.exam.terms import Cytology, Hpv
+from colpo.device.clinic.terms import Cytology, Hpv
 
 _AGES = (30, 40, 50)
 _HPV = {

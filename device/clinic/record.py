@@ -1,16 +1,18 @@
 """One exam, as it is stored and exported."""
 
 import zlib
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated
 
 import msgspec
 
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.exam import rules
-from colpo.device.exam.questions import Step
-from colpo.device.exam.terms import Abandonment, Answers, Decision, Impression
+from colpo.device.clinic import rules
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.terms import Abandonment, Answers, Decision, Impression
 from colpo.hw.parts import Exposure, Light, Reagent
+
+EARLIEST = date(2026, 1, 1)  # no colpo ran before this
 
 _ReasonName = Annotated[str, msgspec.Meta(pattern=rf"\A({'|'.join(Reason.__members__)})\Z")]
 _FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z]+-[0-9a-f]{16}\.jpg\Z")]

@@ -1,6 +1,6 @@
 """The clinical rules. The exam, corrections, lists, sheets and indicators all ask these."""
 
-from colpo.device.exam.terms import Adequacy, Answers, Cytology, Decision, Impression, Junction
+from colpo.device.clinic.terms import Adequacy, Answers, Cytology, Decision, Impression, Junction
 
 ADULT = 18  # no younger woman is ablated here
 SCREENING_AGE = 25  # WHO's earliest, for women with HIV

@@ -9,7 +9,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 
-from colpo.device.pathology import Word, words
+from colpo.device.clinic.pathology import Word, words
 
 MAX_LENGTH = 1000  # characters
 

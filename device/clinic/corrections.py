@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from colpo.device.clinic import rules, steps
+from colpo.device.clinic.questions import QUESTIONS, Step
+from colpo.device.clinic.record import Exam
+from colpo.device.clinic.terms import Abandonment, Decision
 from colpo.device.errors import BadInput
-from colpo.device.exam import rules, steps
-from colpo.device.exam.questions import QUESTIONS, Step
-from colpo.device.exam.record import Exam
-from colpo.device.exam.terms import Abandonment, Decision
 from colpo.device.language import N_
 
 Correction = Mapping[Step, object]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from colpo.device.exam.questions import Section, section
+from colpo.device.clinic.questions import Section, section
 
 Use = Literal["required", "optional", "off"]
 _Seconds = Annotated[int, msgspec.Meta(ge=0, le=600)]

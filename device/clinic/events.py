@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from colpo.device.exam.questions import Step
-from colpo.device.exam.record import Result, Shot, Study
-from colpo.device.exam.terms import Abandonment
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Result, Shot, Study
+from colpo.device.clinic.terms import Abandonment
 from colpo.hw.parts import Reagent
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from enum import Enum
 
-from colpo.device.exam.questions import UNKNOWN, Step
-from colpo.device.exam.terms import Abandonment, Answers
+from colpo.device.clinic.questions import UNKNOWN, Step
+from colpo.device.clinic.terms import Abandonment, Answers
 from colpo.device.language import N_, _
 from colpo.hw.parts import Part
 

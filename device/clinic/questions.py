@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
-from colpo.device.exam import rules
-from colpo.device.exam.terms import (
+from colpo.device.clinic import rules
+from colpo.device.clinic.terms import (
     Abandonment,
     Adequacy,
     Answers,

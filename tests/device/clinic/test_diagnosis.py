@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from colpo.device.diagnosis import Diagnosis, diagnosis
+from colpo.device.clinic.diagnosis import Diagnosis, diagnosis
 
 READ = {
     None: """

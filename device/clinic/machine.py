@@ -6,8 +6,8 @@ import msgspec
 from msgspec.structs import replace
 
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.exam import steps
-from colpo.device.exam.events import (
+from colpo.device.clinic import steps
+from colpo.device.clinic.events import (
     Abandon,
     Act,
     Analysed,
@@ -26,10 +26,10 @@ from colpo.device.exam.events import (
     StudyFailed,
     Tick,
 )
-from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.questions import QUESTIONS, Step, with_acid
-from colpo.device.exam.record import Exam, Result, Shot, Study
-from colpo.device.exam.terms import Abandonment, Impression
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.clinic.questions import QUESTIONS, Step, with_acid
+from colpo.device.clinic.record import Exam, Result, Shot, Study
+from colpo.device.clinic.terms import Abandonment, Impression
 from colpo.hw.parts import Reagent
 
 CAPTURE_TIMEOUT_S = 20

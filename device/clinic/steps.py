@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from colpo.device.exam import rules
-from colpo.device.exam.protocol import Protocol
-from colpo.device.exam.questions import QUESTIONS, Section, Step, section, with_acid
-from colpo.device.exam.record import Exam
-from colpo.device.exam.terms import Impression
+from colpo.device.clinic import rules
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.clinic.questions import QUESTIONS, Section, Step, section, with_acid
+from colpo.device.clinic.record import Exam
+from colpo.device.clinic.terms import Impression
 from colpo.hw.parts import Reagent
 
 ORDER = list(Step)[: list(Step).index(Step.CLOSED) + 1]

@@ -1,0 +1,1 @@
+"""The clinic's questions, rules and verdict, and the exam's machine. All of it is pure."""

@@ -1,1 +1,0 @@
-"""The exam as a pure state machine: events in, state and commands out."""
