@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from benchmarks.measuring import Result, peak_megabytes
 from colpo.device import script
 from colpo.device.analysis.outcome import Outcome
+from colpo.device.files.hashed_folder import Packing
 from colpo.device.qa import facts, keys, layout, totals
-from colpo.device.qa.parcel import Packing
 from colpo.device.records.photos import exam_folder
 from colpo.device.settings import Quality
 from support.clinic import make_station

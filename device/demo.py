@@ -10,8 +10,8 @@ from colpo.device import script
 from colpo.device.analysis.bundle import BUILT_IN, Bundle
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import make_folder
 from colpo.device.installed import load_installed
-from colpo.device.records.durable import make_folder
 from colpo.device.screen import require_qt
 from colpo.device.settings import Clinic, Language, Settings
 from colpo.device.station.station import Station

@@ -9,8 +9,9 @@ import msgspec
 
 from colpo.device.analysis.bundle import BUILT_IN, Bundle, load_bundle
 from colpo.device.errors import BadInput
-from colpo.device.records.durable import read_json, write_file
-from colpo.device.settings import Settings, read_settings, read_toml
+from colpo.device.files.durable import read_json, write_file
+from colpo.device.files.toml import read_toml
+from colpo.device.settings import Settings, read_settings
 
 SETTINGS, BUNDLE = "settings.toml", "bundle"
 _PROGRAMME_TABLES = {"clinic", "protocol", "qa"}  # pins and cameras are the builder's to set

@@ -1,27 +1,20 @@
 """The settings file. systemd/colpo.toml explains every key."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 
 from colpo.device.clinic.protocol import Protocol
-from colpo.device.errors import BadInput
+from colpo.device.files.toml import Table, read_toml
 
-MAX_BYTES = 100_000
 FILE = Path("/etc/colpo/colpo.toml")
 
 Language = Literal["en", "fr", "es"]
-_Table = TypeVar("_Table")
 _Pin = Annotated[int, msgspec.Meta(ge=0, le=511)]
 _Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
 _Code = Annotated[str, msgspec.Meta(pattern=r"\A[\w.]*\Z")]
 _Pixels = Annotated[int, msgspec.Meta(ge=240, le=10_000)]
-
-
-class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelt key is an error, not a default."""
 
 
 class Clinic(Table, frozen=True):
@@ -80,21 +73,6 @@ class Settings(Table, frozen=True):
     camera: CameraSettings = CameraSettings()
     pins: Pins = Pins()
     board: Board = Board()
-
-
-def read_toml(path: Path, kind: type[_Table]) -> _Table:
-    """Raises BadInput, naming the file and the key."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BadInput(f"{path}: the file is over the limit of {MAX_BYTES // 1000} kB")
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=kind)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except (msgspec.DecodeError, RecursionError) as error:
-        cause = re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
-        raise BadInput(f"{path}: {cause}") from error
 
 
 def read_settings(config: Path | None) -> Settings:

@@ -138,7 +138,7 @@ def _check(args: _Args) -> None:
 
 
 def _changes(args: _Args) -> dict[str, Any]:
-    from colpo.device.settings import read_toml
+    from colpo.device.files.toml import read_toml
 
     changes = read_toml(args.changes, dict[str, Any]) if args.changes else {}
     return changes | ({} if args.weights is None else {"weights": args.weights})

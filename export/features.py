@@ -11,7 +11,7 @@ from tqdm import tqdm
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.measuring import Stopwatch, measure
 from colpo.device.analysis.whitening import SECTOR_FEATURES
-from colpo.device.tables import as_text
+from colpo.device.files.tables import as_text
 from colpo.export.checking import sound
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor, distributed, nn
 from tqdm import tqdm
 
-from colpo.device.records.durable import replacing
+from colpo.device.files.durable import replacing
 from colpo.export.examples import Examples
 from colpo.export.networks.backbone import Backbone
 from colpo.export.processes import join, processor, rank

@@ -17,7 +17,7 @@ from colpo.device.clinic import history
 from colpo.device.clinic.diagnosis import Diagnosis, diagnosis
 from colpo.device.clinic.terms import Cytology, Hpv, Impression
 from colpo.device.errors import BadInput
-from colpo.device.tables import Row, as_csv, read_table
+from colpo.device.files.tables import Row, as_csv, read_table
 from colpo.export import cells, laboratory
 from colpo.kernels.arrays import Box
 

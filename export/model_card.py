@@ -11,7 +11,7 @@ from sklearn.metrics import roc_curve
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.overlays import heat_map
-from colpo.device.qa import pages
+from colpo.device.files import pages
 from colpo.device.qa.indicators import kappa
 from colpo.export import evaluation, metrics
 from colpo.export.evaluation import Call, Case

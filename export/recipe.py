@@ -8,7 +8,7 @@ import msgspec
 from colpo.device.analysis.bundle import NETWORK
 from colpo.device.analysis.preprocessing import Preprocessing
 from colpo.device.errors import BadInput
-from colpo.device.settings import Table, read_toml
+from colpo.device.files.toml import Table, read_toml
 
 FOLDER = Path(__file__).with_name("recipes")
 

@@ -14,12 +14,12 @@ from pathlib import Path
 import msgspec
 
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import sync_folder, write_file
+from colpo.device.files.hashed_folder import Packing, Parcel, decode
 from colpo.device.qa import keys
 from colpo.device.qa.export import Progress
 from colpo.device.qa.layout import BACKUP, EXPORTS, device_folder
-from colpo.device.qa.parcel import Packing, Parcel, decode
 from colpo.device.records import logs, rebuilding
-from colpo.device.records.durable import sync_folder, write_file
 from colpo.device.records.naming import NAME_FILE
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.recovery import is_unreadable, read_records

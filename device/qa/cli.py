@@ -144,8 +144,8 @@ def _keys(args: _Args) -> None:
 
 
 def _enrol(args: _Args) -> None:
+    from colpo.device.files.toml import read_toml
     from colpo.device.qa import keys
-    from colpo.device.settings import read_toml
 
     keys.enrol(args.data, programme := read_toml(args.public, keys.Programme))
     print(f"Enrolled the key {programme.fingerprint}.")

@@ -12,6 +12,8 @@ import msgspec
 
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import read_json, write_file
+from colpo.device.files.hashed_folder import HASHES, Packing
 from colpo.device.qa import figures, keys, report, spreadsheets
 from colpo.device.qa.consent import as_consented, shares_pictures
 from colpo.device.qa.facts import Facts, facts
@@ -25,9 +27,7 @@ from colpo.device.qa.layout import (
     device_folder,
     picture_name,
 )
-from colpo.device.qa.parcel import HASHES, Packing
 from colpo.device.qa.totals import Totals, begun
-from colpo.device.records.durable import read_json, write_file
 from colpo.device.records.photos import exams_left, photo_bytes
 from colpo.device.records.recovery import read_records
 from colpo.device.records.store import EXPORTED, Records

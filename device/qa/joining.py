@@ -12,9 +12,9 @@ from colpo.device.clinic.diagnosis import Diagnosis, diagnosis
 from colpo.device.clinic.terms import Impression
 from colpo.device.clinic.woman import folded
 from colpo.device.errors import BadInput
+from colpo.device.files.tables import Row, read_table
 from colpo.device.qa.census import Visit, at_site, sites_of
 from colpo.device.qa.dates import Order, read_dates
-from colpo.device.tables import Row, read_table
 
 WITHIN_DAYS = 365  # from the exam to the date on the row
 _USUAL_DAYS = 90  # of two exams, one this recent is taken over an older one

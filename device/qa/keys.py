@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from colpo.device.errors import BadInput
-from colpo.device.records.durable import write_file
-from colpo.device.settings import Table, read_toml
+from colpo.device.files.durable import write_file
+from colpo.device.files.toml import Table, read_toml
 
 PUBLIC, SECRET, SIGNING = "programme.toml", "programme.key", "signing.key"
 

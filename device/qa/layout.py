@@ -8,8 +8,8 @@ import msgspec
 
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import read_json
 from colpo.device.qa.totals import Begun, mark
-from colpo.device.records.durable import read_json
 from colpo.device.records.logs import exams_with_files
 from colpo.device.records.naming import device_name, draw_name
 from colpo.device.records.recovery import read_records

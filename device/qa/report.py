@@ -9,13 +9,14 @@ from typing import Any
 from colpo.device.analysis.pictures import decode_picture
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.clinic.terms import Impression
-from colpo.device.qa import agreement, indicators, pages
+from colpo.device.files import pages
+from colpo.device.files.pages import Chart
+from colpo.device.qa import agreement, indicators
 from colpo.device.qa.census import Visit
 from colpo.device.qa.facts import MEASURES, UNKNOWN_MONTH
 from colpo.device.qa.figures import Figures
 from colpo.device.qa.indicators import Drift
 from colpo.device.qa.joining import Joined
-from colpo.device.qa.pages import Chart
 from colpo.device.qa.sticks import Sticks
 from colpo.device.qa.totals import Totals
 from colpo.device.settings import Quality

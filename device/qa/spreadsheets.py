@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from colpo.device.clinic.woman import folded
+from colpo.device.files.tables import as_csv
 from colpo.device.qa.figures import Figures
 from colpo.device.qa.indicators import BEGUN, COUNTS, is_whole
 from colpo.device.qa.totals import Totals
-from colpo.device.tables import as_csv
 
 _DHIS2 = (
     "dataelement",

@@ -10,6 +10,7 @@ import msgspec
 
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.errors import BadInput
+from colpo.device.files.hashed_folder import HASHES, Parcel, decode
 from colpo.device.qa import format1
 from colpo.device.qa.census import Census, Visit, sited, visit
 from colpo.device.qa.consent import shares_pictures
@@ -17,7 +18,6 @@ from colpo.device.qa.facts import Facts, facts
 from colpo.device.qa.format1 import Totals1
 from colpo.device.qa.keys import SecretKey
 from colpo.device.qa.layout import BATCH, EXPORTS, FACTS, ROWS, TOTALS, Row, picture_name
-from colpo.device.qa.parcel import HASHES, Parcel, decode
 from colpo.device.qa.totals import Heading, Totals, headings, mark
 from colpo.device.qa.versions import settled, with_version
 from colpo.device.records.naming import DEVICE

@@ -6,9 +6,9 @@ from pathlib import Path
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.clinic.terms import Impression
 from colpo.device.errors import BadInput
+from colpo.device.files.tables import as_csv
 from colpo.device.qa.keys import SecretKey
 from colpo.device.qa.sticks import Sticks
-from colpo.device.tables import as_csv
 from colpo.hw.parts import Reagent
 
 _VIEWS = (

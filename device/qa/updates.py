@@ -7,10 +7,10 @@ from pathlib import Path
 from colpo.device import installed
 from colpo.device.analysis import bundle as bundles
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import write_file
+from colpo.device.files.hashed_folder import HASHES, Packing, Parcel, decode
 from colpo.device.qa import keys
 from colpo.device.qa.layout import UPDATE
-from colpo.device.qa.parcel import HASHES, Packing, Parcel, decode
-from colpo.device.records.durable import write_file
 from colpo.device.settings import Settings
 
 SIGNATURE = "hashes.sig"

@@ -16,7 +16,7 @@ from colpo.device.clinic.questions import QUESTIONS, Section, Step
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.clinic.woman import folded
 from colpo.device.errors import BadInput
-from colpo.device.qa import pages
+from colpo.device.files import pages
 from colpo.device.qa.census import Visit, at_site, sites_of
 from colpo.device.qa.facts import Facts
 from colpo.device.qa.sticks import Sticks

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from colpo.device.errors import BadInput
-from colpo.device.records.durable import append_to_file, write_file
+from colpo.device.files.durable import append_to_file, write_file
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.store import MIRROR, Revision, mirror_line
 

@@ -4,7 +4,7 @@ import re
 import secrets
 from pathlib import Path
 
-from colpo.device.records.durable import write_file
+from colpo.device.files.durable import write_file
 from colpo.device.records.room import is_full
 
 NAME_FILE = "device-name"

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import write_file
 from colpo.device.language import N_
-from colpo.device.records.durable import write_file
 
 MIN_PIN_DIGITS = 4
 

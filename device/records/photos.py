@@ -13,7 +13,7 @@ from colpo.device.analysis import quality
 from colpo.device.analysis.pictures import encode_jpeg
 from colpo.device.clinic.record import Photo
 from colpo.device.errors import BadInput
-from colpo.device.records.durable import write_file
+from colpo.device.files.durable import write_file
 from colpo.hw.parts import Frame, Light
 from colpo.kernels.arrays import Picture
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from shutil import rmtree
 
 from colpo.device.errors import BadInput
-from colpo.device.records import durable, logs
+from colpo.device.files import durable
+from colpo.device.records import logs
 from colpo.device.records.room import FULL_CARD, is_full
 from colpo.device.records.salvage import DAMAGED, SALVAGED, Salvage, set_aside
 from colpo.device.records.store import DATABASE, EXPORTED, Records

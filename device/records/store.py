@@ -10,7 +10,7 @@ import msgspec
 
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
-from colpo.device.records.durable import append_to_file, make_folder
+from colpo.device.files.durable import append_to_file, make_folder
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.schema import connect
 

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 from colpo.device import installed
 from colpo.device.clinic import wording
 from colpo.device.errors import BadInput
+from colpo.device.files.toml import read_toml
 from colpo.device.language import _
 from colpo.device.records.photos import exams_left
 from colpo.device.records.recovery import is_damage
 from colpo.device.records.room import FULL_CARD, is_full
-from colpo.device.settings import read_toml
 from colpo.device.station.upkeep import Upkeep
 from colpo.hw.parts import Part
 

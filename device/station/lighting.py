@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import read_json, write_file
 from colpo.device.language import N_
-from colpo.device.records.durable import read_json, write_file
 from colpo.device.station.capture import frames, metered
 from colpo.hw.parts import Exposure, Frame, HardwareError, Light, Part
 from colpo.hw.rig import Rig

@@ -10,8 +10,8 @@ from typing import Any
 
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import write_file
 from colpo.device.language import N_
-from colpo.device.records.durable import write_file
 from colpo.device.records.photos import exams_left
 from colpo.device.station import lighting
 from colpo.device.station.kernel_cache import warm_kernels

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from colpo.device.errors import BadInput
-from colpo.device.tables import read_table
+from colpo.device.files.tables import read_table
 from colpo.export.importers.folders import Rows, pictures
 
 # A picture's type is the first of these that its description names.

@@ -15,12 +15,13 @@ from colpo.device import script
 from colpo.device.clinic.events import Abandon
 from colpo.device.clinic.terms import Abandonment
 from colpo.device.errors import BadInput
+from colpo.device.files.toml import read_toml
 from colpo.device.installed import device_settings, load_installed
 from colpo.device.qa.keys import SecretKey, enrolled
 from colpo.device.qa.sticks import Sticks
 from colpo.device.records import recovery
 from colpo.device.records.store import DATABASE, Records
-from colpo.device.settings import read_settings, read_toml
+from colpo.device.settings import read_settings
 from colpo.device.station.courier import Courier
 from colpo.device.station.station import Station
 from colpo.device.station.upkeep import Upkeep

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from colpo.device.clinic.record import Study
 from colpo.device.clinic.terms import Abandonment, Adequacy, Decision, Hiv, Impression, Referral
+from colpo.device.files.toml import read_toml
 from colpo.device.qa import keys
 from colpo.device.qa.backup import back_up
 from colpo.device.qa.export import export
 from colpo.device.qa.joining import join_grades, join_histology
 from colpo.device.qa.sticks import Sticks
 from colpo.device.records.store import Records
-from colpo.device.settings import Quality, read_toml
+from colpo.device.settings import Quality
 from support.programme import ELIGIBLE, NOW, Page, as_visit, colpo, made_up, store
 
 KEY = "--key", "keys/programme.key"

@@ -15,7 +15,7 @@ from typing import Any
 import charset_normalizer
 
 from colpo.device.errors import BadInput
-from colpo.device.merged_cells import Spread, unmerged
+from colpo.device.files.merged_cells import Spread, unmerged
 
 MAX_BYTES = 200_000_000  # unpacked, for a workbook
 MAX_COLUMNS, MAX_ROWS = 256, 1_048_576

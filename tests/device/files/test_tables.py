@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from colpo.device.errors import BadInput
-from colpo.device.tables import read_table
+from colpo.device.files.tables import read_table
 
 HEADER = ["patient", "histology", "hpv", "cytology"]
 
@@ -59,6 +59,6 @@ def test_merges_that_overlap_or_cover_too_much_are_refused(tmp_path, monkeypatch
     rows = [HEADER, ["A", "CIN3"], ["B", "CIN1"], ["C"]]
     with pytest.raises(BadInput, match=r"a\.xlsx.*overlap in row 3"):
         read(tmp_path, rows, "B2:B4", "B3:B4")
-    monkeypatch.setattr("colpo.device.merged_cells.MAX_COVERED", 700)
+    monkeypatch.setattr("colpo.device.files.merged_cells.MAX_COVERED", 700)
     with pytest.raises(BadInput, match="limit of 700 cells"):
         read(tmp_path, rows, "C2:XFD9")

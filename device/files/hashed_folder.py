@@ -9,7 +9,7 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from colpo.device.errors import BadInput
-from colpo.device.records.durable import sync_folder, write_file
+from colpo.device.files.durable import sync_folder, write_file
 
 HASHES = "hashes.json"
 MAX_BYTES = 1_000_000_000  # of one file
