@@ -13,16 +13,16 @@ from msgspec.structs import replace
 
 from benchmarks.measuring import Result, peak_of, race
 from benchmarks.pipeline import five_megapixel_pairs, full_size_bundle, write_full_size_bundle
-from colpo.device import script
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.bundle import read_files
 from colpo.device.analysis.preprocessing import Pair
+from colpo.device.app import scripted_nurse
+from colpo.device.app.demo import simulated_rig, simulated_station
+from colpo.device.app.settings import Settings
 from colpo.device.clinic.questions import Step
-from colpo.device.demo import simulated_rig, simulated_station
-from colpo.device.installed import install
 from colpo.device.records.store import Records, Revision
-from colpo.device.settings import Settings
 from colpo.device.station.upkeep import Upkeep
+from colpo.device.usb.installed import install
 from colpo.hw.clock import Clock
 from support.clinic import MORNING, make_station
 
@@ -66,7 +66,7 @@ def live_view(data, seconds=6):
 
 def opening_a_patient(folder):
     with closing(make_station(folder / "one")) as station:
-        exam = script.play(station)
+        exam = scripted_nurse.play(station)
     stores = []
     for count in (10_000, 100_000):
         records = Records(folder / str(count), simulated=True, create=True)
@@ -106,7 +106,7 @@ def starting(folder):
 
         def service():
             process = launch(
-                "from colpo.device.cli import main; main()", "run", "--data", folder / "service"
+                "from colpo.device.app.cli import main; main()", "run", "--data", folder / "service"
             )
             while b"READY=1" not in systemd.recv(1000):
                 pass

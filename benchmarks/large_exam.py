@@ -6,12 +6,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from colpo.device import script
 from colpo.device.analysis.bundle import load_bundle
-from colpo.device.demo import simulated_rig, simulated_station
+from colpo.device.app import scripted_nurse
+from colpo.device.app.demo import simulated_rig, simulated_station
+from colpo.device.app.settings import Settings
 from colpo.device.screen.running import application
 from colpo.device.screen.window import Window
-from colpo.device.settings import Settings
 from colpo.device.station.upkeep import Upkeep
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.parts import SimulatedClock
@@ -37,6 +37,6 @@ def main():
     ) as station:
         window = Window(Upkeep(station, load_bundle), (1280, 720))
         window.show()
-        exam = script.play(station, watch=lambda: (window.tick(), app.processEvents()))
+        exam = scripted_nurse.play(station, watch=lambda: (window.tick(), app.processEvents()))
         assert exam.study.curve
         assert all(shot.result.raw_score is not None for shot in exam.shots[1:3])

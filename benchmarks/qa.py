@@ -10,12 +10,12 @@ import msgspec
 from msgspec.structs import replace
 
 from benchmarks.measuring import Result, peak_megabytes
-from colpo.device import script
 from colpo.device.analysis.outcome import Outcome
+from colpo.device.app import scripted_nurse
 from colpo.device.files.hashed_folder import Packing
-from colpo.device.qa import facts, keys, layout, totals
 from colpo.device.records.photos import exam_folder
-from colpo.device.settings import Quality
+from colpo.device.usb import digest, keys, layout, totals
+from colpo.device.usb.settings import Quality
 from support.clinic import make_station
 from support.programme import NOW, colpo, made_up, store
 
@@ -36,7 +36,7 @@ def run():
 def export_memory(folder, programme, count):
     data, stick = folder / f"data-{count}", folder / f"stick-of-{count}"
     with closing(make_station(data, size=(800, 600))) as station:
-        exam = script.play(station)
+        exam = scripted_nurse.play(station)
     copies = [replace(exam, id=f"{number:032x}") for number in range(1, count)]
     for copy in copies:
         exam_folder(data, copy.id).parent.mkdir(exist_ok=True)
@@ -56,7 +56,7 @@ def write_sticks(folder, programme):
         name = f"device-{number:08x}"
         own = [replace(e, id=f"{number:08x}{n:024x}", site=name) for n, e in enumerate(exams)]
         rows = [layout.Row(n, n + 1, exam) for n, exam in enumerate(own)]
-        slim = [facts.facts(row.number, row.revision, row.exam) for row in rows]
+        slim = [digest.facts(row.number, row.revision, row.exam) for row in rows]
         head = {"device": name, "exported": NOW, "encrypted": True, "exams_left": 9, "health": []}
         clear = totals.Totals(**head, quality=Quality(), begun=totals.begun(slim, NOW.date()))
         packing = Packing(stick / layout.EXPORTS / name, stick)

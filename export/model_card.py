@@ -12,11 +12,11 @@ from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.overlays import heat_map
 from colpo.device.files import pages
-from colpo.device.qa.indicators import kappa
 from colpo.export import evaluation, metrics
 from colpo.export.evaluation import Call, Case
 from colpo.export.manifest import Visit
 from colpo.export.metrics import Estimate
+from colpo.office.indicators import kappa
 
 _WORST = 4  # of each kind
 _GROUPS: dict[str, Callable[[Visit], str | None]] = {

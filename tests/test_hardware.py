@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from colpo.device.analysis.bundle import load_bundle
-from colpo.device.assembly import open_rig
-from colpo.device.settings import read_settings
+from colpo.device.app.hardware import open_rig
+from colpo.device.app.settings import read_settings
 from colpo.device.station import lighting
 from colpo.device.station.capture import capture
 from colpo.hw import board

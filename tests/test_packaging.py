@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from colpo.device.cli import main
+from colpo.device.app.cli import main
 
 ROOT = Path(__file__).parents[1]
 WITHOUT = """
 import sys
 sys.modules.update(dict.fromkeys(["torch", "sklearn", "scipy", "onnx", "PySide6"]))
 sys.path.insert(0, sys.argv[1])
-import colpo.device.cli
-assert colpo.device.cli.__file__.startswith(sys.argv[1])
-sys.exit(colpo.device.cli.main(["demo", "--headless"]))
+import colpo.device.app.cli
+assert colpo.device.app.cli.__file__.startswith(sys.argv[1])
+sys.exit(colpo.device.app.cli.main(["demo", "--headless"]))
 """
 
 

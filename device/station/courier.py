@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from colpo.device import installed
 from colpo.device.clinic import wording
 from colpo.device.errors import BadInput
 from colpo.device.files.toml import read_toml
@@ -19,11 +18,12 @@ from colpo.device.records.photos import exams_left
 from colpo.device.records.recovery import is_damage
 from colpo.device.records.room import FULL_CARD, is_full
 from colpo.device.station.upkeep import Upkeep
+from colpo.device.usb import installed
 from colpo.hw.parts import Part
 
 if TYPE_CHECKING:
-    from colpo.device.qa.keys import Programme
-    from colpo.device.qa.updates import Update
+    from colpo.device.usb.keys import Programme
+    from colpo.device.usb.updates import Update
 
 
 class Courier:
@@ -37,7 +37,7 @@ class Courier:
         return self._station.stick_worker.busy
 
     def export(self, stick: Path, *, everything: bool = False) -> None:
-        from colpo.device.qa.export import Exported, export
+        from colpo.device.usb.export import Exported, export
 
         def done(exported: Exported) -> None:
             self._station.health.note("export", f"{exported.exams} exams")
@@ -58,7 +58,7 @@ class Courier:
         self._start(partial(job, everything=everything, progress=self._progress), done)
 
     def back_up(self, stick: Path) -> None:
-        from colpo.device.qa.backup import back_up
+        from colpo.device.usb.backup import back_up
 
         def done(count: int) -> None:
             self._station.health.note("backup", f"{count} exams")
@@ -68,8 +68,8 @@ class Courier:
 
     def take_in(self, stick: Path) -> None:
         """The programme's key if there is none yet; after that, only what it has signed."""
-        from colpo.device.qa import keys
-        from colpo.device.qa.updates import read_update
+        from colpo.device.usb import keys
+        from colpo.device.usb.updates import read_update
 
         def read() -> "Programme | Update":
             programme = keys.enrolled(self._station.data)
@@ -93,7 +93,7 @@ class Courier:
         self.detail, self.on_yes = "", go_back if possible else None
 
     def _offer_key(self, programme: "Programme") -> None:
-        from colpo.device.qa.keys import enrol
+        from colpo.device.usb.keys import enrol
 
         def done(_result: None) -> None:
             self._station.health.note("key", programme.fingerprint)

@@ -31,20 +31,20 @@ from colpo.device.clinic.machine import State
 from colpo.device.clinic.record import Exam, Shot
 from colpo.device.clinic.woman import patient_number, woman
 from colpo.device.errors import BadInput
-from colpo.device.installed import with_installed
 from colpo.device.language import N_, speak
 from colpo.device.records.operators import Operators
 from colpo.device.records.recovery import open_records
 from colpo.device.records.store import CORRECTED
-from colpo.device.settings import Settings
 from colpo.device.station.access import Access
 from colpo.device.station.calendar import Calendar
 from colpo.device.station.health import Health
 from colpo.device.station.lighting import Calibration, read_calibrations
+from colpo.device.station.settings import StationSettings
 from colpo.device.station.shooting import assess, shoot
 from colpo.device.station.study import study
 from colpo.device.station.viewfinder import Viewfinder
 from colpo.device.station.worker import Worker
+from colpo.device.usb.installed import with_installed
 from colpo.hw.parts import Button, Part, Reagent, Staged
 from colpo.hw.rig import Rig
 
@@ -63,7 +63,13 @@ class Station:
     """Use it from one thread, and call `tick` often."""
 
     def __init__(
-        self, rig: Rig, data: Path, settings: Settings, bundle: Bundle | None, *, threaded: bool
+        self,
+        rig: Rig,
+        data: Path,
+        settings: StationSettings,
+        bundle: Bundle | None,
+        *,
+        threaded: bool,
     ) -> None:
         self.rig, self.data = rig, data
         self.base_settings = self.settings = settings

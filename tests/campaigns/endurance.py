@@ -26,16 +26,16 @@ from unittest import mock
 
 import msgspec
 
-from colpo.device import script
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.outcome import Outcome
+from colpo.device.app import scripted_nurse
+from colpo.device.app.settings import Settings
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.verify import verify
 from colpo.device.screen.running import application
 from colpo.device.screen.window import Window
-from colpo.device.settings import Settings
 from colpo.device.station.upkeep import Upkeep
 from colpo.device.station.worker import Worker
 from colpo.hw.parts import Button, HardwareError, Light, Part
@@ -152,7 +152,7 @@ class Clinic:
 
         try:
             with ExitStack() as mend:
-                exam = script.play(station, str(number), watch=watch)
+                exam = scripted_nurse.play(station, str(number), watch=watch)
         except PowerCut:
             before = station.state.exam
             self.switch_on(station.calendar.now())

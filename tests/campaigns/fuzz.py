@@ -25,19 +25,21 @@ from pathlib import Path
 import openpyxl
 from PIL import Image
 
-from colpo.device import script
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.pictures import read_picture
+from colpo.device.app import scripted_nurse
+from colpo.device.app.settings import read_settings
 from colpo.device.errors import BadInput
-from colpo.device.qa import figures, keys, report
-from colpo.device.qa.export import export
-from colpo.device.qa.joining import join_histology
-from colpo.device.qa.sticks import Sticks
-from colpo.device.settings import Quality, read_settings
+from colpo.device.usb import keys
+from colpo.device.usb.export import export
+from colpo.device.usb.settings import Quality
 from colpo.export.importers import coco
 from colpo.export.manifest import read_rows
 from colpo.export.masks import read_mask
 from colpo.export.phantoms import write_phantoms
+from colpo.office import figures, report
+from colpo.office.joining import join_histology
+from colpo.office.sticks import Sticks
 from support.clinic import make_station
 from support.programme import NOW
 
@@ -106,7 +108,7 @@ def targets(folder):
     """Each reader's name, files, way of damaging them, and way of reading them."""
     manifest = write_phantoms(folder / "phantoms", 2)
     with closing(make_station(folder / "data", size=(320, 240), date=NOW)) as station:
-        script.play(station, "007")
+        scripted_nurse.play(station, "007")
     keys.enrol(folder / "data", programme := keys.make_keys(folder / "keys"))
     export(folder / "data", folder, Quality(), NOW)
     key = keys.SecretKey(folder / "keys" / keys.SECRET)

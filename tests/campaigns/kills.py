@@ -20,7 +20,7 @@ from pathlib import Path
 import cv2
 import msgspec
 
-from colpo.device import script
+from colpo.device.app import scripted_nurse
 from colpo.device.clinic.record import Exam
 from colpo.device.records import photos
 from colpo.device.records.store import Records
@@ -39,7 +39,7 @@ def run_exams(data, report):
             os.write(report, msgspec.json.encode(station.state.exam) + b"\n")
 
     for number in itertools.count():
-        exam = script.play(station, str(number), watch=watch)
+        exam = scripted_nurse.play(station, str(number), watch=watch)
         assert station.just_saved
         os.write(report, msgspec.json.encode(exam) + b"\n")
 
@@ -95,7 +95,7 @@ def fill_at(write, data):
     real_write, photos.write_file = photos.write_file, failing(photos.write_file)
     station.records.save = failing(station.records.save)
     try:
-        script.play(station, watch=watch)
+        scripted_nurse.play(station, watch=watch)
     finally:
         photos.write_file = real_write
         resource.setrlimit(resource.RLIMIT_FSIZE, unlimited)
@@ -103,7 +103,7 @@ def fill_at(write, data):
     assert station.just_saved != filled, "an exam was called saved on a full disk"
     assert_kept(data, saved)
     station.rig.clock.sleep(3)  # with room again, what was held in memory is stored
-    script.settle(station)
+    scripted_nurse.settle(station)
     assert station.just_saved
     assert station.records.visits("DEMO-001")[0].completed
     station.close()

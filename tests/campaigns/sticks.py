@@ -17,12 +17,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from colpo.device import script
+from colpo.device.app import scripted_nurse
 from colpo.device.errors import BadInput
-from colpo.device.qa import keys
-from colpo.device.qa.export import export
 from colpo.device.records.verify import verify
-from colpo.device.settings import Quality
+from colpo.device.usb import keys
+from colpo.device.usb.export import export
+from colpo.device.usb.settings import Quality
 from support.clinic import make_station
 from support.programme import NOW, rows_on
 
@@ -82,7 +82,7 @@ def main(removals, folder, kinds=KINDS):
     data, rng = folder / "data", random.Random(0)
     with closing(make_station(data, size=(240, 180), real=True)) as station:
         for number in range(EXAMS):
-            script.play(station, str(number))
+            scripted_nurse.play(station, str(number))
     keys.enrol(data, keys.make_keys(folder / "keys"))
     key = keys.SecretKey(folder / "keys" / keys.SECRET)
 

@@ -11,20 +11,20 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from colpo.device import script
+from colpo.device.app import scripted_nurse
+from colpo.device.app.settings import device_settings, read_settings
 from colpo.device.clinic.events import Abandon
 from colpo.device.clinic.terms import Abandonment
 from colpo.device.errors import BadInput
 from colpo.device.files.toml import read_toml
-from colpo.device.installed import device_settings, load_installed
-from colpo.device.qa.keys import SecretKey, enrolled
-from colpo.device.qa.sticks import Sticks
 from colpo.device.records import recovery
 from colpo.device.records.store import DATABASE, Records
-from colpo.device.settings import read_settings
 from colpo.device.station.courier import Courier
 from colpo.device.station.station import Station
 from colpo.device.station.upkeep import Upkeep
+from colpo.device.usb.installed import load_installed
+from colpo.device.usb.keys import SecretKey, enrolled
+from colpo.office.sticks import Sticks
 from support.clinic import make_rig
 from support.programme import Page, colpo
 
@@ -273,10 +273,10 @@ def test_the_unfinished_exam_resumes_behind_the_old_pins(real, ask):
             with pytest.raises(BadInput, match="Wrong PIN"):
                 station.access.sign_in(name, pin + "0")
             station.access.sign_in(name, pin)
-        script.settle(station)
+        scripted_nurse.settle(station)
         assert_kept(without(entry, {*NOT_IN_THE_EXAM, "study"}), plain(station.exam))
         station.send(Abandon(Abandonment.OTHER))
-        script.settle(station)
+        scripted_nurse.settle(station)
         assert station.just_saved
     entries = ask("records", "list", "--data", "data")
     assert entries[entry["number"] - 1]["status"] == "abandoned"

@@ -2,8 +2,8 @@
 
 from datetime import datetime, timezone
 
-from colpo.device.demo import simulated_station
-from colpo.device.settings import Settings
+from colpo.device.app.demo import simulated_station
+from colpo.device.app.settings import Settings
 from colpo.hw.rig import Rig
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.parts import SimulatedButtons, SimulatedBuzzer, SimulatedClock, SimulatedRing

@@ -5,11 +5,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
-from colpo.device.installed import load_installed
 from colpo.device.language import _
 from colpo.device.screen.kit import Key, PictureView
 from colpo.device.screen.window import Window
 from colpo.device.station.upkeep import Upkeep
+from colpo.device.usb.installed import load_installed
 from colpo.hw.parts import Button
 
 

@@ -6,16 +6,16 @@ from datetime import datetime, timezone
 from html.parser import HTMLParser
 
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.cli import main
+from colpo.device.app.cli import main
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam, Photo, Result, Shot
 from colpo.device.clinic.terms import Adequacy, Answers, Decision, Impression, Junction, VisitType
-from colpo.device.qa import census
-from colpo.device.qa.facts import facts
-from colpo.device.qa.sticks import Sticks
-from colpo.device.qa.totals import Heading
 from colpo.device.records.store import Records, Revision
+from colpo.device.usb.digest import facts
+from colpo.device.usb.totals import Heading
 from colpo.hw.parts import Exposure, Light, Reagent
+from colpo.office import census
+from colpo.office.sticks import Sticks
 
 NOW = datetime(2027, 6, 1, tzinfo=timezone.utc)
 ELIGIBLE = {"pregnant": False, "glandular": False, "lesion_visible": True, "lesion_small": True}

@@ -15,8 +15,8 @@ from colpo.device.analysis.bundle import Thresholds
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.pictures import read_picture, write_picture
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.cli import main
-from colpo.device.demo import simulated_rig
+from colpo.device.app.cli import main
+from colpo.device.app.demo import simulated_rig
 from colpo.device.station.capture import capture
 from colpo.hw.parts import Light, Reagent
 from colpo.hw.sim.anatomy import Grade

@@ -14,7 +14,7 @@ from colpo.device.analysis.assessment import Context
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.pictures import write_picture
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.cli import main
+from colpo.device.app.cli import main
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.mishaps import Sitting, befall, film
 from colpo.hw.sim.phantom import Phantom

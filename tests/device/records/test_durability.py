@@ -14,7 +14,7 @@ def test_all_is_synced_before_the_record_that_relies_on_it(tmp_path):
     calls = (
         "trace=write,pwrite64,ftruncate,fsync,fdatasync,?rename,renameat,renameat2,?mkdir,mkdirat"
     )
-    demo = "from colpo.device.cli import main; main()"
+    demo = "from colpo.device.app.cli import main; main()"
     strace = ["strace", "-fzy", "-s0", "-e", calls, "-o", trace, sys.executable, "-c", demo]
     subprocess.run([*strace, "demo", "--headless", "--data", data], check=True)
 

@@ -4,22 +4,22 @@ from contextlib import closing
 
 import pytest
 
-from colpo.device import script
 from colpo.device.analysis.bundle import load_bundle
+from colpo.device.app import scripted_nurse
+from colpo.device.app.doctor import examine
+from colpo.device.app.settings import Settings
 from colpo.device.clinic.events import Abandon, Act, Move
 from colpo.device.clinic.record import Step
 from colpo.device.clinic.terms import Abandonment
-from colpo.device.doctor import examine
-from colpo.device.qa import keys
-from colpo.device.qa.sticks import Sticks
 from colpo.device.records.recovery import open_records
 from colpo.device.records.store import DATABASE
 from colpo.device.records.verify import verify
-from colpo.device.settings import Settings
 from colpo.device.station.courier import Courier
 from colpo.device.station.station import Station
 from colpo.device.station.upkeep import Upkeep
+from colpo.device.usb import keys
 from colpo.hw.parts import Part
+from colpo.office.sticks import Sticks
 from support.clinic import make_rig
 from support.damage import LOG_HARMS, by_eye, held, log_of, rewrite, stored, wipe_header
 from support.programme import NOW, colpo
@@ -71,8 +71,10 @@ def test_what_is_saved_while_the_rebuild_waits_is_kept(card):
     card.fill(200_000)
     with start(card.data) as station:
         station.send(Abandon(Abandonment.OTHER))
-        script.settle(station)
-        exam = script.play(station, "new", script.ANSWERS | {Step.CONSENT_CARE: False})
+        scripted_nurse.settle(station)
+        exam = scripted_nurse.play(
+            station, "new", scripted_nurse.ANSWERS | {Step.CONSENT_CARE: False}
+        )
         assert station.just_saved
         history = station.records.revisions(exam.id)
     with start(card.data) as station:
@@ -151,7 +153,7 @@ def test_the_doctor_and_the_rebuild_command_name_the_remedy(card, room, capsys):
 def test_the_screen_does_not_tell_her_to_try_again(card, hire):
     with start(card.data) as station:
         station.send(Abandon(Abandonment.OTHER))
-        script.settle(station)
+        scripted_nurse.settle(station)
         nurse = hire(station)
         nurse.window.upkeep.self_test()
         nurse.wait()
@@ -166,6 +168,6 @@ def test_the_screen_does_not_tell_her_to_try_again(card, hire):
                 seen.append(nurse.words)
 
         seen = []
-        assert script.play(station, "new", watch=capture).completed
+        assert scripted_nurse.play(station, "new", watch=capture).completed
     assert "the card is full. Go on by eye" in seen[0]
     assert "Try again" not in seen[0]

@@ -5,9 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from colpo.device import __version__, script
+from colpo.device import __version__
 from colpo.device.analysis.pictures import read_picture
-from colpo.device.cli import main
+from colpo.device.app import scripted_nurse
+from colpo.device.app.cli import main
 from colpo.device.errors import BadInput
 from colpo.device.records import schema
 from colpo.device.records.photos import exam_folder, load_photo
@@ -18,7 +19,7 @@ from support.clinic import MORNING, photos_of
 @pytest.fixture
 def station(open_station):
     station = open_station()
-    script.play(station, "007")
+    scripted_nurse.play(station, "007")
     return station
 
 
@@ -41,7 +42,7 @@ def test_order_does_not_rest_on_the_clock(station, open_station, capsys):
     earlier = open_station(date=MORNING - timedelta(days=300))
     assert earlier.calendar.doubtful
     earlier.confirm_date(earlier.calendar.now().date())
-    second = script.play(earlier, "007")
+    second = scripted_nurse.play(earlier, "007")
     assert earlier.records.visits("007")[0] == second
     assert main(["records", "list", "--data", str(station.data), "--json"]) == 0
     listed = json.loads(capsys.readouterr().out)
@@ -51,7 +52,7 @@ def test_order_does_not_rest_on_the_clock(station, open_station, capsys):
 
 def test_a_jump_of_the_clock_while_running_changes_nothing(station):
     station.rig.clock.date -= timedelta(days=9000)
-    assert script.play(station, "8").started.date() == MORNING.date()
+    assert scripted_nurse.play(station, "8").started.date() == MORNING.date()
 
 
 def test_real_and_simulated_exams_never_meet(station, open_station):

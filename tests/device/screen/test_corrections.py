@@ -2,10 +2,11 @@
 
 import pytest
 
-from colpo.device import script
 from colpo.device.analysis.outcome import Outcome, Reason
+from colpo.device.app import scripted_nurse
+from colpo.device.app.settings import Settings
 from colpo.device.clinic.terms import Decision, Impression
-from colpo.device.settings import Clinic, Quality, Settings
+from colpo.device.usb.settings import Clinic, Quality
 from colpo.hw.parts import Reagent
 from colpo.hw.sim.anatomy import Grade
 
@@ -86,7 +87,7 @@ def test_an_ablation_corrected_to_cancer_is_referred_and_stays_given(nurse):
 
 
 def test_every_page_of_corrections_shows_the_answers_as_they_stand(nurse):
-    script.play(nurse.station, "1")
+    scripted_nurse.play(nurse.station, "1")
     nurse.wait(1)
     correct(nurse, "1", "Cytology: Unknown", "LSIL")
     assert "Cytology: LSIL" in nurse.keys
@@ -121,6 +122,6 @@ def test_a_device_that_moves_shows_no_other_sites_woman_as_her(open_station, sha
     def at(site):
         return open_station(settings=Settings(clinic=Clinic(site), qa=Quality(shared)))
 
-    first = script.play(at("Hill"), "007")
+    first = scripted_nurse.play(at("Hill"), "007")
     (lake := at("Lake")).begin("007")
     assert [visit.id for visit in lake.earlier_visits(lake.exam)] == [first.id] * shared

@@ -6,14 +6,14 @@ from datetime import datetime, timedelta, timezone
 import msgspec
 import pytest
 
-from colpo.device import script
 from colpo.device.analysis.outcome import Outcome, Reason
+from colpo.device.app import scripted_nurse
+from colpo.device.app.settings import Settings
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Decision, Hiv, Hpv, Impression, Referral
 from colpo.device.records.verify import verify
 from colpo.device.screen.kit import OutcomeShape, PictureView
-from colpo.device.settings import Settings
 from colpo.hw.parts import Light
 from colpo.hw.sim.anatomy import Grade
 from support.clinic import MORNING, photos_of
@@ -264,6 +264,6 @@ def test_a_classical_method_gives_the_outcome_once_it_has_its_pictures(
 ):
     card = msgspec.structs.replace(bundle.card, outcome_by="clinical")
     settings = Settings(protocol=Protocol(iodine=iodine))
-    exam = script.play(open_station(bundle=replace(bundle, card=card), settings=settings))
+    exam = scripted_nurse.play(open_station(bundle=replace(bundle, card=card), settings=settings))
     missing = (Outcome.NOT_ASSESSED, (Reason.MISSING_VIEW,))
     assert exam.verdict == (missing if iodine == "off" else (Outcome.HIGH, ()))

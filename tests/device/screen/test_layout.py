@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QLabel
 
 import colpo.device
 from colpo.device import language
-from colpo.device.demo import PIN
-from colpo.device.screen import tour
+from colpo.device.app import screenshots
+from colpo.device.app.demo import PIN
+from colpo.device.app.settings import Settings
 from colpo.device.screen.kit import Key
-from colpo.device.settings import Clinic, Settings
+from colpo.device.usb.settings import Clinic
 
 
 def messages():
@@ -58,5 +59,5 @@ def test_no_words_are_cut_and_a_gloved_finger_fits(open_station, hire, code, siz
             if min(key.width(), key.height()) < size[1] / 10 or not window.rect().contains(place):
                 faults.append((name, "key", key.label.text(), place))
 
-    tour.visit_every_screen(station, size, PIN, inspect)
+    screenshots.visit_every_screen(station, size, PIN, inspect)
     assert faults == []

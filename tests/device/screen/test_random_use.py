@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 import pytest
 
+from colpo.device.app.demo import PIN, simulated_station
+from colpo.device.app.settings import Settings
 from colpo.device.clinic.questions import Step
-from colpo.device.demo import PIN, simulated_station
 from colpo.device.records.verify import verify
 from colpo.device.screen.kit import OutcomeShape
-from colpo.device.settings import Settings
 from colpo.hw.parts import Button, Light
 from colpo.hw.rig import Rig
 from colpo.hw.sim.camera import SimulatedCamera

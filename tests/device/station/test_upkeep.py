@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from colpo.device import script
 from colpo.device.analysis.bundle import load_bundle
+from colpo.device.app import scripted_nurse
 from colpo.device.records.verify import verify
 from colpo.device.station.upkeep import Upkeep
 from colpo.device.station.worker import Worker
@@ -22,7 +22,7 @@ def test_calibration_sets_each_light_and_later_notices_a_dim_one(open_station, h
     nurse.type("1234")
     nurse.choose("Calibrate the lights", "Start")
     assert "Calibrated" in nurse.words
-    white, green = (photo.exposure for photo in photos_of(script.play(station))[:2])
+    white, green = (photo.exposure for photo in photos_of(scripted_nurse.play(station))[:2])
     assert green.microseconds / white.microseconds == pytest.approx(1.5 / 0.7, rel=0.08)
     assert white.blue_gain / white.red_gain == pytest.approx(1.6 / 1.8 * 122 / 106, rel=0.06)
 
@@ -96,7 +96,7 @@ def test_a_camera_that_returns_is_opened_again():
 @pytest.mark.parametrize("harm", ["header", "gone", "emptied", "one row"])
 def test_a_damaged_database_is_rebuilt_with_every_revision(open_station, harm):
     station = open_station()
-    exams = [script.play(station, patient) for patient in "12"]
+    exams = [scripted_nurse.play(station, patient) for patient in "12"]
     before = [station.records.revisions(exam.id) for exam in exams]
     data = (path := station.data / "records.sqlite").read_bytes()
     if harm == "one row":

@@ -1,0 +1,1 @@
+"""The commands and the service: the only place that wires the parts together."""

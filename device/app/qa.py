@@ -1,0 +1,172 @@
+"""The `colpo qa` commands. Each imports only what it needs."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from colpo.device.errors import BadInput
+
+_Args = argparse.Namespace
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "stick": {"metavar": "STICK"},
+    "sticks": {"metavar": "STICK", "nargs": "+", "help": "sticks, or copies of them"},
+    "folder": {"metavar": "DIR"},
+    "public": {"metavar": "programme.toml"},
+    "--data": {"metavar": "DIR", "required": True, "help": "the device's records"},
+    "--config": {"metavar": "FILE"},
+    "--out": {"required": True},
+    "--key": {"metavar": "FILE", "required": True},
+    "--histology": {"metavar": "FILE", "nargs": "+", "action": "extend", "default": []},
+    "--grades": {"metavar": "FILE", "nargs": "+", "action": "extend", "default": []},
+    "--bundle": {"metavar": "DIR"},
+    "--settings": {"metavar": "FILE"},
+}
+
+
+def add_commands(qa: argparse.ArgumentParser) -> None:
+    actions = qa.add_subparsers(required=True, metavar="ACTION")
+
+    def add(command: Callable[[_Args], None], purpose: str, paths: str) -> argparse.ArgumentParser:
+        parser = actions.add_parser(command.__name__[1:], help=purpose)
+        for name in paths.split():
+            parser.add_argument(name, type=Path, **_OPTIONS[name])
+        if "--histology" in paths:
+            parser.add_argument("--dates", choices=("day-first", "month-first"))
+        parser.set_defaults(command=command)
+        return parser
+
+    export = add(_export, "write the QA export to a stick", "stick --data --config")
+    export.add_argument("--all", action="store_true", help="everything again, for a lost stick")
+    report = add(_report, "merge sticks into one report", "sticks --out --histology --grades")
+    report.add_argument("--key", type=Path, metavar="FILE", help="opens all about the women")
+    report.add_argument("--csv", type=Path, metavar="DIR", help="also write the spreadsheets here")
+    report.add_argument("--gallery", type=int, default=60, metavar="N", help="visits to grade")
+    visit = add(_visit, "write a referral sheet and DICOM files", "sticks --key --out")
+    visit.add_argument("--patient", required=True)
+    visit.add_argument("--site", help="where two sites have that number")
+    visit.add_argument("--date", type=date.fromisoformat, metavar="YYYY-MM-DD")
+    manifest = add(_manifest, "write a training manifest", "sticks --key --out --histology")
+    manifest.add_argument("--simulated", action="store_true", help="of simulated exams instead")
+    add(_keys, "make the programme's keys", "folder")
+    add(_enrol, "give a device the programme's public keys", "public --data")
+    add(_sign, "put a signed bundle or settings on a stick", "stick --key --bundle --settings")
+    add(_backup, "write an encrypted backup to a stick", "stick --data")
+    add(_restore, "restore a backup onto a new device", "stick --key --data")
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], object]]:
+    from tqdm import tqdm
+
+    with tqdm(unit=" exams", delay=0.5) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance
+
+
+def _export(args: _Args) -> None:
+    from colpo.device.app.settings import device_settings
+    from colpo.device.usb.export import export
+
+    quality, now = device_settings(args.config, args.data).qa, datetime.now().astimezone()
+    with _progress() as advance:
+        done = export(args.data, args.stick, quality, now, everything=args.all, progress=advance)
+    if done.damaged_pictures:
+        print(f"{done.damaged_pictures} pictures are damaged on the device.", file=sys.stderr)
+    what = f"Totals and {done.exams} exams" if done.encrypted else "No key is enrolled: totals only"
+    print(f"{what} written and read back. Safe to remove.")
+
+
+def _report(args: _Args) -> None:
+    from colpo.device.usb.keys import SecretKey
+    from colpo.office import figures, joining, report
+    from colpo.office.spreadsheets import spreadsheets
+    from colpo.office.sticks import Sticks
+
+    if not args.key and (args.histology or args.grades):
+        raise BadInput("--histology and --grades need --key, to find each patient's exam")
+    sticks = Sticks(args.sticks, SecretKey(args.key) if args.key else None)
+    histology = joining.join_histology(args.histology, sticks.visits, args.dates)
+    grades = joining.join_grades(args.grades, sticks.visits, args.dates)
+    counted = figures.of_sticks(sticks)
+    sources = report.Sources(counted, sticks if args.key else None, histology, grades, args.gallery)
+    args.out.write_text(report.render(sources), encoding="utf-8")
+    if args.csv:
+        args.csv.mkdir(parents=True, exist_ok=True)
+        for name, content in spreadsheets(counted).items():
+            (args.csv / name).write_bytes(content)
+    sys.stderr.writelines(f"Not joined: {line}\n" for line in histology.left_out + grades.left_out)
+    joined = f"{len(histology.values)} histology results and {len(grades.values)} grades"
+    print(f"Wrote {args.out}, with {joined}.")
+
+
+def _visit(args: _Args) -> None:
+    from colpo.device.usb.keys import SecretKey
+    from colpo.office.sticks import Sticks
+    from colpo.office.visit import choose_visit, write_visit
+
+    sticks = Sticks(args.sticks, SecretKey(args.key))
+    visit, others = choose_visit(sticks.visits, args.patient, args.site, args.date)
+    write_visit(sticks, visit, others, args.out)
+    print(f"Wrote her visit of {visit.exam.day} at {visit.heading.site} to {args.out}.")
+
+
+def _manifest(args: _Args) -> None:
+    from colpo.device.usb.keys import SecretKey
+    from colpo.office.joining import join_histology
+    from colpo.office.sticks import Sticks
+    from colpo.office.training_set import write_training_set
+
+    if not args.histology:
+        raise BadInput("a manifest needs --histology")
+    sticks = Sticks(args.sticks, key := SecretKey(args.key))
+    histology = join_histology(args.histology, sticks.visits, args.dates)
+    sys.stderr.writelines(f"Not joined: {line}\n" for line in histology.left_out)
+    labelled = (visit.exam for visit in sticks.visits if visit.exam.id in histology.values)
+    if elsewhere := sum(map(sticks.is_elsewhere, labelled)):
+        print(f"Left out: {elsewhere} visits whose pictures are on other sticks.", file=sys.stderr)
+    count = write_training_set(sticks, key, histology.values, args.out, simulated=args.simulated)
+    print(f"Wrote {args.out / 'manifest.csv'}: {count} visits with histology and consent.")
+
+
+def _keys(args: _Args) -> None:
+    from colpo.device.usb import keys
+
+    print(f"Fingerprint: {keys.make_keys(args.folder).fingerprint}")
+    print(f"Take {keys.PUBLIC} to each device. Keep the two .key files secret, in two places.")
+
+
+def _enrol(args: _Args) -> None:
+    from colpo.device.files.toml import read_toml
+    from colpo.device.usb import keys
+
+    keys.enrol(args.data, programme := read_toml(args.public, keys.Programme))
+    print(f"Enrolled the key {programme.fingerprint}.")
+
+
+def _sign(args: _Args) -> None:
+    from colpo.device.usb.updates import write_update
+
+    print(f"Wrote {write_update(args.stick, args.key, args.bundle, args.settings)}.")
+
+
+def _backup(args: _Args) -> None:
+    from colpo.device.usb.backup import back_up
+
+    with _progress() as advance:
+        count = back_up(args.data, args.stick, advance)
+    print(f"{count} exams backed up and read back. Safe to remove.")
+
+
+def _restore(args: _Args) -> None:
+    from colpo.device.usb.backup import restore
+    from colpo.device.usb.keys import SecretKey
+
+    print(f"Restored {restore(args.stick, SecretKey(args.key), args.data)} exams.")

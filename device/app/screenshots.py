@@ -1,0 +1,93 @@
+"""Screenshots of a scripted exam, and of the pages around it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from colpo.device.analysis.bundle import load_bundle
+from colpo.device.app import scripted_nurse
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam
+from colpo.device.errors import BadInput
+from colpo.device.language import _
+from colpo.device.screen.kit import Key
+from colpo.device.screen.running import application
+from colpo.device.screen.window import Window
+from colpo.device.station.station import Station
+from colpo.device.station.upkeep import Upkeep
+
+# Each screenshot's name, and the keys that lead to it from the home page. Text is typed.
+_DETOURS = {
+    "patient-number": ["New exam"],
+    "open-referrals": ["Open referrals"],
+    "earlier-visit": ["Find a patient", "DEMO-001\r"],
+    "corrections": ["Find a patient", "DEMO-001\r", "Correct"],
+    "more-corrections": ["Find a patient", "DEMO-001\r", "Correct", "More"],
+    "language": ["Language"],
+    "pin": ["Supervisor"],
+    "supervisor": ["Supervisor", "{pin}\r"],
+    "operators": ["Supervisor", "{pin}\r", "Operators"],
+    "calibration": ["Supervisor", "{pin}\r", "Calibrate the lights"],
+    "export": ["Supervisor", "{pin}\r", "Export"],
+    "device": ["Device"],
+    "switch-off": ["Switch off"],
+    "date": ["Supervisor", "{pin}\r", "Date"],
+    "beside-today": ["New exam", "DEMO-001\r", "Earlier visits: {count}"],
+    "stop": ["Stop the exam"],
+    "home": ["Stop the exam", "Wrong patient number"],
+    "find": ["Find a patient"],
+    "wrong-numbers": ["Find a patient", "Stopped for a wrong number"],
+    "sign-in": ["Lock"],
+}
+
+
+def take_screenshots(station: Station, folder: Path, size: tuple[int, int], pin: str) -> Exam:
+    def save(name: str, window: Window) -> None:
+        if not window.grab().save(str(path := folder / f"{name}.png")):
+            raise BadInput(f"{path}: cannot be written")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    return visit_every_screen(station, size, pin, save)
+
+
+def visit_every_screen(
+    station: Station, size: tuple[int, int], pin: str, look: Callable[[str, Window], None]
+) -> Exam:
+    app = application()
+    window = Window(Upkeep(station, load_bundle), size)
+    window.show()
+    window.activateWindow()
+
+    def save(name: str) -> None:
+        window.tick()
+        app.processEvents()
+        look(name, window)
+
+    def save_step() -> None:
+        assert station.state
+        save(station.state.exam.step.value.replace("_", "-") + "-review" * station.state.reviewing)
+        if station.state.exam.step is Step.RESULT:
+            for words in ("Measurements", "Lesion outline", "Feature maps"):
+                with suppress(StopIteration):  # a view that this exam does not have
+                    _follow(window, words, pin)
+                    save(words.lower().replace(" ", "-"))
+
+    exam = scripted_nurse.play(station, watch=save_step)
+    for name, route in _DETOURS.items():
+        window.home()
+        for move in route:
+            window.tick()
+            _follow(window, move, pin)
+        save(name)
+    window.close()
+    return exam
+
+
+def _follow(window: Window, move: str, pin: str) -> None:
+    if move.endswith("\r"):
+        for character in move.format(pin=pin):
+            assert window.page.typed
+            window.page.typed(character)
+    else:
+        words = _(move).split("{")[0]
+        next(k for k in window.page.findChildren(Key) if k.label.text().startswith(words)).click()

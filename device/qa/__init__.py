@@ -1,1 +1,0 @@
-"""The stick: exports and backups going out, updates coming in, and the supervisor's report."""

@@ -1,0 +1,1 @@
+"""What goes on a stick and comes off it: formats, keys, exports, backups and updates."""

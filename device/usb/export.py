@@ -1,0 +1,172 @@
+"""From the device to a stick. Everything about the women is encrypted (safety rule 7)."""
+
+import secrets
+import shutil
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from colpo.device.clinic.record import Exam
+from colpo.device.errors import BadInput
+from colpo.device.files.durable import read_json, write_file
+from colpo.device.files.hashed_folder import HASHES, Packing
+from colpo.device.records.photos import exams_left, photo_bytes
+from colpo.device.records.recovery import read_records
+from colpo.device.records.store import EXPORTED, Records
+from colpo.device.usb import keys
+from colpo.device.usb.consent import as_consented, shares_pictures
+from colpo.device.usb.digest import Facts, facts
+from colpo.device.usb.layout import (
+    AUDIT,
+    BATCH,
+    FACTS,
+    ROWS,
+    TOTALS,
+    Row,
+    device_folder,
+    picture_name,
+)
+from colpo.device.usb.settings import Quality
+from colpo.device.usb.totals import Totals, begun
+from colpo.office import figures, report, spreadsheets
+
+_BATCH = 25  # exams; a full or pulled stick loses no more work than this
+_PADDING = 65_536
+
+Progress = Callable[[int, int], object]
+"""Called with how many are done, of how many."""
+
+
+class _Mark(msgspec.Struct, frozen=True):
+    """How far exports have been read back from a stick."""
+
+    encrypt_to: str = ""
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class Exported:
+    exams: int  # encrypted on this stick
+    encrypted: bool
+    damaged_pictures: int
+
+
+def export(
+    data: Path,
+    stick: Path,
+    quality: Quality,
+    now: datetime,
+    *,
+    everything: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> Exported:
+    """Only what is new since the last export, unless `everything` is asked for."""
+    with closing(read_records(data)) as records:
+        folder, programme = device_folder(stick, data), keys.enrolled(data)
+        corrected = records.corrections()
+        exams = (row for row in records.all_exams() if row[2].closed)
+        slim = [facts(*row, corrected.get(row[2].id, ())) for row in exams]
+        _write_totals(Packing(folder, stick), records, slim, quality, now, programme)
+        if not programme:
+            return Exported(0, False, 0)
+        for leftover in folder.iterdir():
+            if BATCH.fullmatch(leftover.name) and not (leftover / HASHES).exists():
+                shutil.rmtree(leftover)
+        mark = read_json(data / EXPORTED, _Mark, _Mark())
+        since = mark.revision if mark.encrypt_to == programme.encrypt_to and not everything else 0
+        total, done, damaged = records.count_closed_since(since), 0, 0
+        while batch := records.closed_since(since, _BATCH):
+            name = f"batch-{now:%Y%m%d%H%M%S}{done:06}-{secrets.token_hex(2)}"
+            packing = Packing(folder / name, stick)
+            rows = [
+                Row(number, revision, as_consented(exam), corrected.get(exam.id, ()))
+                for number, revision, exam in batch
+            ]
+            for row in rows:
+                damaged += _pack_pictures(packing, data, row.exam, programme)
+                progress(done := done + 1, total)
+            audit = [entry for row in rows for entry in _audit(records, row.exam)]
+            packing.add(ROWS, _sealed(rows, programme))
+            packing.add(AUDIT, _sealed(audit, programme))
+            packing.seal()
+            since = rows[-1].revision
+            with suppress(OSError):  # a full device must still export; it will merely repeat itself
+                write_file(data / EXPORTED, msgspec.json.encode(_Mark(programme.encrypt_to, since)))
+    return Exported(done, True, damaged)
+
+
+def _write_totals(
+    packing: Packing,
+    records: Records,
+    exams: list[Facts],
+    quality: Quality,
+    now: datetime,
+    programme: keys.Programme | None,
+) -> None:
+    totals = Totals(
+        device=packing.folder.name,
+        exported=now,
+        encrypted=bool(programme),
+        exams_left=exams_left(records.folder),
+        quality=quality,
+        begun=begun(exams, now.date()),
+        health=records.health(),
+    )
+    clear = figures.of_device(totals)
+    files = spreadsheets.spreadsheets(clear) | {
+        "health.csv": spreadsheets.health(totals),
+        "report.html": report.render(report.Sources(clear)).encode(),
+        TOTALS: msgspec.json.encode(totals),
+    }
+    if programme:
+        files[FACTS] = _sealed(exams, programme)
+    (packing.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear
+    for name, content in files.items():
+        packing.add(name, content)
+    packing.seal()
+
+
+def _sealed(value: object, programme: keys.Programme) -> bytes:
+    """Padded with spaces, or its length would tell what was found in a lone exam."""
+    plain = msgspec.json.encode(value)
+    return programme.encrypt(plain + b" " * (-len(plain) % _PADDING))
+
+
+def _pack_pictures(packing: Packing, data: Path, exam: Exam, programme: keys.Programme) -> int:
+    """Returns how many are damaged on the device. They must not hold up the rest."""
+    damaged = 0
+    if shares_pictures(exam.answers):
+        for photo in (photo for shot in exam.shots for photo in shot.photos):
+            try:
+                encoded = photo_bytes(data, exam.id, photo)
+            except BadInput:
+                damaged += 1
+            else:
+                packing.add(picture_name(photo), programme.encrypt(encoded))
+    return damaged
+
+
+def _audit(records: Records, exam: Exam) -> list[dict[str, object]]:
+    """Who did what and when, with each answer or number that it changed."""
+    entries, before = [], dict[str, object]()
+    for revision in records.revisions(exam.id) if exam.patient else ():
+        after = msgspec.to_builtins(revision.exam.answers) | {"patient": revision.exam.patient}
+        changed = sorted(key for key in before.keys() | after if before.get(key) != after.get(key))
+        entries.append(
+            {
+                "exam": exam.id,
+                "revision": revision.number,
+                "at": revision.at,
+                "operator": revision.operator,
+                "change": revision.change,
+                "answers": {
+                    key: {"from": before.get(key), "to": after.get(key)} for key in changed
+                },
+            }
+        )
+        before = after
+    return entries

@@ -1,0 +1,102 @@
+"""The bundle and settings that came from a stick. Installing and rolling back are one rename."""
+
+import hashlib
+import shutil
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from colpo.device.analysis.bundle import BUILT_IN, Bundle, load_bundle
+from colpo.device.errors import BadInput
+from colpo.device.files.durable import read_json, write_file
+from colpo.device.files.toml import read_toml
+from colpo.device.usb.settings import ProgrammeSettings
+
+SETTINGS, BUNDLE = "settings.toml", "bundle"
+_Settings = TypeVar("_Settings", bound=ProgrammeSettings)
+_PROGRAMME_TABLES = {"clinic", "protocol", "qa"}  # pins and cameras are the builder's to set
+
+
+class _Choice(msgspec.Struct, frozen=True):
+    """Folder names. The empty one stands for nothing installed."""
+
+    current: str = ""
+    previous: str | None = None
+
+
+def bundle_folder(data: Path, otherwise: Path = BUILT_IN) -> Path:
+    folder = _current(data) / BUNDLE
+    return folder if folder.exists() else otherwise
+
+
+def load_installed(data: Path, otherwise: Path = BUILT_IN) -> Bundle:
+    return load_bundle(bundle_folder(data, otherwise))
+
+
+def with_installed(settings: _Settings, data: Path) -> _Settings:
+    return overlay(settings, _current(data) / SETTINGS)
+
+
+def overlay(settings: _Settings, path: Path) -> _Settings:
+    """Key by key, so that one file serves clinics with different sites."""
+    if not path.exists():
+        return settings
+    tables, merged = read_toml(path, dict[str, Any]), msgspec.to_builtins(settings)
+    if others := tables.keys() - _PROGRAMME_TABLES - {"format"}:
+        raise BadInput(f"{path}: [{min(others)}] cannot be set from a stick")
+    read_toml(path, ProgrammeSettings)
+    for name in tables.keys() & _PROGRAMME_TABLES:
+        merged[name] |= tables[name]
+    try:
+        return msgspec.convert(merged, type(settings))
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def install(data: Path, files: dict[str, bytes], settings: ProgrammeSettings) -> None:
+    """What the update does not bring is kept. It takes effect only after its self-test."""
+    choice, old = _choice(data), _current(data)
+    brought = {name.split("/")[0] for name in files}
+    paths = [path.relative_to(old) for path in old.rglob("*") if path.is_file()]
+    files = files | {
+        p.as_posix(): (old / p).read_bytes() for p in paths if p.parts[0] not in brought
+    }
+    name = hashlib.sha256(msgspec.msgpack.encode(sorted(files.items()))).hexdigest()[:12]
+    folder = data / "installed" / name
+    for file, content in files.items():
+        write_file(folder / file, content)
+    try:
+        overlay(settings, folder / SETTINGS)
+        if (folder / BUNDLE).exists():
+            load_bundle(folder / BUNDLE)
+        if name != choice.current:
+            choice = _choose(data, _Choice(name, choice.current))
+    finally:
+        for other in filter(Path.is_dir, folder.parent.iterdir()):
+            if other.name not in (choice.current, choice.previous):
+                shutil.rmtree(other)
+
+
+def can_roll_back(data: Path) -> bool:
+    return _choice(data).previous is not None
+
+
+def roll_back(data: Path) -> None:
+    choice = _choice(data)
+    if choice.previous is not None:
+        _choose(data, _Choice(choice.previous, choice.current))
+
+
+def _current(data: Path) -> Path:
+    return data / "installed" / (_choice(data).current or "nothing")
+
+
+def _choice(data: Path) -> _Choice:
+    """If it is lost, the built-in bundle serves, which gives no outcome."""
+    return read_json(data / "installed/choice.json", _Choice, _Choice())
+
+
+def _choose(data: Path, choice: _Choice) -> _Choice:
+    write_file(data / "installed/choice.json", msgspec.json.encode(choice))
+    return choice

@@ -1,0 +1,36 @@
+"""The settings that a programme may send on a stick. systemd/colpo.toml explains every key."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.files.toml import Table
+
+Language = Literal["en", "fr", "es"]
+_Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
+_Code = Annotated[str, msgspec.Meta(pattern=r"\A[\w.]*\Z")]
+
+
+class Clinic(Table, frozen=True):
+    site: Annotated[str, msgspec.Meta(max_length=60)] = ""
+    language: Language = "en"
+    lock_after_s: Annotated[int, msgspec.Meta(ge=30, le=3600)] = 300
+
+
+class Quality(Table, frozen=True):
+    """How the programme counts: its bands, in percent, and its names in DHIS2."""
+
+    shared_numbers: bool = False  # whether one number means one woman at every site
+    first_screen_positivity: tuple[_Percent, _Percent] = (5, 25)  # PEPFAR's
+    hpv_positive_positivity: tuple[_Percent, _Percent] = (40, 55)
+    eligible_treated: tuple[_Percent, _Percent] = (90, 100)
+    dhis2_org_unit: _Code = ""
+    dhis2_elements: dict[str, _Code] = {}  # by the name of a count; "ELEMENT" or "ELEMENT.COMBO"
+
+
+class ProgrammeSettings(Table, frozen=True):
+    format: Literal[1] = 1
+    clinic: Clinic = Clinic()
+    protocol: Protocol = Protocol()
+    qa: Quality = msgspec.field(default_factory=Quality)

@@ -1,0 +1,72 @@
+"""What a device writes in the clear: its health, and how many exams were begun.
+
+No count of answers, results or even pictures is here. Each could be read for one woman, from the
+difference between two months' sticks, however large the counts themselves are.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Annotated, Literal
+
+import msgspec
+
+from colpo.device.records.store import HealthEntry
+from colpo.device.usb.digest import UNKNOWN_MONTH, Facts, believed_months
+from colpo.device.usb.settings import Quality
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+
+
+class Heading(msgspec.Struct, frozen=True, order=True):
+    """Where an exam is counted."""
+
+    simulated: bool
+    month: str
+    site: str
+    operator: str
+
+    @property
+    def reportable(self) -> bool:
+        """Whether its counts may go to the health ministry."""
+        return not self.simulated and self.month != UNKNOWN_MONTH
+
+
+class Begun(msgspec.Struct, frozen=True):
+    heading: Heading
+    marks: list[str]  # one for each exam, so that it counts once however many devices hold it
+
+
+class Totals(msgspec.Struct, frozen=True, kw_only=True):
+    """All that one device has done, up to an export."""
+
+    format: Literal[2] = 2
+    device: str
+    exported: datetime
+    encrypted: bool
+    exams_left: Count
+    quality: Quality
+    begun: list[Begun]
+    health: list[HealthEntry]
+
+
+def mark(exam: str) -> str:
+    """From the exam's random identifier, so it says nothing."""
+    return hashlib.sha256(exam.encode()).hexdigest()[:16]
+
+
+def headings(exams: Sequence[Facts], today: date) -> list[Heading]:
+    """Of one device's exams, in order. Those from before it had a site belong to its first."""
+    first_site = next((exam.site for exam in exams if exam.site), "")
+    return [
+        Heading(exam.simulated, month, exam.site or first_site, exam.operator)
+        for exam, month in zip(exams, believed_months(exams, today), strict=True)
+    ]
+
+
+def begun(exams: Sequence[Facts], today: date) -> list[Begun]:
+    marks = defaultdict(list)
+    for exam, heading in zip(exams, headings(exams, today), strict=True):
+        marks[heading].append(mark(exam.id))
+    return [Begun(heading, sorted(marks[heading])) for heading in sorted(marks)]

@@ -1,0 +1,65 @@
+"""Bundles and settings on a stick, signed by the programme. They are data: nothing is executed."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from colpo.device.analysis import bundle as bundles
+from colpo.device.errors import BadInput
+from colpo.device.files.durable import write_file
+from colpo.device.files.hashed_folder import HASHES, Packing, Parcel, decode
+from colpo.device.usb import installed, keys
+from colpo.device.usb.layout import UPDATE
+from colpo.device.usb.settings import ProgrammeSettings
+
+SIGNATURE = "hashes.sig"
+_PURPOSE = b"colpo update 1\n"  # so that nothing else the key has signed can pass for one
+
+
+@dataclass(frozen=True)
+class Update:
+    """Held in memory, so that what is confirmed is what is installed."""
+
+    files: dict[str, bytes]
+    bundle: str | None
+    cameras: tuple[str, ...]
+
+    @property
+    def has_settings(self) -> bool:
+        return installed.SETTINGS in self.files
+
+
+def write_update(stick: Path, key: Path, bundle: Path | None, settings: Path | None) -> Path:
+    files = {}
+    if bundle:
+        bundles.load_bundle(bundle)
+        files = {f"{installed.BUNDLE}/{n}": data for n, data in bundles.read_files(bundle).items()}
+    if settings:
+        files[installed.SETTINGS] = settings.read_bytes()
+        installed.overlay(ProgrammeSettings(), settings)
+    if not files:
+        raise BadInput("give --bundle, --settings or both")
+    keys.sign(b"", key)  # a wrong key must fail before the stick is touched
+    if (folder := stick / UPDATE).exists():
+        shutil.rmtree(folder)
+    packing = Packing(folder, stick)
+    for name, data in files.items():
+        packing.add(name, data)
+    write_file(folder / SIGNATURE, keys.sign(_PURPOSE + packing.seal(), key))
+    return folder
+
+
+def read_update(stick: Path, programme: keys.Programme) -> Update:
+    """Raises BadInput, naming the file, unless all of it is as the programme signed it."""
+    folder = stick / UPDATE
+    signature = folder / SIGNATURE
+    if not signature.is_file() or signature.stat().st_size != 64:
+        raise BadInput(f"{folder}: no signed update is there. Make one with `colpo qa sign`.")
+    parcel = Parcel(folder)
+    if not programme.has_signed(_PURPOSE + parcel.listing, signature.read_bytes()):
+        raise BadInput(f"{folder / HASHES}: not signed by this programme's key")
+    files = {name: parcel.read(name) for name in parcel.hashes}
+    if (card := f"{installed.BUNDLE}/{bundles.CARD}") not in files:
+        return Update(files, None, ())
+    identity = bundles.identify(files.get(f"{installed.BUNDLE}/{bundles.HASHES}", b""))
+    return Update(files, identity, decode(files[card], bundles.Card, folder / card).cameras)

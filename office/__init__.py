@@ -1,0 +1,1 @@
+"""The supervisor's laptop: reading sticks, indicators, review, reports and DICOM."""

@@ -1,0 +1,137 @@
+"""The figures that a report and its spreadsheets show, and a word on any that fall short."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from colpo.device.clinic.woman import folded
+from colpo.device.usb.settings import Quality
+from colpo.device.usb.totals import Heading, Totals, mark
+from colpo.office import format1, indicators
+from colpo.office.census import Census, Visit
+from colpo.office.indicators import BEGUN, Cell, Drift
+from colpo.office.sticks import Sticks
+
+
+@dataclass(frozen=True)
+class Figures:
+    devices: Mapping[str, Totals]
+    quality: Quality
+    cells: list[Cell]
+    clinical: bool  # otherwise the cells hold only the exams begun
+    notes: list[str]
+    drift: Mapping[str, list[Drift]] = field(default_factory=dict)
+    org_units: Mapping[str, str] = field(default_factory=dict)  # each folded site's name in DHIS2
+
+
+def of_device(totals: Totals) -> Figures:
+    """From what it writes in the clear."""
+    census = Census([totals])
+    cells = _begun(heading for heading, _ in census.places.values())
+    return Figures(census.devices, totals.quality, cells, False, _notes(census.devices, False))
+
+
+def of_sticks(sticks: Sticks) -> Figures:
+    # Devices of format 1 with no key have nothing more to show than lies in the clear.
+    all_in_clear = not sticks.census.devices and not any(
+        totals.encrypted for totals in sticks.devices.values()
+    )
+    clinical = bool(sticks.key) or all_in_clear
+    notes, cells, drift, by_device = _notes(sticks.devices, clinical), [], {}, defaultdict(list)
+    for visit in sticks.visits:
+        by_device[visit.device].append(visit)
+    for name, exports in sticks.older.items():
+        last, visits = format1.latest(exports), by_device[name]
+        if not _rows_serve(last, visits):
+            cells += [cell if clinical else _only_begun(cell) for cell in last.as_cells]
+            drift[name] = last.drift if clinical else []
+            if sticks.key and last.encrypted:
+                notes.append(
+                    f"Some rows of {name} are on other sticks. Its indicators are as it counted "
+                    f"them; lists and agreement cover {len(visits)} of its {last.exams} exams."
+                )
+    notes += _doubts(sticks, by_device)
+    visits = [visit for visit in sticks.visits if visit.device not in drift]
+    opened = {mark(visit.exam.id) for visit in visits}
+    sealed = (place[0] for exam, place in sticks.census.places.items() if exam not in opened)
+    cells += [*indicators.tally(visits), *_begun(sealed)]
+    drift |= indicators.drift(visits)
+    units = _org_units(sticks)
+    return Figures(sticks.devices, sticks.quality, _merged(cells), clinical, notes, drift, units)
+
+
+def _doubts(sticks: Sticks, by_device: Mapping[str, list[Visit]]) -> Iterator[str]:
+    for name, exports in (sticks.older | sticks.upgraded).items():
+        visits, last = by_device.get(name, []), sticks.census.devices.get(name)
+        if last:
+            strays = any(mark(visit.exam.id) not in sticks.census.places for visit in visits)
+        else:
+            strays = len(visits) > format1.latest(exports).exams
+        later = last or format1.latest(exports)
+        if strays or not all(format1.grew_into(totals, later) for totals in exports):
+            yield (
+                f"Two devices are named {name}: one's data folder was copied from the other's. "
+                "Some of their exams may be missing here. Upgrade both, and export again."
+            )
+    if len(sticks.shared_numbers) > 1:
+        yield "Only some devices have shared_numbers set, so each site's numbers are kept apart."
+    for visit in sticks.disputed:
+        yield (
+            f"The exam of {visit.exam.patient or 'a woman'} on {visit.exam.day} was corrected "
+            "differently on two devices. A withdrawn consent or a suspected cancer stands, and "
+            "otherwise the later correction."
+        )
+
+
+def _org_units(sticks: Sticks) -> dict[str, str]:
+    """A device's unit names the site of its latest exams, not one that it has left."""
+    older = (
+        (cell.heading, name)
+        for name, exports in sticks.older.items()
+        for cell in format1.latest(exports).as_cells
+    )
+    places = sorted({*sticks.census.places.values(), *older})
+    sites = {name: folded(heading.site) for heading, name in places if heading.reportable}
+    units = ((site, sticks.devices[name].quality.dhis2_org_unit) for name, site in sites.items())
+    return {site: unit for site, unit in units if unit}
+
+
+def _rows_serve(totals: format1.Totals1, visits: list[Visit]) -> bool:
+    """Rows find a woman who was seen on two devices. Totals are whole when rows are not."""
+    revisions = (visit.exam.revision for visit in visits)
+    return len(visits) >= totals.exams and max(revisions, default=0) >= totals.revision
+
+
+def _notes(devices: Mapping[str, Totals], clinical: bool) -> list[str]:
+    notes = [
+        f"{name} has no key enrolled, so it exports only the number of its exams. Enrol the key, "
+        "and export again."
+        if totals.begun
+        else f"{name} has no key enrolled, so it exports totals only."
+        for name, totals in devices.items()
+        if not totals.encrypted
+    ]
+    under_the_key = (
+        "Even totals can point to a person, so figures about the women need the programme's key: "
+        "colpo qa report STICK --key programme.key --out report.html"
+    )
+    return notes if clinical else [under_the_key, *notes]
+
+
+def _begun(headings: Iterable[Heading]) -> list[Cell]:
+    return [Cell(heading, Counter({BEGUN: n})) for heading, n in sorted(Counter(headings).items())]
+
+
+def _only_begun(cell: Cell) -> Cell:
+    return Cell(cell.heading, Counter({BEGUN: cell.counts[BEGUN]}))
+
+
+def _merged(cells: Iterable[Cell]) -> list[Cell]:
+    counts: dict[Heading, Counter[str]] = defaultdict(Counter)
+    spellings: dict[str, str] = {}
+    for cell in sorted(cells, key=lambda cell: cell.heading, reverse=True):
+        site = spellings.setdefault(folded(cell.heading.site), cell.heading.site)
+        counts[replace(cell.heading, site=site)].update(cell.counts)
+    return [Cell(heading, counts[heading]) for heading in sorted(counts)]

@@ -1,0 +1,128 @@
+"""Counts by month, site and operator. docs/supervisor.md defines each one."""
+
+import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
+from typing import Annotated
+
+import msgspec
+
+from colpo.device.analysis.outcome import Outcome
+from colpo.device.clinic import rules
+from colpo.device.clinic.terms import Decision, Impression, VisitType
+from colpo.device.usb.digest import MEASURES, PICTURES, UNKNOWN_MONTH, Facts
+from colpo.device.usb.totals import Heading
+from colpo.office.census import Visit
+
+BEGUN = "exams_begun"  # the one count that needs no key
+_AGES = (25, 30, 40, 50)
+AGE_BANDS = ("age_under_25", "age_25_29", "age_30_39", "age_40_49", "age_50_up", "age_unknown")
+HIV = ("hiv_positive", "hiv_negative", "hiv_unknown")
+VISITS = ("visit_first", "visit_rescreen", "visit_follow_up", "visit_unknown")
+PAIRINGS = ("both_negative", "model_only_positive", "nurse_only_positive", "both_positive")
+COUNTS = (
+    *("exams", "abandoned", "inadequate", "women", "new_women", *AGE_BANDS, *HIV, *VISITS),
+    *("positive", "suspected_cancer", "first_positive", "hpv_positive", "hpv_positive_positive"),
+    *("eligible", "treated", "referred", "referrals_open", *PICTURES, *PAIRINGS),
+    *("model_indeterminate", "model_not_assessed", BEGUN),
+)
+
+
+class Cell(msgspec.Struct, frozen=True):
+    heading: Heading
+    counts: Counter[str]
+
+
+def is_whole(counts: Counter[str]) -> bool:
+    """False where some exams are known only by their number, from a device with no key."""
+    return counts[BEGUN] == counts["exams"] + counts["abandoned"]
+
+
+class Drift(msgspec.Struct, frozen=True):
+    simulated: bool
+    month: str
+    means: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e12)]]
+
+
+def tally(visits: Sequence[Visit]) -> list[Cell]:
+    """`visits` are in order. A woman counts once a month, at her first result in it."""
+    cells: dict[Heading, Counter[str]] = defaultdict(Counter)
+    last_ablated = {visit.woman: place for place, visit in enumerate(visits) if visit.exam.ablated}
+    counted: set[tuple[object, ...]] = set()
+
+    def first(*what: object) -> bool:
+        new = what not in counted
+        counted.add(what)
+        return new
+
+    for place, visit in enumerate(visits):
+        exam, counts = visit.exam, cells[visit.heading]
+        this_month = visit.woman, visit.heading.month
+        counts.update(_of_exam(exam))
+        for name, count in zip(PICTURES, exam.pictures, strict=True):
+            counts[name] += count
+        if visit.result and first("screened", *this_month):
+            counts.update(_of_woman(exam, positive=bool(visit.result.positive)))
+            counts["new_women"] += first("known", visit.woman)
+        if visit.result is Impression.CANCER:
+            counts["suspected_cancer"] += first("cancer", *this_month)
+        due = visit.result is Impression.POSITIVE and rules.may_ablate(exam.answers)
+        if (due or exam.ablated) and first("eligible", *this_month):
+            counts["eligible"] += 1
+            counts["treated"] += last_ablated.get(visit.woman, -1) >= place
+    return [Cell(heading, +counts) for heading, counts in cells.items()]
+
+
+def drift(visits: Iterable[Visit]) -> dict[str, list[Drift]]:
+    """By device."""
+    values: dict[tuple[str, bool, str], dict[str, list[float]]] = defaultdict(dict)
+    for visit in visits:
+        measures = values[visit.device, visit.heading.simulated, visit.heading.month]
+        for name, value in zip(MEASURES, visit.exam.measures, strict=True):
+            if value is not None and visit.heading.month != UNKNOWN_MONTH:
+                measures.setdefault(name, []).append(value)
+    drifts = defaultdict(list)
+    for (device, simulated, month), measures in sorted(values.items()):
+        means = {name: round(fmean(series), 3) for name, series in measures.items()}
+        drifts[device].append(Drift(simulated, month, means))
+    return drifts
+
+
+def kappa(table: Sequence[int]) -> float | None:
+    """Cohen's, from the counts of: both no, the second only, the first only, both yes."""
+    neither, second, first, both = table
+    chance = (both + first) * (first + neither) + (both + second) * (second + neither)
+    return 2 * (both * neither - first * second) / chance if chance else None
+
+
+def _of_exam(exam: Facts) -> Iterator[str]:
+    yield from (BEGUN, "abandoned" if exam.stopped else "exams")
+    if exam.referral_open:
+        yield "referrals_open"
+    if exam.stopped:
+        return
+    if rules.inadequate(exam.answers):
+        yield "inadequate"
+    if exam.answers.decision is Decision.REFER:
+        yield "referred"
+    if exam.outcome not in (Outcome.LOW, Outcome.HIGH):
+        yield f"model_{(exam.outcome or Outcome.NOT_ASSESSED).value}"
+    elif exam.blind_impression and (hers := exam.blind_impression.positive) is not None:
+        yield PAIRINGS[2 * hers + (exam.outcome is Outcome.HIGH)]
+
+
+def _of_woman(exam: Facts, *, positive: bool) -> Iterator[str]:
+    answers = exam.answers
+    yield "women"
+    yield AGE_BANDS[-1 if answers.age is None else bisect.bisect_right(_AGES, answers.age)]
+    yield f"hiv_{answers.hiv.value if answers.hiv else 'unknown'}"
+    yield f"visit_{answers.visit_type.name.lower() if answers.visit_type else 'unknown'}"
+    carrier = bool(answers.hpv and answers.hpv.high_risk)
+    flags = {
+        "positive": positive,
+        "first_positive": positive and answers.visit_type is VisitType.FIRST,
+        "hpv_positive": carrier,
+        "hpv_positive_positive": carrier and positive,
+    }
+    yield from (name for name, true in flags.items() if true)

@@ -1,0 +1,191 @@
+"""The supervisor's report. Simulated exams stay apart, under their own heading (rule 4)."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from colpo.device.analysis.pictures import decode_picture
+from colpo.device.clinic.diagnosis import Diagnosis
+from colpo.device.clinic.terms import Impression
+from colpo.device.files import pages
+from colpo.device.files.pages import Chart
+from colpo.device.usb.digest import MEASURES, UNKNOWN_MONTH
+from colpo.device.usb.settings import Quality
+from colpo.device.usb.totals import Totals
+from colpo.hw.parts import Reagent
+from colpo.office import agreement, indicators
+from colpo.office.census import Visit
+from colpo.office.figures import Figures
+from colpo.office.indicators import Drift
+from colpo.office.joining import Joined
+from colpo.office.sticks import Sticks
+
+GALLERY = 60  # visits
+_KINDS = {
+    "age_under_25": "Under 25",
+    "age_25_29": "25–29",
+    "age_30_39": "30–39",
+    "age_40_49": "40–49",
+    "age_50_up": "50 or more",
+    "age_unknown": "Age unknown",
+    "hiv_positive": "HIV+",
+    "hiv_negative": "HIV−",
+    "hiv_unknown": "HIV unknown",
+    "visit_first": "First screen",
+    "visit_rescreen": "Rescreen",
+    "visit_follow_up": "After treatment",
+    "visit_unknown": "Visit unknown",
+}
+_MEASURES = ("Exposure, ms × gain", "Red over green", "Blue over green", "Focus", "Raw score")
+
+_Rate = tuple[str, str, str, tuple[float, float] | None]  # title, part, whole and band
+
+
+@dataclass(frozen=True)
+class Sources:
+    figures: Figures
+    sticks: Sticks | None = None  # opened with the key
+    histology: Joined[Diagnosis] = field(default_factory=Joined)
+    grades: Joined[Impression] = field(default_factory=Joined)
+    gallery: int = GALLERY
+
+
+def render(sources: Sources) -> str:
+    figures = sources.figures
+    rates = _rates(figures.quality)
+    kinds = sorted({False, *(cell.heading.simulated for cell in figures.cells)})
+    return pages.fill(
+        pages.ours("report.html"),
+        devices=figures.devices,
+        exported=max(totals.exported.date() for totals in figures.devices.values()),
+        clinical=figures.clinical,
+        notes=[*figures.notes, *(_keyed_notes(sources.sticks) if sources.sticks else ())],
+        left_out=sources.histology.left_out + sources.grades.left_out,
+        parts=[_part(sources, simulated, rates) for simulated in kinds],
+        rates=rates,
+        kinds=_KINDS,
+    )
+
+
+def _keyed_notes(sticks: Sticks) -> Iterator[str]:
+    if elsewhere := sum(sticks.is_elsewhere(visit.exam) for visit in sticks.visits):
+        yield f"The pictures of {elsewhere} exams are on other sticks. The figures include them."
+    yield "This report holds patients' numbers and pictures. Keep it as a medical record."
+
+
+def _rates(quality: Quality) -> list[_Rate]:
+    return [
+        (
+            "Positive at first screen",
+            "first_positive",
+            "visit_first",
+            quality.first_screen_positivity,
+        ),
+        (
+            "Positive, with HPV",
+            "hpv_positive_positive",
+            "hpv_positive",
+            quality.hpv_positive_positivity,
+        ),
+        ("Eligible women treated", "treated", "eligible", quality.eligible_treated),
+        ("Inadequate exams", "inadequate", "exams", None),
+        ("Poor pictures kept", "faulty_pictures", "presses", None),
+        ("Retakes", "retakes", "presses", None),
+        ("Outside the time window", "pairs_outside_window", "acid_pairs", None),
+    ]
+
+
+def _part(sources: Sources, simulated: bool, rates: list[_Rate]) -> dict[str, Any]:
+    figures, sticks = sources.figures, sources.sticks
+    groups: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    everyone = Counter[str]()
+    for cell in figures.cells:
+        if (where := cell.heading).simulated == simulated:
+            names = where.month, where.site, f"{where.operator}, {where.site}"
+            for title, name in zip(("Month", "Site", "Operator"), names, strict=True):
+                groups[title][name].update(cell.counts)
+            everyone.update(cell.counts)
+    months = sorted(groups["Month"].keys() - {UNKNOWN_MONTH})
+    visits = [v for v in sticks.visits if v.exam.simulated == simulated] if sticks else []
+    tables, disagreements = agreement.compare(
+        visits, sources.grades.values, sources.histology.values
+    )
+    tables["Nurse and model"] = [everyone[name] for name in indicators.PAIRINGS]
+    return {
+        "simulated": simulated,
+        "all": everyone,
+        "groups": {title: dict(sorted(group.items())) for title, group in groups.items()},
+        "charts": [_rate_chart(rate, months, groups["Month"]) for rate in rates if rate[3]],
+        "agreement": [(pair, t, indicators.kappa(t)) for pair, t in tables.items() if any(t)],
+        "disagreements": disagreements,
+        "referrals": [_referral(visit) for visit in visits if visit.exam.referral_open],
+        "drift": list(_drift_charts(figures.drift, simulated, months)),
+        "health": [
+            (name, *row)
+            for name, totals in figures.devices.items()
+            if (row := _health(totals, simulated))
+        ],
+        "gallery": list(_gallery(sources, sticks, visits)) if sticks else [],
+    }
+
+
+def _referral(visit: Visit) -> tuple[object, ...]:
+    exam = visit.exam
+    patient = exam.patient if visit.identified else f"{exam.patient} (a wrong number)"
+    impression, cytology = exam.answers.impression, exam.answers.cytology
+    found = [impression and impression.value, cytology and f"cytology {cytology.value}"]
+    return patient, exam.day, visit.heading.site, ", ".join(filter(None, found))
+
+
+def _rate_chart(rate: _Rate, months: list[str], counts: Mapping[str, Counter[str]]) -> Chart:
+    title, part, whole, band = rate
+    points = [
+        (x, 100 * counts[month][part] / counts[month][whole])
+        for x, month in enumerate(months)
+        if counts[month][whole]
+    ]
+    return Chart(f"{title}, %", {"All": points}, months or [""], band)
+
+
+def _drift_charts(
+    drifts: Mapping[str, list[Drift]], simulated: bool, months: list[str]
+) -> Iterator[Chart]:
+    places = {month: x for x, month in enumerate(months)}
+    for measure, title in zip(MEASURES, _MEASURES, strict=True):
+        lines = defaultdict(list)
+        for device, monthly in sorted(drifts.items()):
+            for drift in monthly:
+                dated = drift.simulated == simulated and drift.month in places
+                if dated and measure in drift.means:
+                    lines[device].append((places[drift.month], drift.means[measure]))
+        if lines:
+            yield Chart(title, lines, months)
+
+
+def _health(totals: Totals, simulated: bool) -> tuple[object, ...]:
+    entries = [entry for entry in totals.health if entry.simulated == simulated]
+    if not entries and not any(begun.heading.simulated == simulated for begun in totals.begun):
+        return ()
+    kinds, last = Counter(e.kind for e in entries), {e.kind: e.detail for e in entries}
+    levels = (last.get(kind, "–") for kind in ("white light", "green light", "fault"))
+    return totals.exported.date(), totals.exams_left, kinds["fault"], kinds["clock"], *levels
+
+
+def _gallery(sources: Sources, sticks: Sticks, visits: list[Visit]) -> Iterator[dict[str, object]]:
+    """Visits not yet graded, from the latest month back. Their random ids shuffle each month."""
+    waiting = (
+        exam
+        for exam in (visit.exam for visit in visits)
+        if not exam.stopped and exam.answers.consent_review and not sticks.is_elsewhere(exam)
+        if exam.id not in sources.grades.values
+    )
+    order = heapq.nlargest(
+        sources.gallery, waiting, lambda exam: (exam.day.replace(day=1), exam.id)
+    )
+    for facts in order:
+        if (exam := sticks.pictured(facts)) and (shot := exam.best_shot(Reagent.ACID)):
+            files = [sticks.picture(exam, photo) for photo in shot.photos]
+            if pictures := [pages.inline(decode_picture(f, exam.id), 1000) for f in files if f]:
+                yield {"exam": facts, "pictures": pictures}

@@ -1,0 +1,153 @@
+"""Reading any number of sticks, or copies of them, on the supervisor's laptop."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from colpo.device.clinic.record import Exam, Photo
+from colpo.device.errors import BadInput
+from colpo.device.files.hashed_folder import HASHES, Parcel, decode
+from colpo.device.records.naming import DEVICE
+from colpo.device.usb.consent import shares_pictures
+from colpo.device.usb.digest import Facts, facts
+from colpo.device.usb.keys import SecretKey
+from colpo.device.usb.layout import BATCH, EXPORTS, FACTS, ROWS, TOTALS, Row, picture_name
+from colpo.device.usb.totals import Heading, Totals, headings, mark
+from colpo.office import format1
+from colpo.office.census import Census, Visit, sited, visit
+from colpo.office.format1 import Totals1
+from colpo.office.versions import settled, with_version
+
+
+class _Format(msgspec.Struct):
+    format: int
+
+
+class Sticks:
+    """Each device's latest totals and, with the key, each exam's latest revision, once."""
+
+    def __init__(self, folders: Sequence[Path], key: SecretKey | None = None) -> None:
+        self.key = key
+        self.older: dict[str, list[Totals1]] = defaultdict(list)  # devices known by no later format
+        self._totals: list[Totals] = []
+        self._versions: dict[str, tuple[Facts, ...]] = {}
+        self._rows: dict[str, tuple[int, str, Path]] = {}  # each exam's revision, device and batch
+        self._open = lru_cache(8)(self._batch)
+        for device in (device for folder in folders for device in _devices(folder)):
+            self._read(device)
+        self.census = Census(self._totals)
+        self.upgraded = {n: self.older.pop(n) for n in self.census.devices if n in self.older}
+        older = {name: format1.latest(exports).as_totals for name, exports in self.older.items()}
+        self.devices = dict(sorted((self.census.devices | older).items()))
+        self.quality = max(self.devices.values(), key=lambda t: t.exported.date()).quality
+        voters = (self.census.devices or self.devices).values()  # format 1 has no such setting
+        self.shared_numbers = {totals.quality.shared_numbers for totals in voters}
+        self.visits = self._visits()
+
+    @property
+    def disputed(self) -> list[Visit]:
+        """Those that two devices have corrected differently."""
+        return [visit for visit in self.visits if len(self._versions[visit.exam.id]) > 1]
+
+    def exam(self, identity: str) -> Exam:
+        _, rows = self._open(self._rows[identity][2])
+        return next(row.exam for row in rows if row.exam.id == identity)
+
+    def pictured(self, exam: Facts) -> Exam | None:
+        """The whole record, if its batch is here and she still lets her pictures be seen."""
+        here = exam.id in self._rows and shares_pictures(exam.answers)
+        return self.exam(exam.id) if here else None
+
+    def is_elsewhere(self, exam: Facts) -> bool:
+        """Whether her pictures left the device on a stick that is not among these."""
+        return shares_pictures(exam.answers) and exam.id not in self._rows
+
+    def picture(self, exam: Exam, photo: Photo) -> bytes | None:
+        """None if it was not exported."""
+        parcel, _ = self._open(self._rows[exam.id][2])
+        if not self.key or (name := picture_name(photo)) not in parcel.hashes:
+            return None
+        return self.key.decrypt(parcel.read(name), parcel.folder / name)
+
+    def _read(self, folder: Path) -> None:
+        (parcel := Parcel(folder)).check()
+        clear, totals = parcel.read(TOTALS), None
+        if decode(clear, _Format, folder / TOTALS).format == 1:
+            older = decode(clear, Totals1, folder / TOTALS)
+            self.older[device := older.device].append(older)
+        else:
+            self._totals.append(totals := decode(clear, Totals, folder / TOTALS))
+            device = totals.device
+        if self.key and totals and totals.encrypted:
+            plain = self.key.decrypt(parcel.read(FACTS), folder / FACTS)
+            for exam in decode(plain, list[Facts], folder / FACTS):
+                self._learn(exam)
+        for batch in sorted(folder.iterdir()):
+            # One with no hashes was cut short, so the device did not count it either.
+            if BATCH.fullmatch(batch.name) and (batch / HASHES).exists():
+                self._read_batch(batch, device)
+
+    def _read_batch(self, folder: Path, device: str) -> None:
+        parcel, rows = self._batch(folder)
+        parcel.check()
+        for row in rows:
+            identity = row.exam.id
+            if not self._is_known(row):
+                self._learn(facts(row.number, row.revision, row.exam, row.corrected))
+            if identity not in self._rows or self._rows[identity][0] <= row.revision:
+                self._rows[identity] = row.revision, device, folder
+
+    def _is_known(self, row: Row) -> bool:
+        versions = self._versions.get(row.exam.id, ())
+        return any((v.revision, v.corrected) == (row.revision, row.corrected) for v in versions)
+
+    def _learn(self, exam: Facts) -> None:
+        self._versions[exam.id] = with_version(self._versions.get(exam.id, ()), exam)
+
+    def _batch(self, folder: Path) -> tuple[Parcel, list[Row]]:
+        parcel, path = Parcel(folder), folder / ROWS
+        plain = self.key.decrypt(parcel.read(ROWS), path) if self.key else b"[]"
+        return parcel, decode(plain, list[Row], path)
+
+    def _visits(self) -> list[Visit]:
+        """By date across devices, while each device's own order holds."""
+        by_device, shared = defaultdict(list), all(self.shared_numbers)
+        for exam, heading, device in self._placed():
+            by_device[device].append(visit(exam, heading, device, shared_numbers=shared))
+        self.census.reunite(by_device)
+        runs = (sorted(run, key=lambda v: v.exam.number) for _, run in sorted(by_device.items()))
+        return list(heapq.merge(*runs, key=lambda visit: visit.exam.day))
+
+    def _placed(self) -> Iterator[tuple[Facts, Heading, str]]:
+        """Under the heading that the clear totals give it, so that the two always agree."""
+        unmarked = defaultdict(list)
+        for exam in map(settled, self._versions.values()):
+            if place := self.census.places.get(mark(exam.id)):
+                yield exam, *place
+            elif exam.id in self._rows:
+                unmarked[self._rows[exam.id][1]].append(exam)
+        for device, exams in unmarked.items():
+            # Copies of a data folder use the same numbers. Only within a batch is the order known.
+            copied, runs = len({exam.number for exam in exams}) < len(exams), defaultdict(list)
+            for exam in sorted(exams, key=lambda exam: exam.number):
+                runs[self._rows[exam.id][2] if copied else None].append(exam)
+            exports = self.older.get(device, [self.devices[device]])
+            today = max(totals.exported.date() for totals in exports)
+            for run in runs.values():
+                for exam, heading in zip(run, headings(run, today), strict=True):
+                    yield exam, sited(heading, device), device
+
+
+def _devices(folder: Path) -> list[Path]:
+    """In a stick, in its colpo folder, or the folder itself."""
+    if not folder.is_dir():
+        raise BadInput(f"{folder}: no such folder")
+    near = [folder, *folder.glob("device-*"), *folder.glob(f"{EXPORTS}/device-*")]
+    found = [path for path in near if DEVICE.match(path.name) and path.is_dir()]
+    if not (found := [path for path in found if any(path.glob("*.*"))]):
+        raise BadInput(f"{folder}: holds no colpo export")
+    return sorted(found)

@@ -1,0 +1,62 @@
+"""A manifest for the workbench, of the exams with histology and consent to training."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from colpo.device.clinic.diagnosis import Diagnosis
+from colpo.device.clinic.terms import Impression
+from colpo.device.errors import BadInput
+from colpo.device.files.tables import as_csv
+from colpo.device.usb.keys import SecretKey
+from colpo.hw.parts import Reagent
+from colpo.office.sticks import Sticks
+
+_VIEWS = (
+    ("white", Reagent.ACID, 0),
+    ("green", Reagent.ACID, 1),
+    ("before", Reagent.SALINE, 0),
+    ("iodine", Reagent.IODINE, 0),
+)
+_COLUMNS = (
+    *("patient", "visit", "histology", "site", "camera", "age", "hpv", "cytology", "impression"),
+    *(view for view, *_ in _VIEWS),
+)
+
+
+def write_training_set(
+    sticks: Sticks,
+    key: SecretKey,
+    histology: Mapping[str, Diagnosis],
+    out: Path,
+    *,
+    simulated: bool,
+) -> int:
+    """Real exams or simulated ones, never both. Patients get pseudonyms that stay the same."""
+    out.mkdir(parents=True, exist_ok=True)
+    if any(out.iterdir()):
+        raise BadInput(f"{out}: not empty. Old pictures must not outlive a withdrawn consent.")
+    (out / "pictures").mkdir()
+    rows = []
+    for visit in sticks.visits:
+        facts, answers = visit.exam, visit.exam.answers
+        wanted = facts.simulated == simulated and answers.consent_training and facts.id in histology
+        if not (wanted and (exam := sticks.pictured(facts))):
+            continue
+        files = {}
+        for view, reagent, light in _VIEWS:
+            shot = exam.best_shot(reagent)
+            usable = shot and not shot.retaken and (shot.in_window or reagent is not Reagent.ACID)
+            if shot and usable and (encoded := sticks.picture(exam, shot.photos[light])):
+                files[view] = encoded
+        if "white" not in files:
+            continue
+        names = {view: f"pictures/{exam.id}-{view}.jpg" for view in files}
+        for view, encoded in files.items():
+            (out / names[view]).write_bytes(encoded)
+        hers = None if exam.blind_impression is Impression.UNJUDGED else exam.blind_impression
+        terms = (term and term.value for term in (answers.hpv, answers.cytology, hers))
+        who = "w" + key.pseudonym(*visit.woman[1:]), "v" + exam.id, histology[exam.id].name
+        paths = (names.get(view) for view, *_ in _VIEWS)
+        rows.append((*who, exam.site, exam.camera, answers.age, *terms, *paths))
+    (out / "manifest.csv").write_bytes(as_csv([_COLUMNS, *rows]))
+    return len(rows)

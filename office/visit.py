@@ -1,0 +1,127 @@
+"""One visit, for another clinic: a printable referral sheet, and DICOM files."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from datetime import date
+from pathlib import Path
+
+from msgspec.structs import replace
+from pydicom import uid
+from pydicom.dataset import Dataset, FileMetaDataset
+
+from colpo.device import __version__
+from colpo.device.analysis.pictures import decode_picture
+from colpo.device.clinic import rules, wording
+from colpo.device.clinic.questions import QUESTIONS, Section, Step
+from colpo.device.clinic.record import Exam, Photo
+from colpo.device.clinic.woman import folded
+from colpo.device.errors import BadInput
+from colpo.device.files import pages
+from colpo.device.usb.digest import Facts
+from colpo.hw.parts import Reagent
+from colpo.kernels.arrays import Picture
+from colpo.office.census import Visit, at_site, sites_of
+from colpo.office.sticks import Sticks
+
+
+def choose_visit(
+    visits: Sequence[Visit], patient: str, site: str | None, day: date | None
+) -> tuple[Visit, list[Visit]]:
+    """The visit whose referral is open, or else the latest that called for care, or else the
+    latest. Also returns her other visits."""
+    hers = [v for v in visits if v.identified and folded(v.exam.patient) == folded(patient)]
+    hers = [visit for visit in hers if not visit.exam.simulated] or hers
+    if len(sites := sites_of(hers := at_site(hers, site) if site else hers)) > 1:
+        raise BadInput(f"patient {patient}: {' and '.join(sites)} each have one; give --site")
+    fitting = [v for v in hers if v.calls_for_care or not v.exam.stopped]
+    if not (fitting := [visit for visit in fitting if day in (None, visit.exam.day)]):
+        raise BadInput(f"patient {patient}: the sticks hold no such visit")
+    chosen = max(reversed(fitting), key=_urgency)
+    return chosen, [visit for visit in hers if visit is not chosen]
+
+
+def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    if any(out.iterdir()):
+        raise BadInput(f"{out}: not empty. Two visits must never share a folder.")
+    shown = []
+    if exam := sticks.pictured(visit.exam):
+        exam = replace(exam, patient=visit.exam.patient)  # it may have been corrected since
+        for number, (caption, photo, rgb) in enumerate(_pictures(sticks, exam), 1):
+            image = _dicom(exam, photo, rgb, caption, number)
+            image.save_as(out / f"{number}.dcm", enforce_file_format=True)
+            shown.append((caption, pages.inline(rgb, 900)))
+    sheet = pages.fill(
+        pages.ours("referral.html"),
+        exam=visit.exam,
+        findings=_findings(visit.exam),
+        pictures=shown,
+        elsewhere=sticks.is_elsewhere(visit.exam),
+        others=[(other.exam.day, _in_brief(other.exam)) for other in others],
+    )
+    (out / "referral.html").write_text(sheet, encoding="utf-8")
+
+
+def _urgency(visit: Visit) -> tuple[bool, ...]:
+    exam = visit.exam
+    cancer = exam.referral_open and rules.cancer_suspected(exam.answers)
+    return cancer, exam.referral_open, visit.calls_for_care
+
+
+def _pictures(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, Photo, Picture]]:
+    for reagent in Reagent:
+        for photo in shot.photos if (shot := exam.best_shot(reagent)) else ():
+            if encoded := sticks.picture(exam, photo):
+                seconds = photo.seconds_since_acid if reagent is Reagent.ACID else None
+                timing = "" if seconds is None else f", {seconds:.0f} s"
+                caption = f"{reagent.value.capitalize()}, {photo.light.value} light{timing}"
+                yield caption, photo, decode_picture(encoded, photo.file)
+
+
+def _findings(exam: Facts) -> list[tuple[str, str]]:
+    findings = [
+        (step.question.name, wording.answer(step, value))
+        for step in QUESTIONS
+        if step.question.section is not Section.CONSENT
+        and (value := getattr(exam.answers, step.value)) is not None
+    ]
+    if exam.answers.swede_score is not None:
+        findings.append(("Swede score", f"{exam.answers.swede_score} of 10"))
+    if exam.ablated and not exam.answers.ablated:
+        findings.append((Step.ABLATED.question.name, "Yes"))
+    if exam.referral_open:
+        findings.append((Step.REFERRAL.question.name, wording.answer(Step.REFERRAL, None)))
+    if exam.stopped:
+        findings.append(("Stopped", wording.STOPS[exam.stopped]))
+    return [*findings, ("Model", exam.outcome.words)] if exam.outcome else findings
+
+
+def _in_brief(exam: Facts) -> str:
+    main = Step.IMPRESSION, Step.ABLATED, Step.DECISION, Step.REFERRAL
+    return ". ".join(["Stopped"] * bool(exam.stopped) + wording.findings(exam.answers, main))
+
+
+def _dicom(exam: Exam, photo: Photo, rgb: Picture, caption: str, number: int) -> Dataset:
+    def identifier(part: str) -> uid.UID:
+        return uid.UID(f"2.25.{uuid.uuid5(uuid.UUID(exam.id), part).int}")
+
+    image = Dataset()
+    image.file_meta = FileMetaDataset()
+    image.SpecificCharacterSet = "ISO_IR 192"
+    image.SOPClassUID, image.SOPInstanceUID = uid.VLEndoscopicImageStorage, identifier(photo.sha256)
+    image.StudyInstanceUID, image.SeriesInstanceUID = identifier("study"), identifier("series")
+    image.PatientID = exam.patient.replace("\\", "/")  # in DICOM a backslash parts two values
+    image.PatientName, image.PatientBirthDate, image.PatientSex = "", "", "F"
+    image.StudyDate, image.StudyTime = f"{exam.started:%Y%m%d}", f"{exam.started:%H%M%S}"
+    image.StudyDescription = (
+        "SIMULATED cervical screening" if exam.simulated else "Cervical screening"
+    )
+    image.StudyID, image.AccessionNumber, image.ReferringPhysicianName = exam.id[:16], "", ""
+    image.Modality, image.BodyPartExamined = "ES", "CERVIX"
+    image.SeriesNumber, image.InstanceNumber, image.ImageComments = 1, number, caption
+    image.Manufacturer, image.SoftwareVersions = "colpo", __version__
+    image.ImageType, image.PatientOrientation = ["ORIGINAL", "PRIMARY"], ""
+    image.LossyImageCompression, image.LossyImageCompressionMethod = "01", "ISO_10918_1"
+    image.AcquisitionContextSequence = []
+    image.set_pixel_data(rgb, "RGB", 8, generate_instance_uid=False)
+    return image

@@ -1,0 +1,202 @@
+import csv
+import hashlib
+import json
+import shutil
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pydicom
+import pytest
+
+from colpo.device.analysis.pictures import decode_picture
+from colpo.device.clinic.questions import Step
+from colpo.device.records.store import Records
+from colpo.device.records.verify import verify
+from colpo.device.usb.keys import SecretKey
+from colpo.office.sticks import Sticks
+from support.clinic import photos_of
+from support.programme import Page, colpo, rows_on
+
+KEY = ("--key", "keys/programme.key")
+pytestmark = pytest.mark.usefixtures("here")
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def export(stick="stick", *options):
+    Path(stick).mkdir(exist_ok=True)
+    colpo("qa", "export", stick, "--data", "data", *options)
+    return Sticks([Path(stick)], SecretKey(Path(KEY[1])))
+
+
+def one(pattern):
+    return min(Path("stick").rglob(pattern))
+
+
+def test_nothing_identifying_is_in_the_clear(here, capsys, caplog):
+    (here / "stick/holiday.txt").write_text("mine")
+    export()
+    colpo("qa", "backup", "stick", "--data", "data")
+    plain = b"".join(bytes(p) + p.read_bytes() for p in Path("stick").rglob("*") if p.is_file())
+    plain += "".join([*capsys.readouterr(), caplog.text]).encode()
+    assert not any(mark in plain for mark in (b"PAT-", b"=1+1", b"JFIF\0", b"data:image"))
+    assert (here / "stick/holiday.txt").read_text() == "mine"
+
+
+def test_consent_decides_what_leaves():
+    sticks = export()
+    exams = [sticks.exam(visit.exam.id) for visit in sticks.visits]
+    assert [exam.patient for exam in exams] == ["=1+1", "<script>PAT-2</script>", "PAT-0003", ""]
+    pictures = [sum(bool(sticks.picture(e, photo)) for photo in photos_of(e)) for e in exams]
+    assert pictures == [7, 7, 0, 0]
+    assert len(list(Path("stick").rglob("*.jpg.age"))) == 14
+
+
+def test_with_no_key_only_totals_leave(capsys):
+    Path("data/programme.toml").unlink()
+    export()
+    assert "totals only" in capsys.readouterr().out
+    assert not list(Path("stick").rglob("*.age"))
+    assert "no key enrolled" in one("report.html").read_text()
+    colpo("qa", "enrol", "keys/programme.toml", "--data", "data")
+    assert len(export().visits) == 4
+
+
+def test_exports_are_incremental_and_a_withdrawn_consent_wins(open_station, here, capsys):
+    first = export().visits[0].exam
+    export("second")
+    assert not list(Path("second").rglob("batch-*"))
+    open_station(here / "data", real=True).correct(first.id, {Step.CONSENT_TRAINING: False})
+    for stick, options, rows in (("third", [], 1), ("again", ["--all"], 2)):
+        assert rows_on([Path(stick)], export(stick, *options).key) == rows
+    export("fourth")
+    Path("h.csv").write_text(f"patient,date,histology\n=1+1,{first.day},CIN3")
+    for sticks, visits in ((["stick"], 1), (["fourth", "stick", "second"], 0)):
+        colpo("qa", "manifest", *sticks, *KEY, "--histology", "h.csv", "--out", f"set{visits}")
+        assert f"{visits} visits" in capsys.readouterr().out
+
+
+def test_text_stays_text():
+    export()
+    with one("indicators.csv").open(encoding="utf-8-sig") as file:
+        assert next(csv.DictReader(file))["site"] == "'=2+2 <i>Hill"
+    colpo("qa", "report", "stick", *KEY, "--out", "report.html", "--csv", "tables")
+    assert Path("tables/dhis2.csv").read_text().splitlines()[:2] == [
+        "dataelement,period,orgunit,categoryoptioncombo,attributeoptioncombo,value",
+        "exams,202606,'=2+2 <i>Hill,,,3",
+    ]
+    colpo("qa", "visit", "stick", *KEY, "--patient", "<script>pat-2</script>", "--out", "visit")
+    report, sheet = Page(Path("report.html")), Page(Path("visit/referral.html"))
+    assert report.row("<script>PAT-2</script>")[1] == "=2+2 <i>Hill"
+    assert (report.tags.count("script"), sheet.tags.count("script")) == (1, 0)
+    assert "i" not in report.tags + sheet.tags
+
+
+@pytest.mark.parametrize(
+    "name", ["totals.json", "facts.json.age", "indicators.csv", "exams.json.age", "*.jpg.age"]
+)
+def test_a_changed_byte_is_refused_by_name(name, capsys):
+    export()
+    data = bytearray((path := one(name)).read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+    colpo("qa", "report", "stick", "--out", "report.html", status=2)
+    assert path.name in capsys.readouterr().err
+
+
+def test_a_wrong_key_is_refused_by_name(capsys):
+    export()
+    colpo("qa", "keys", "others")
+    colpo("qa", "report", "stick", "--key", "others/programme.key", "--out", "r.html", status=2)
+    assert "others/programme.key is the wrong key" in capsys.readouterr().err
+    colpo("qa", "keys", "others", status=2)
+
+
+@pytest.mark.parametrize("name", ["../../../keys/signing.key", "/etc/hostname", "..\\x"])
+def test_a_path_that_leaves_its_folder_is_refused_by_name(name, capsys):
+    export()
+    one("totals.json").with_name("hashes.json").write_text(json.dumps({name: "0"}))
+    colpo("qa", "report", "stick", "--out", "report.html", status=2)
+    assert f"{name!r} leaves its folder" in capsys.readouterr().err
+
+
+def test_a_damaged_picture_on_the_device_holds_up_nothing(capsys):
+    with closing(Records(Path("data"))) as records:
+        (exam,) = records.visits("=1+1")
+    next(Path("data").rglob(photos_of(exam)[0].file)).write_bytes(b"")
+    assert len(export().visits) == 4
+    assert "1 pictures are damaged" in capsys.readouterr().err
+
+
+@needs("age")
+def test_the_age_program_decrypts_an_export():
+    export()
+
+    def decrypt(path):
+        return subprocess.check_output(["age", "-d", "-i", KEY[1], path])
+
+    assert json.loads(decrypt(one("exams.json.age")))[0]["exam"]["patient"] == "=1+1"
+    assert {"age": {"from": None, "to": 38}} in [
+        e["answers"] for e in json.loads(decrypt(one("audit*")))
+    ]
+    assert hashlib.sha256(decrypt(path := one("*.jpg.age"))).hexdigest().startswith(path.name[:24])
+
+
+@needs("dciodvfy")
+def test_an_independent_validator_passes_the_dicom_files():
+    sticks = export()
+    colpo("qa", "visit", "stick", *KEY, "--patient", "=1+1", "--out", "visit")
+    checked = subprocess.run(["dciodvfy", "visit/1.dcm"], capture_output=True, text=True)
+    assert "VLEndoscopicImage" in checked.stderr
+    assert "Error" not in checked.stderr
+    image, exam = pydicom.dcmread("visit/1.dcm"), sticks.exam(sticks.visits[0].exam.id)
+    assert (image.PatientID, image.Modality, image.BodyPartExamined) == ("=1+1", "ES", "CERVIX")
+    assert (image.pixel_array == decode_picture(sticks.picture(exam, photos_of(exam)[0]), "")).all()
+
+
+@needs("chromium")
+def test_a_reviewer_grades_blind_in_a_real_browser(here):
+    from playwright.sync_api import sync_playwright
+
+    export()
+    colpo("qa", "report", "stick", *KEY, "--out", "report.html")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, requests, errors = browser.new_page(), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", errors.append)
+        page.goto((here / "report.html").as_uri())
+        assert page.locator(".card").count() == 2  # the third woman refused review
+        assert not any(word in page.inner_text(".gallery") for word in ("PAT", "=1", "2026"))
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 400)")
+        for card in page.locator(".card").all():
+            card.get_by_label("Negative").check()
+        with page.expect_download() as download:
+            page.get_by_text("Save my grades").click()
+        download.value.save_as("grades.csv")
+        browser.close()
+    assert (len(requests), errors) == (1, [])
+    assert '"\'=1+1"' in Path("grades.csv").read_text()
+    colpo("qa", "report", "stick", *KEY, "--grades", "grades.csv", "--out", "report.html")
+    assert Page(Path("report.html")).row("Nurse and reviewer")[:4] == ["0", "0", "2", "0"]
+
+
+def test_a_backup_restores_onto_a_new_device(open_station, here, capsys):
+    export()
+    for _ in range(2):
+        colpo("qa", "backup", "stick", "--data", "data")
+    colpo("qa", "restore", "stick", *KEY, "--data", "data", status=2)
+    colpo("qa", "restore", "stick", *KEY, "--data", "new")
+    assert verify(Path("new")) == []
+    old, new = (open_station(here / name, real=True) for name in ("data", "new"))
+    assert list(new.records.all_exams()) == list(old.records.all_exams())
+    (exam,) = new.records.visits("PAT-0003")
+    assert new.records.revisions(exam.id) == old.records.revisions(exam.id)
+    assert new.access.check("DEMO", "1234")
+    Path("other").mkdir()
+    colpo("qa", "export", "other", "--data", "new", "--all")
+    colpo("qa", "report", "stick", "other", "--out", "report.html")
+    assert Page(Path("report.html")).row("2026-06") == ["4"]

@@ -1,0 +1,111 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from colpo.device.analysis.bundle import BUILT_IN, read_files
+from colpo.device.app.settings import Settings
+from colpo.device.errors import BadInput
+from colpo.device.usb.installed import install, load_installed
+from colpo.device.usb.keys import enrolled
+from colpo.device.usb.settings import Clinic
+from colpo.export.bundling import write_bundle
+from support.clinic import MORNING
+from support.programme import colpo
+
+
+@pytest.fixture
+def supervisor(here, open_station, hire):
+    """At her menu, with a signed bundle and settings on the stick."""
+    files = read_files(BUILT_IN)
+    write_bundle(
+        Path("new"), files | {"bundle.json": files["bundle.json"].replace(b"phantom", b"other")}
+    )
+    Path("new.toml").write_text("[protocol]\nburst = 1")
+    colpo(
+        "qa",
+        "sign",
+        "stick",
+        "--key",
+        "keys/signing.key",
+        "--bundle",
+        "new",
+        "--settings",
+        "new.toml",
+    )
+    settings, sticks = Settings(clinic=Clinic(site="Hill")), [here / "stick"]
+    nurse = hire(
+        open_station(here / "data", settings=settings, sticks=sticks, date=MORNING.replace(2026, 7))
+    )
+    nurse.sticks = sticks
+    nurse.choose("Supervisor")
+    nurse.type("1234")
+    return nurse
+
+
+def test_an_update_installs_when_confirmed_and_rolls_back(supervisor):
+    station = supervisor.station
+    supervisor.choose("Install from the stick")
+    assert "Install this signed update?" in supervisor.words
+    assert load_installed(station.data).card.cameras == ("phantom",)
+    supervisor.choose("Yes")
+    assert station.bundle.card.cameras == ("other",)
+    assert (station.settings.protocol.burst, station.settings.clinic.site) == (1, "Hill")
+    supervisor.choose("Back", "Undo the last install", "Yes")
+    assert (station.bundle.card.cameras, station.settings.protocol.burst) == (("phantom",), 3)
+
+
+@pytest.mark.parametrize(
+    ("harm", "named"),
+    [
+        ("unsigned", "no signed update"),
+        ("another key", "hashes.json: not signed by this programme's key"),
+        ("a changed byte", "settings.toml: changed or damaged"),
+        ("a link", "settings.toml: the path leaves its folder"),
+    ],
+)
+def test_a_bad_update_is_refused_by_name(supervisor, harm, named):
+    settings = Path("stick/colpo-update/settings.toml")
+    if harm == "unsigned":
+        settings.with_name("hashes.sig").unlink()
+    elif harm == "another key":
+        colpo("qa", "keys", "others")
+        shutil.copy("others/programme.toml", "stick")
+        colpo("qa", "sign", "stick", "--key", "others/signing.key", "--bundle", "new")
+    elif harm == "a link":
+        settings.unlink()
+        settings.symlink_to("../../new.toml")
+    else:
+        settings.write_text("[protocol]\nburst = 2")
+    supervisor.choose("Install from the stick")
+    assert named in supervisor.words
+    assert "Yes" not in supervisor.keys
+
+
+def test_an_update_that_fails_its_self_test_changes_nothing(here):
+    files = {f"bundle/{name}": data for name, data in read_files(BUILT_IN).items()}
+    for broken in (files | {"bundle/detector.onnx": b"x"}, {"settings.toml": b"[pins]\nwhite = 3"}):
+        with pytest.raises(BadInput, match=r"detector\.onnx|\[pins\] cannot be set"):
+            install(Path("data"), broken, Settings())
+    assert list(Path("data/installed").iterdir()) == []
+
+
+def test_the_first_key_is_enrolled_from_a_stick(supervisor):
+    programme = enrolled(Path("data"))
+    Path("data/programme.toml").rename("stick/programme.toml")
+    supervisor.choose("Install from the stick")
+    assert programme.fingerprint in supervisor.words
+    supervisor.choose("Yes")
+    assert enrolled(Path("data")) == programme
+
+
+def test_with_two_sticks_she_chooses_and_with_none_she_is_told(supervisor, here):
+    supervisor.sticks.append(here / "keys")
+    supervisor.choose("Export")
+    supervisor.choose(next(words for words in supervisor.keys if words.startswith("stick")))
+    assert "4 exams and the totals" in supervisor.words
+    assert "Safe to remove" in supervisor.words
+    assert not (here / "keys/colpo").exists()
+    supervisor.sticks.clear()
+    supervisor.choose("Back", "Export")
+    assert "Plug in a USB stick" in supervisor.words
