@@ -21,7 +21,7 @@ from colpo.device.app.demo import simulated_rig, simulated_station
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.questions import Step
 from colpo.device.records.store import Records, Revision
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.self_test import SelfTest
 from colpo.device.usb.installed import install
 from colpo.hw.clock import Clock
 from support.clinic import MORNING, make_station
@@ -39,14 +39,14 @@ def run():
 
 def live_view(data, seconds=6):
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from colpo.device.screen.running import application
+    from colpo.device.screen.event_loop import application
     from colpo.device.screen.window import Window
 
     app, bundle, pair = application(), full_size_bundle(), Pair(*five_megapixel_pairs(1)[0])
     with closing(simulated_station(simulated_rig(Clock()), data, Settings(), bundle)) as station:
         station.begin("1")
         station.state = replace(station.state, exam=replace(station.exam, step=Step.BEFORE_ACID))
-        window = Window(Upkeep(station, full_size_bundle), (1280, 720))
+        window = Window(SelfTest(station, full_size_bundle), (1280, 720))
         window.show()
         shown, analyses, last, end = [], [], None, time.perf_counter() + seconds
         while time.perf_counter() < end:

@@ -10,9 +10,9 @@ from colpo.device.analysis.bundle import load_bundle
 from colpo.device.app import scripted_nurse
 from colpo.device.app.demo import simulated_rig, simulated_station
 from colpo.device.app.settings import Settings
-from colpo.device.screen.running import application
+from colpo.device.screen.event_loop import application
 from colpo.device.screen.window import Window
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.self_test import SelfTest
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.parts import SimulatedClock
 from colpo.kernels import resample
@@ -35,7 +35,7 @@ def main():
     with closing(
         simulated_station(rig, folder / "data", Settings(), load_bundle(folder / "bundle"))
     ) as station:
-        window = Window(Upkeep(station, load_bundle), (1280, 720))
+        window = Window(SelfTest(station, load_bundle), (1280, 720))
         window.show()
         exam = scripted_nurse.play(station, watch=lambda: (window.tick(), app.processEvents()))
         assert exam.study.curve

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from benchmarks.measuring import Result, peak_megabytes
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.app import scripted_nurse
-from colpo.device.files.hashed_folder import Packing
+from colpo.device.files.hashed_folder import FolderWriter
 from colpo.device.records.photos import exam_folder
 from colpo.device.usb import digest, keys, layout, totals
 from colpo.device.usb.settings import Quality
@@ -56,16 +56,16 @@ def write_sticks(folder, programme):
         name = f"device-{number:08x}"
         own = [replace(e, id=f"{number:08x}{n:024x}", site=name) for n, e in enumerate(exams)]
         rows = [layout.Row(n, n + 1, exam) for n, exam in enumerate(own)]
-        slim = [digest.facts(row.number, row.revision, row.exam) for row in rows]
+        slim = [digest.digest(row.number, row.revision, row.exam) for row in rows]
         head = {"device": name, "exported": NOW, "encrypted": True, "exams_left": 9, "health": []}
         clear = totals.Totals(**head, quality=Quality(), begun=totals.begun(slim, NOW.date()))
-        packing = Packing(stick / layout.EXPORTS / name, stick)
-        packing.add(layout.TOTALS, msgspec.json.encode(clear))
-        packing.add(layout.FACTS, programme.encrypt(msgspec.json.encode(slim)))
-        packing.seal()
-        packing = Packing(packing.folder / "batch-00001000-0000", stick)
-        packing.add(layout.ROWS, programme.encrypt(msgspec.json.encode(rows)))
-        packing.seal()
+        writer = FolderWriter(stick / layout.EXPORTS / name, stick)
+        writer.add(layout.TOTALS, msgspec.json.encode(clear))
+        writer.add(layout.DIGESTS, programme.encrypt(msgspec.json.encode(slim)))
+        writer.seal()
+        writer = FolderWriter(writer.folder / "batch-00001000-0000", stick)
+        writer.add(layout.ROWS, programme.encrypt(msgspec.json.encode(rows)))
+        writer.seal()
 
 
 def report_seconds(folder, count):

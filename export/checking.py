@@ -14,7 +14,7 @@ from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
-from colpo.export import likeness
+from colpo.export import fingerprints
 from colpo.export.manifest import PICTURES, Visit, read_rows
 from colpo.export.masks import read_mask
 from colpo.kernels.arrays import Picture
@@ -61,7 +61,7 @@ def check(path: Path) -> Checked:
         _check_pictures(visit, checked)
     _check_spellings(checked)
     prints = [one.fingerprint for one in checked.prints]
-    for here, there in likeness.alike(prints, prints):
+    for here, there in fingerprints.alike(prints, prints):
         first, second = checked.prints[here], checked.prints[there]
         if here < there and first.visit.patient != second.visit.patient:
             checked.duplicates.append((first, second))
@@ -70,7 +70,7 @@ def check(path: Path) -> Checked:
     return checked
 
 
-def sound(path: Path) -> Checked:
+def usable_manifest(path: Path) -> Checked:
     """Raises BadInput with every problem."""
     if (checked := check(path)).problems:
         raise BadInput("\n".join(checked.lines(checked.problems)))
@@ -104,7 +104,7 @@ def _check_pictures(visit: Visit, checked: Checked) -> None:
             _check_mask(visit, rgb, checked)
             if visit.box and (visit.box[2] > 1.01 * width or visit.box[3] > 1.01 * height):
                 checked.problems.append((row, f"the box leaves {path.name}, of {width}×{height}"))
-        checked.prints.append(Print(visit, path, likeness.fingerprint(rgb)))
+        checked.prints.append(Print(visit, path, fingerprints.fingerprint(rgb)))
         _check_light(view, path, rgb, row, checked)
 
 

@@ -60,7 +60,7 @@ class Inspections(Examples):
             if visit.mask:
                 lesion = lesion_mask(visit, pair.white, box, size)
             flags = np.array([bool(green), bool(before), bool(laid), visit.positive])
-            odd = surface.discolouration(white, whitening.find_os(white.filled))
+            odd = surface.discolouration(white, whitening.find_opening(white.filled))
             return *views, lesion, flags, np.array([surface.least_grain(white), odd])
 
         super().__init__(scratch, map(make, tqdm(visits, "preparing", mininterval=1)))

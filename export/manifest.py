@@ -64,7 +64,7 @@ class Visit:
 
     def context(self) -> Context:
         before, iodine = (read_picture(p) if p else None for p in (self.before, self.iodine))
-        return Context(before, iodine, history.facts(self.age, self.hpv, self.cytology))
+        return Context(before, iodine, history.features(self.age, self.hpv, self.cytology))
 
 
 def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:

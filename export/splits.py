@@ -11,7 +11,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from colpo.device.errors import BadInput
-from colpo.export import likeness
+from colpo.export import fingerprints
 from colpo.export.checking import Checked
 from colpo.export.manifest import Visit
 from colpo.export.recipe import SplitPlan
@@ -68,7 +68,9 @@ class Seen(msgspec.Struct, frozen=True):
 
     def overlap(self, checked: Checked) -> list[Visit]:
         prints, patients = [one.fingerprint for one in checked.prints], set(self.patients)
-        known = {checked.prints[index].visit for index, _ in likeness.alike(prints, self.pictures)}
+        known = {
+            checked.prints[index].visit for index, _ in fingerprints.alike(prints, self.pictures)
+        }
         return [
             v for v in checked.visits if v in known or _digest(v.patient, self.salt) in patients
         ]

@@ -16,7 +16,7 @@ from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Inspector
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
-from colpo.export import aware, parity
+from colpo.export import int8_training, parity
 from colpo.export.examples import Outlines, Overviews, Pairs
 from colpo.export.fitting import fit
 from colpo.export.inspections import Inspections, limits
@@ -51,8 +51,8 @@ class Job:
         """Named for all that the weights depend on, so that a changed run never resumes it."""
         recipe = self.recipe
         visits = [(v.row.cells, v.white.stat().st_size) for v in self.split.training]
-        basis = recipe.width, recipe.weights, recipe.seed, recipe.preprocessing, recipe.detector
-        digest = hashlib.sha256(msgspec.json.encode([_TRAINER, basis, plans, visits])).hexdigest()
+        inputs = recipe.width, recipe.weights, recipe.seed, recipe.preprocessing, recipe.detector
+        digest = hashlib.sha256(msgspec.json.encode([_TRAINER, inputs, plans, visits])).hexdigest()
         return self.work / f"{name}-{digest[:12]}.pt"
 
     def backbone(self) -> Backbone:
@@ -136,7 +136,7 @@ def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs]:
             raise
         print(f"{error}\nTraining on with int8's rounding.", file=sys.stderr)
     gentle = Schedule(plan.aware_epochs, plan.learning_rate / 10, plan.batch, plan.shard)
-    with aware.rounding(network):
+    with int8_training.rounding(network):
         path = job.checkpoint("aware", plan)
         fit(network, loss, training, gentle, recipe.seed, path, fixed_statistics=True)
     return _export(network, training, tuning), tuning

@@ -26,7 +26,7 @@ from colpo.export.recipe import CutOffs, Recipe
 from colpo.export.splits import Seen, Split, split
 from colpo.export.stages import Job, Made
 
-_STRANGENESS_MARGIN = 1.6  # times the 99th percentile of the tuning pictures
+_UNFAMILIARITY_MARGIN = 1.6  # times the 99th percentile of the tuning pictures
 
 
 @dataclass
@@ -98,8 +98,8 @@ def _train_networks(job: Job, trained: Trained) -> Instruments:
         labels = [bool(label >= first_positive) for *_, label in tuning]
         scores = [float(np.mean(reading.scores)) for reading in readings]
         trained.thresholds[bundle.NETWORK] = _thresholds(labels, scores, recipe.thresholds)
-        usual = float(np.quantile([reading.strangeness for reading in readings], 0.99))
-        trained.max_strangeness = _STRANGENESS_MARGIN * usual
+        usual = float(np.quantile([reading.unfamiliarity for reading in readings], 0.99))
+        trained.max_strangeness = _UNFAMILIARITY_MARGIN * usual
     elif recipe.classifier.epochs:
         print("No visit has histology, so this bundle will give no score.", file=sys.stderr)
     if recipe.inspector.epochs and (trained.thresholds or recipe.methods):

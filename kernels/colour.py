@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colpo.kernels.arrays import Mask, Picture
+from colpo.kernels.compiling import kernel
 from colpo.kernels.palette import (
     Words,
     for_each_part,
 )
-from colpo.kernels.running import kernel
 
 STATISTICS = ("mean", "median", "mode", "sd", "otsu")
 _SPACES = {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from colpo.kernels.arrays import Mask, Picture, as_rgb
-from colpo.kernels.running import kernel
+from colpo.kernels.compiling import kernel
 
 
 def specular_mask(rgb: Picture, threshold: int = 220) -> Mask:

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from colpo.kernels import multigrid
 from colpo.kernels.arrays import Floats, Mask, Picture, as_mask, as_rgb
+from colpo.kernels.compiling import kernel
 from colpo.kernels.lanes import relax_pixel
-from colpo.kernels.running import kernel
 
 _MAX_SWEEPS = 500
 _MAX_PEAK = 2000  # that of a disc 180 pixels across

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colpo.kernels.arrays import Picture
-from colpo.kernels.running import kernel
+from colpo.kernels.compiling import kernel
 
 Grid = NDArray[np.float64]
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from colpo.kernels.arrays import Box, Picture, as_rgb
-from colpo.kernels.running import kernel
+from colpo.kernels.compiling import kernel
 
 
 def resample(rgb: Picture, width: int, height: int, box: Box | None = None) -> Picture:

@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from colpo.device.clinic import rules
 from colpo.device.clinic.terms import Abandonment, Impression
 from colpo.device.clinic.woman import folded, woman
-from colpo.device.usb.digest import Facts
+from colpo.device.usb.digest import Digest
 from colpo.device.usb.totals import Heading, Totals, mark
 
 
 class Visit(msgspec.Struct, frozen=True, gc=False):
     """An exam, in its place in the programme."""
 
-    exam: Facts
+    exam: Digest
     heading: Heading
     device: str
     woman: tuple[bool, str, str]  # simulated or not, and who
@@ -79,7 +79,7 @@ def sited(heading: Heading, device: str) -> Heading:
     return heading if heading.site else replace(heading, site=device)
 
 
-def visit(exam: Facts, heading: Heading, device: str, *, shared_numbers: bool) -> Visit:
+def visit(exam: Digest, heading: Heading, device: str, *, shared_numbers: bool) -> Visit:
     who = woman(heading.site, exam.patient, shared_numbers=shared_numbers)
     nobody_else = exam.id, ""
     return Visit(
@@ -97,7 +97,7 @@ def sites_of(visits: Iterable[Visit]) -> list[str]:
     return sorted({visit.woman[1]: visit.heading.site for visit in visits}.values())
 
 
-def _identified(exam: Facts) -> bool:
+def _identified(exam: Digest) -> bool:
     return bool(exam.patient) and exam.stopped is not Abandonment.WRONG_NUMBER
 
 

@@ -11,7 +11,7 @@ import msgspec
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.clinic import rules
 from colpo.device.clinic.terms import Decision, Impression, VisitType
-from colpo.device.usb.digest import MEASURES, PICTURES, UNKNOWN_MONTH, Facts
+from colpo.device.usb.digest import MEASURES, PICTURES, UNKNOWN_MONTH, Digest
 from colpo.device.usb.totals import Heading
 from colpo.office.census import Visit
 
@@ -96,7 +96,7 @@ def kappa(table: Sequence[int]) -> float | None:
     return 2 * (both * neither - first * second) / chance if chance else None
 
 
-def _of_exam(exam: Facts) -> Iterator[str]:
+def _of_exam(exam: Digest) -> Iterator[str]:
     yield from (BEGUN, "abandoned" if exam.stopped else "exams")
     if exam.referral_open:
         yield "referrals_open"
@@ -112,7 +112,7 @@ def _of_exam(exam: Facts) -> Iterator[str]:
         yield PAIRINGS[2 * hers + (exam.outcome is Outcome.HIGH)]
 
 
-def _of_woman(exam: Facts, *, positive: bool) -> Iterator[str]:
+def _of_woman(exam: Digest, *, positive: bool) -> Iterator[str]:
     answers = exam.answers
     yield "women"
     yield AGE_BANDS[-1 if answers.age is None else bisect.bisect_right(_AGES, answers.age)]

@@ -184,8 +184,8 @@ def _gallery(sources: Sources, sticks: Sticks, visits: list[Visit]) -> Iterator[
     order = heapq.nlargest(
         sources.gallery, waiting, lambda exam: (exam.day.replace(day=1), exam.id)
     )
-    for facts in order:
-        if (exam := sticks.pictured(facts)) and (shot := exam.best_shot(Reagent.ACID)):
+    for digest in order:
+        if (exam := sticks.pictured(digest)) and (shot := exam.best_shot(Reagent.ACID)):
             files = [sticks.picture(exam, photo) for photo in shot.photos]
             if pictures := [pages.inline(decode_picture(f, exam.id), 1000) for f in files if f]:
-                yield {"exam": facts, "pictures": pictures}
+                yield {"exam": digest, "pictures": pictures}

@@ -10,12 +10,12 @@ import msgspec
 
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.errors import BadInput
-from colpo.device.files.hashed_folder import HASHES, Parcel, decode
+from colpo.device.files.hashed_folder import HASHES, HashedFolder, decode
 from colpo.device.records.naming import DEVICE
 from colpo.device.usb.consent import shares_pictures
-from colpo.device.usb.digest import Facts, facts
+from colpo.device.usb.digest import Digest, digest
 from colpo.device.usb.keys import SecretKey
-from colpo.device.usb.layout import BATCH, EXPORTS, FACTS, ROWS, TOTALS, Row, picture_name
+from colpo.device.usb.layout import BATCH, DIGESTS, EXPORTS, ROWS, TOTALS, Row, picture_name
 from colpo.device.usb.totals import Heading, Totals, headings, mark
 from colpo.office import format1
 from colpo.office.census import Census, Visit, sited, visit
@@ -34,7 +34,7 @@ class Sticks:
         self.key = key
         self.older: dict[str, list[Totals1]] = defaultdict(list)  # devices known by no later format
         self._totals: list[Totals] = []
-        self._versions: dict[str, tuple[Facts, ...]] = {}
+        self._versions: dict[str, tuple[Digest, ...]] = {}
         self._rows: dict[str, tuple[int, str, Path]] = {}  # each exam's revision, device and batch
         self._open = lru_cache(8)(self._batch)
         for device in (device for folder in folders for device in _devices(folder)):
@@ -57,25 +57,25 @@ class Sticks:
         _, rows = self._open(self._rows[identity][2])
         return next(row.exam for row in rows if row.exam.id == identity)
 
-    def pictured(self, exam: Facts) -> Exam | None:
+    def pictured(self, exam: Digest) -> Exam | None:
         """The whole record, if its batch is here and she still lets her pictures be seen."""
         here = exam.id in self._rows and shares_pictures(exam.answers)
         return self.exam(exam.id) if here else None
 
-    def is_elsewhere(self, exam: Facts) -> bool:
+    def is_elsewhere(self, exam: Digest) -> bool:
         """Whether her pictures left the device on a stick that is not among these."""
         return shares_pictures(exam.answers) and exam.id not in self._rows
 
     def picture(self, exam: Exam, photo: Photo) -> bytes | None:
         """None if it was not exported."""
-        parcel, _ = self._open(self._rows[exam.id][2])
-        if not self.key or (name := picture_name(photo)) not in parcel.hashes:
+        hashed, _ = self._open(self._rows[exam.id][2])
+        if not self.key or (name := picture_name(photo)) not in hashed.hashes:
             return None
-        return self.key.decrypt(parcel.read(name), parcel.folder / name)
+        return self.key.decrypt(hashed.read(name), hashed.folder / name)
 
     def _read(self, folder: Path) -> None:
-        (parcel := Parcel(folder)).check()
-        clear, totals = parcel.read(TOTALS), None
+        (hashed := HashedFolder(folder)).check()
+        clear, totals = hashed.read(TOTALS), None
         if decode(clear, _Format, folder / TOTALS).format == 1:
             older = decode(clear, Totals1, folder / TOTALS)
             self.older[device := older.device].append(older)
@@ -83,8 +83,8 @@ class Sticks:
             self._totals.append(totals := decode(clear, Totals, folder / TOTALS))
             device = totals.device
         if self.key and totals and totals.encrypted:
-            plain = self.key.decrypt(parcel.read(FACTS), folder / FACTS)
-            for exam in decode(plain, list[Facts], folder / FACTS):
+            plain = self.key.decrypt(hashed.read(DIGESTS), folder / DIGESTS)
+            for exam in decode(plain, list[Digest], folder / DIGESTS):
                 self._learn(exam)
         for batch in sorted(folder.iterdir()):
             # One with no hashes was cut short, so the device did not count it either.
@@ -92,12 +92,12 @@ class Sticks:
                 self._read_batch(batch, device)
 
     def _read_batch(self, folder: Path, device: str) -> None:
-        parcel, rows = self._batch(folder)
-        parcel.check()
+        hashed, rows = self._batch(folder)
+        hashed.check()
         for row in rows:
             identity = row.exam.id
             if not self._is_known(row):
-                self._learn(facts(row.number, row.revision, row.exam, row.corrected))
+                self._learn(digest(row.number, row.revision, row.exam, row.corrected))
             if identity not in self._rows or self._rows[identity][0] <= row.revision:
                 self._rows[identity] = row.revision, device, folder
 
@@ -105,13 +105,13 @@ class Sticks:
         versions = self._versions.get(row.exam.id, ())
         return any((v.revision, v.corrected) == (row.revision, row.corrected) for v in versions)
 
-    def _learn(self, exam: Facts) -> None:
+    def _learn(self, exam: Digest) -> None:
         self._versions[exam.id] = with_version(self._versions.get(exam.id, ()), exam)
 
-    def _batch(self, folder: Path) -> tuple[Parcel, list[Row]]:
-        parcel, path = Parcel(folder), folder / ROWS
-        plain = self.key.decrypt(parcel.read(ROWS), path) if self.key else b"[]"
-        return parcel, decode(plain, list[Row], path)
+    def _batch(self, folder: Path) -> tuple[HashedFolder, list[Row]]:
+        hashed, path = HashedFolder(folder), folder / ROWS
+        plain = self.key.decrypt(hashed.read(ROWS), path) if self.key else b"[]"
+        return hashed, decode(plain, list[Row], path)
 
     def _visits(self) -> list[Visit]:
         """By date across devices, while each device's own order holds."""
@@ -122,7 +122,7 @@ class Sticks:
         runs = (sorted(run, key=lambda v: v.exam.number) for _, run in sorted(by_device.items()))
         return list(heapq.merge(*runs, key=lambda visit: visit.exam.day))
 
-    def _placed(self) -> Iterator[tuple[Facts, Heading, str]]:
+    def _placed(self) -> Iterator[tuple[Digest, Heading, str]]:
         """Under the heading that the clear totals give it, so that the two always agree."""
         unmarked = defaultdict(list)
         for exam in map(settled, self._versions.values()):

@@ -38,9 +38,11 @@ def write_training_set(
     (out / "pictures").mkdir()
     rows = []
     for visit in sticks.visits:
-        facts, answers = visit.exam, visit.exam.answers
-        wanted = facts.simulated == simulated and answers.consent_training and facts.id in histology
-        if not (wanted and (exam := sticks.pictured(facts))):
+        digest, answers = visit.exam, visit.exam.answers
+        wanted = (
+            digest.simulated == simulated and answers.consent_training and digest.id in histology
+        )
+        if not (wanted and (exam := sticks.pictured(digest))):
             continue
         files = {}
         for view, reagent, light in _VIEWS:

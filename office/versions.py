@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from colpo.device.clinic import rules
-from colpo.device.usb.digest import Facts
+from colpo.device.usb.digest import Digest
 
 
-def with_version(versions: Sequence[Facts], new: Facts) -> tuple[Facts, ...]:
+def with_version(versions: Sequence[Digest], new: Digest) -> tuple[Digest, ...]:
     """Those that no other has replaced. There are several only where histories have parted."""
     if any(_replaces(version, new) for version in versions):
         return tuple(versions)
     return (*(version for version in versions if not _replaces(new, version)), new)
 
 
-def settled(versions: Sequence[Facts]) -> Facts:
+def settled(versions: Sequence[Digest]) -> Digest:
     """The one corrected last. But no withdrawn consent, and no suspected cancer, is ever lost."""
     if len(versions) == 1:
         return versions[0]
@@ -29,7 +29,7 @@ def settled(versions: Sequence[Facts]) -> Facts:
     return replace(chosen, answers=replace(chosen.answers, **consents))
 
 
-def _replaces(one: Facts, other: Facts) -> bool:
+def _replaces(one: Digest, other: Digest) -> bool:
     if one.corrected == other.corrected:
         return one.revision >= other.revision
     return set(one.corrected) >= set(other.corrected)

@@ -17,7 +17,7 @@ from colpo.device.clinic.record import Exam, Photo
 from colpo.device.clinic.woman import folded
 from colpo.device.errors import BadInput
 from colpo.device.files import pages
-from colpo.device.usb.digest import Facts
+from colpo.device.usb.digest import Digest
 from colpo.hw.parts import Reagent
 from colpo.kernels.arrays import Picture
 from colpo.office.census import Visit, at_site, sites_of
@@ -78,7 +78,7 @@ def _pictures(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, Photo, Picture]
                 yield caption, photo, decode_picture(encoded, photo.file)
 
 
-def _findings(exam: Facts) -> list[tuple[str, str]]:
+def _findings(exam: Digest) -> list[tuple[str, str]]:
     findings = [
         (step.question.name, wording.answer(step, value))
         for step in QUESTIONS
@@ -96,7 +96,7 @@ def _findings(exam: Facts) -> list[tuple[str, str]]:
     return [*findings, ("Model", exam.outcome.words)] if exam.outcome else findings
 
 
-def _in_brief(exam: Facts) -> str:
+def _in_brief(exam: Digest) -> str:
     main = Step.IMPRESSION, Step.ABLATED, Step.DECISION, Step.REFERRAL
     return ". ".join(["Stopped"] * bool(exam.stopped) + wording.findings(exam.answers, main))
 

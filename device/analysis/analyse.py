@@ -103,7 +103,7 @@ def _analyse(
         doubts.append(Reason.NOT_VALIDATED)
     elif found.detection and found.detection.confidence <= card.preprocessing.min_confidence:
         doubts.append(Reason.NO_CERVIX)
-    elif not doubts and readings and readings[0].strangeness > card.max_strangeness:
+    elif not doubts and readings and readings[0].unfamiliarity > card.max_strangeness:
         doubts.append(Reason.UNFAMILIAR)
     if not doubts:
         outcome, reasons = decide(views[leader], card.thresholds[leader])
@@ -133,10 +133,10 @@ def _read(found: Measurements, bundle: Bundle, burst: Sequence[Pair], flips: boo
     if not bundle.classifier or ("green" in bundle.classifier.inputs and not found.green):
         return []
     others = ((pair, crops(pair, found.box, bundle.card.preprocessing)) for pair in burst)
-    sound = [cropped for pair, cropped in others if not faults_of(pair, found.box, *cropped)]
+    usable = [cropped for pair, cropped in others if not faults_of(pair, found.box, *cropped)]
     return [
         bundle.classifier.read(white.filled, green.filled if green else None, flips=flips)
-        for white, green in [(found.white, found.green), *sound]
+        for white, green in [(found.white, found.green), *usable]
     ]
 
 
@@ -153,6 +153,6 @@ def _assessment(found: Measurements, timed: Stopwatch, doubts: Sequence[Reason])
         timings_ms=timed.ms | {"total": sum(timed.ms.values())},
         white=found.white,
         green=found.green,
-        os=found.os,
+        opening=found.opening,
         whitening=found.whitening,
     )

@@ -16,8 +16,10 @@ class Context:
 
     before: Picture | None = None  # in white light, before acid
     iodine: Picture | None = None
-    facts: Mapping[str, float] = field(default_factory=dict)  # from `clinical.facts`
-    os: tuple[float, float] | None = None  # where the nurse put it
+    history_features: Mapping[str, float] = field(
+        default_factory=dict
+    )  # from `clinic.history.features`
+    opening: tuple[float, float] | None = None  # where the nurse put it
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Assessment:
     timings_ms: Mapping[str, float] = field(default_factory=dict)
     white: Crop | None = None
     green: Crop | None = None
-    os: tuple[float, float] | None = None
+    opening: tuple[float, float] | None = None
     whitening: Whitening | None = None
     # Only with an outcome:
     activation: Floats | None = None

@@ -54,7 +54,7 @@ def doubts(
     if not all(acted):
         return (Reason.NO_ACID,)
     # Last, since columnar tissue that the acid has not paled is as red as a film of blood.
-    even = surface.discolouration(found.white, found.os) <= limits.max_discolouration
+    even = surface.discolouration(found.white, found.opening) <= limits.max_discolouration
     return () if even else (Reason.COVERED,)
 
 
@@ -65,5 +65,5 @@ def _at_edge(box: Box, rgb: Picture) -> bool:
 
 
 def _largest_patch(mask: Mask) -> float:
-    _, _, facts, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    return float(facts[1:, cv2.CC_STAT_AREA].max(initial=0)) / mask.size
+    _, _, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return float(stats[1:, cv2.CC_STAT_AREA].max(initial=0)) / mask.size

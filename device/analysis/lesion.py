@@ -26,9 +26,9 @@ class Lesion:
         return [[(x, y) for x, y in points.round(3).tolist()] for points in corners]
 
 
-def describe(mask: Mask, os: Point) -> Lesion:
-    _, labels, facts, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    mask = mask & (facts[:, cv2.CC_STAT_AREA] >= _MIN_SHARE * mask.size)[labels.astype(int)]
-    counts = np.bincount(hours_around(os, len(mask))[mask], minlength=13)
+def describe(mask: Mask, opening: Point) -> Lesion:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    mask = mask & (stats[:, cv2.CC_STAT_AREA] >= _MIN_SHARE * mask.size)[labels.astype(int)]
+    counts = np.bincount(hours_around(opening, len(mask))[mask], minlength=13)
     hours = np.flatnonzero(counts > _MIN_OF_HOUR * min(mask.size * np.pi / 48, counts.max()))
     return Lesion(mask, min(float(mask.mean()) * 4 / np.pi, 1), tuple(hours.tolist()))

@@ -18,7 +18,7 @@ from colpo.device.analysis.preprocessing import Crop, Pair, Preprocessing, crop,
 from colpo.device.analysis.whitening import Point, Whitening
 from colpo.kernels import colour_features, haralick, radiomics
 from colpo.kernels.arrays import Box, Mask, Picture
-from colpo.kernels.running import in_parallel
+from colpo.kernels.compiling import in_parallel
 
 _MIN_SIDE = 128  # pixels across the cervix
 _POCKET_TEXTURE = ("homogeneity_d1", "energy_d1", "contrast_d1", "correlation_d1")
@@ -54,7 +54,7 @@ class Measurements:
     remarks: tuple[Reason, ...]  # of the other pictures; they do not bar an outcome
     glare_fraction: float
     features: dict[str, float]
-    os: Point
+    opening: Point
     whitening: Whitening | None
     lesion: Lesion | None
 
@@ -69,8 +69,8 @@ def measure(pair: Pair, context: Context, tools: Instruments, timed: Stopwatch) 
         faults = faults_of(pair, box, white, green)
     with timed("features"):
         glare_fraction, features = _at_full_size(pair.white, box, tools)
-        features |= context.facts
-        os = context.os or whitening.find_os(white.filled)
+        features |= context.history_features
+        opening = context.opening or whitening.find_opening(white.filled)
     if context.iodine is not None:
         with timed("iodine"):
             stained = move_box(box, pair.white, context.iodine)
@@ -81,13 +81,13 @@ def measure(pair: Pair, context: Context, tools: Instruments, timed: Stopwatch) 
     if context.before is not None:
         with timed("whitening"):
             before = whitening.lay_over(context.before, pair.white, box, settings)
-            if before and (change := whitening.compare(before, white, os)):
+            if before and (change := whitening.compare(before, white, opening)):
                 features["whitened_share"] = change.share
             else:
                 remarks.append(Reason.NOT_REGISTERED)
     if tools.outliner:
         with timed("outline"):
-            outlined = lesion.describe(tools.outliner.outline(white.filled, settings), os)
+            outlined = lesion.describe(tools.outliner.outline(white.filled, settings), opening)
             features |= _prefixed("lesion", _radiomics(white, outlined))
     if tools.gabor:
         with timed("gabor"):
@@ -102,7 +102,7 @@ def measure(pair: Pair, context: Context, tools: Instruments, timed: Stopwatch) 
         tuple(remarks),
         glare_fraction,
         features,
-        os,
+        opening,
         change,
         outlined,
     )

@@ -32,7 +32,7 @@ class Reading:
 
     scores: tuple[float, ...]  # one per flip, from 0 to 1
     activation: Floats  # each part of the crop's share in the log odds
-    strangeness: float  # distance from the training pictures
+    unfamiliarity: float  # distance from the training pictures
 
 
 @dataclass(frozen=True)

@@ -51,10 +51,12 @@ def whitening_map(crop: Picture, rise: Floats) -> Picture:
     return np.asarray(crop + strength[..., None] * (np.array(_GLARE) - crop), np.uint8)
 
 
-def clock_ring(crop: Picture, os: Point, ring: Sequence[float], suspect: Sequence[int]) -> Picture:
+def clock_ring(
+    crop: Picture, opening: Point, ring: Sequence[float], suspect: Sequence[int]
+) -> Picture:
     """Twelve arcs around the os. Each is as thick as its hour is white."""
     out, size = crop.copy(), len(crop)
-    x, y = round(os[0] * size), round(os[1] * size)
+    x, y = round(opening[0] * size), round(opening[1] * size)
     radius = round(max(min(x, y, size - x, size - y) - 0.05 * size, 0.25 * size))
     for hour, share in enumerate(ring, 1):
         colour = _SUSPECT if hour in suspect else _GLARE if share > 0.05 else (255, 255, 255)

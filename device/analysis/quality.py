@@ -25,7 +25,7 @@ _MAX_CLIPPED = 0.35
 _MAX_SHADOW = 100  # in a hazy picture, even the darkest tenth is above this
 _MIN_MEDIAN = {"white": 90, "green": 40, "iodine": 30}
 MAX_SHIFT = 0.03  # of the region's side
-_MIN_LIKENESS = 0.3
+_MIN_SIMILARITY = 0.3
 _LIT = 25  # below this level a pixel has no colour to speak of
 
 # Second differences across, down, and along both diagonals: shake blurs in one direction only.
@@ -122,13 +122,13 @@ def shift(first: Picture, second: Picture) -> tuple[float, float]:
     before, after = _detail(first), _detail(second)
     margin = len(before) // 8
     patch = before[margin:-margin, margin:-margin]
-    _, likeness, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(after, patch, cv2.TM_CCOEFF_NORMED))
-    return float(np.hypot(x - margin, y - margin)) / len(before), likeness
+    _, similarity, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(after, patch, cv2.TM_CCOEFF_NORMED))
+    return float(np.hypot(x - margin, y - margin)) / len(before), similarity
 
 
 def moved(first: Picture, second: Picture) -> bool:
-    distance, likeness = shift(first, second)
-    return distance > MAX_SHIFT or likeness < _MIN_LIKENESS
+    distance, similarity = shift(first, second)
+    return distance > MAX_SHIFT or similarity < _MIN_SIMILARITY
 
 
 def _definition(rgb: Picture) -> float:

@@ -15,7 +15,7 @@ Matrix = NDArray[np.float64]
 
 _SIDE = 288  # of the box, as it is worked on
 _MIN_MATCHES = 8
-_MIN_LIKENESS = 0.4
+_MIN_SIMILARITY = 0.4
 _MAX_ZOOM = 1.6
 _MIN_TRACKED = 0.7  # the share of the grid that must move as one
 
@@ -38,7 +38,7 @@ def register(moving: Picture, fixed: Picture, box: Box) -> Matrix | None:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     laid = cv2.warpAffine(far_detail, found, near.shape[1::-1], flags=flags)
     both = (laid > 0) & (near_detail > 0)
-    if both.mean() < 0.3 or np.corrcoef(laid[both], near_detail[both])[0, 1] < _MIN_LIKENESS:
+    if both.mean() < 0.3 or np.corrcoef(laid[both], near_detail[both])[0, 1] < _MIN_SIMILARITY:
         return None
     return np.asarray(np.linalg.inv(to_far) @ np.vstack([found, [0, 0, 1]]) @ to_near)
 
@@ -79,8 +79,8 @@ def _track(near: Picture, far: Picture) -> NDArray[Any] | None:
         return None
     near, far = (np.where(detail > 0, detail, np.uint8(128)) for detail in (near, far))
     fits = cv2.matchTemplate(cv2.pyrDown(far), cv2.pyrDown(near), cv2.TM_CCOEFF_NORMED)
-    _, likeness, _, (x, y) = cv2.minMaxLoc(fits)
-    if likeness < _MIN_LIKENESS:
+    _, similarity, _, (x, y) = cv2.minMaxLoc(fits)
+    if similarity < _MIN_SIMILARITY:
         return None
     x, y = min(2 * x, far.shape[1] - width), min(2 * y, far.shape[0] - height)
     across, down = (np.linspace(0.1, 0.9, 9) * side for side in (width, height))

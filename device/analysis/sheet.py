@@ -59,9 +59,9 @@ def _tiles(pair: Pair, assessment: Assessment) -> dict[str, Picture]:
 
 def _findings(crop: Picture, found: Assessment) -> dict[str, Picture]:
     tiles = {}
-    if found.whitening and found.os:
+    if found.whitening and found.opening:
         mapped = overlays.whitening_map(crop, found.whitening.rise)
-        ring = overlays.clock_ring(mapped, found.os, found.whitening.ring, found.suspect_hours)
+        ring = overlays.clock_ring(mapped, found.opening, found.whitening.ring, found.suspect_hours)
         tiles[f"Whitening: {found.whitening.share:.0%} of the cervix"] = ring
     if found.lesion:
         tiles[f"Outline: {found.lesion.area:.0%} of the cervix"] = overlays.outlined(

@@ -30,14 +30,14 @@ def least_grain(white: Crop) -> float:
     y, x = np.ogrid[:size, :size]
     face = np.hypot(x - size / 2, y - size / 2) < _FACE * size
     grain = np.minimum(grain, 2.5 * np.median(grain[face]))  # so that an edge is not much grain
-    sound = (~white.glare & (red < 252)).astype(np.float32)
+    usable = (~white.glare & (red < 252)).astype(np.float32)
     window = (round(_PATCH * size),) * 2
-    weight = cv2.blur(sound, window)
-    patches = (cv2.blur(grain * sound, window) / weight.clip(0.5))[face]
+    weight = cv2.blur(usable, window)
+    patches = (cv2.blur(grain * usable, window) / weight.clip(0.5))[face]
     return float(patches.min() / max(float(np.median(patches)), 1e-6))
 
 
-def discolouration(white: Crop, os: Point) -> float:
+def discolouration(white: Crop, opening: Point) -> float:
     """How much darker, redder, yellower, bluer or paler the oddest patch is than the rest.
 
     A clean phantom stays below 1. A thin film that leaves a lesion as pink as its surroundings
@@ -47,7 +47,9 @@ def discolouration(white: Crop, os: Point) -> float:
     red, green, blue = cv2.split(rgb + 1)
     y, x = (np.mgrid[:_MAP, :_MAP] + 0.5) / _MAP
     face = np.hypot(x - 0.5, y - 0.5) < 0.42
-    outer = face & (np.hypot((x - os[0]) / 0.24, (y - os[1]) / 0.09) > 1)  # the os is dark and red
+    outer = face & (
+        np.hypot((x - opening[0]) / 0.24, (y - opening[1]) / 0.09) > 1
+    )  # the os is dark and red
     pallor, tinge = (green + blue) / (2 * red), (green - blue) / red
     pallor, tinge = (each - np.median(each[face]) for each in (pallor, tinge))
     departures = (
@@ -62,9 +64,9 @@ def discolouration(white: Crop, os: Point) -> float:
 
 def _darkening(level: Floats, x: Floats, y: Floats, tissue: Mask) -> Floats:
     """Below a smooth dome that is fitted to the better lit part of the tissue."""
-    basis = np.dstack([np.ones_like(x), x, y, x * x, y * y, x * y, (x * x + y * y) ** 2])
+    terms = np.dstack([np.ones_like(x), x, y, x * x, y * y, x * y, (x * x + y * y) ** 2])
     lit = tissue
     for _ in range(4):
-        below = basis @ np.linalg.lstsq(basis[lit], level[lit], rcond=None)[0] - level
+        below = terms @ np.linalg.lstsq(terms[lit], level[lit], rcond=None)[0] - level
         lit = tissue & (below <= np.quantile(below[tissue], 0.7))
     return np.asarray(below)

@@ -38,7 +38,7 @@ class Whitening:
         return float((self.rise[self.region] > WHITENED).mean())
 
 
-def find_os(rgb: Picture) -> Point:
+def find_opening(rgb: Picture) -> Point:
     """The darkest hollow near the middle of a crop."""
     red = cv2.resize(cv2.extractChannel(rgb, 0), (96, 96), interpolation=cv2.INTER_AREA)
     hollow = cv2.morphologyEx(red, cv2.MORPH_BLACKHAT, np.ones((15, 15), np.uint8))
@@ -48,8 +48,8 @@ def find_os(rgb: Picture) -> Point:
     return float(np.average(x, weights=weight)), float(np.average(y, weights=weight))
 
 
-def hours_around(os: Point, size: int) -> Picture:
-    return clock_hours(size, size, (os[0] * size - 0.5, os[1] * size - 0.5))
+def hours_around(opening: Point, size: int) -> Picture:
+    return clock_hours(size, size, (opening[0] * size - 0.5, opening[1] * size - 0.5))
 
 
 def lay_over(other: Picture, white: Picture, box: Box, settings: Preprocessing) -> Crop | None:
@@ -62,7 +62,7 @@ def lay_over(other: Picture, white: Picture, box: Box, settings: Preprocessing) 
     return crop(laid, centre_box(laid, 1), settings)
 
 
-def compare(before: Crop, after: Crop, os: Point) -> Whitening | None:
+def compare(before: Crop, after: Crop, opening: Point) -> Whitening | None:
     """None if too little tissue shows in both."""
     size = len(after.filled)
     y, x = np.ogrid[:size, :size]
@@ -70,21 +70,21 @@ def compare(before: Crop, after: Crop, os: Point) -> Whitening | None:
     region = (before.filled[..., 0] >= 64) & (after.filled[..., 0] >= 64)
     region &= np.hypot(x - size / 2, y - size / 2) < 0.48 * size
     # Where red is clipped, more light alone would look paler.
-    sound = region & ~before.glare & ~after.glare
-    sound &= (before.filled[..., 0] < 250) & (after.filled[..., 0] < 250)
-    if sound.mean() < 0.15:
+    usable = region & ~before.glare & ~after.glare
+    usable &= (before.filled[..., 0] < 250) & (after.filled[..., 0] < 250)
+    if usable.mean() < 0.15:
         return None
     ratios = [
         rgb[..., 1:] / (rgb[..., :1] + np.float32(1e-3)) for rgb in (before.filled, after.filled)
     ]
-    change = (ratios[1] - ratios[0]).mean(2) * sound
-    weight = cv2.GaussianBlur(sound.astype(np.float32), (0, 0), size / 100)
+    change = (ratios[1] - ratios[0]).mean(2) * usable
+    weight = cv2.GaussianBlur(usable.astype(np.float32), (0, 0), size / 100)
     rise = cv2.GaussianBlur(change, (0, 0), size / 100) / weight.clip(0.2)
-    cast = np.quantile(rise[sound], 0.25)
+    cast = np.quantile(rise[usable], 0.25)
     rise -= cast
     rise *= region & (weight > 0.2)
 
-    hours = hours_around(os, size) * region
+    hours = hours_around(opening, size) * region
     areas = np.bincount(hours.ravel(), minlength=13)[1:]
     ring = np.bincount(hours[rise > WHITENED], minlength=13)[1:] / areas.clip(1)
     saturations = [cv2.cvtColor(c.filled, cv2.COLOR_RGB2HSV)[..., 1] for c in (before, after)]
@@ -100,19 +100,19 @@ def compare(before: Crop, after: Crop, os: Point) -> Whitening | None:
             float(redness[part].mean()),
             haralick(paling, [5], part)["correlation_d5"],
         )
-    columnar = _columnar(before.filled, sound, os)
+    columnar = _columnar(before.filled, usable, opening)
     paled = float(np.median(change[columnar]) - cast) if columnar.any() else 0
     return Whitening(before, rise.astype(np.float32), region, tuple(ring.tolist()), sectors, paled)
 
 
-def _columnar(before: Picture, sound: Mask, os: Point) -> Mask:
+def _columnar(before: Picture, usable: Mask, opening: Point) -> Mask:
     """The reddest lit tissue around the os. The canal is redder still, but dark."""
     size = len(before)
     y, x = np.ogrid[:size, :size]
     smooth = cv2.blur(before, (3, 3)).astype(np.float32)
     red = smooth[..., 0]
-    near = sound & (np.hypot(x - os[0] * size, y - os[1] * size) < 0.2 * size)
-    near &= cv2.erode(red, np.ones((3, 3), np.uint8)) > 0.6 * np.median(red[sound])
+    near = usable & (np.hypot(x - opening[0] * size, y - opening[1] * size) < 0.2 * size)
+    near &= cv2.erode(red, np.ones((3, 3), np.uint8)) > 0.6 * np.median(red[usable])
     if not near.any():
         return near
     pallor = smooth[..., 1:].sum(2) / red.clip(1)

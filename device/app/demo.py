@@ -13,8 +13,8 @@ from colpo.device.app.settings import Settings
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import make_folder
 from colpo.device.screen import require_qt
+from colpo.device.station.self_test import SelfTest
 from colpo.device.station.station import Station
-from colpo.device.station.upkeep import Upkeep
 from colpo.device.usb.installed import load_installed
 from colpo.device.usb.settings import Clinic, Language
 from colpo.hw.clock import Clock
@@ -62,10 +62,10 @@ class Demo:
         print(scripted_nurse.summary(exam))
 
     def _show(self, station: Station) -> None:
-        from colpo.device.screen.running import show
+        from colpo.device.screen.event_loop import show
 
         print(f"Space is the button, and the arrows move between keys. The PIN is {PIN}.")
-        upkeep = Upkeep(station, lambda: load_installed(station.data, self.bundle))
+        upkeep = SelfTest(station, lambda: load_installed(station.data, self.bundle))
         upkeep.self_test()
         show(upkeep, self.size)
 

@@ -15,7 +15,7 @@ from colpo.device.records.room import FULL_CARD, is_full
 from colpo.device.screen import require_qt
 from colpo.device.station import lighting
 from colpo.device.station.kernel_cache import warm_kernels
-from colpo.device.station.upkeep import check_storage
+from colpo.device.station.self_test import check_storage
 from colpo.device.usb.installed import load_installed
 from colpo.hw import board
 from colpo.hw.parts import HardwareError, Part

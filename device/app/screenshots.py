@@ -10,11 +10,11 @@ from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
 from colpo.device.language import _
-from colpo.device.screen.kit import Key
-from colpo.device.screen.running import application
+from colpo.device.screen.event_loop import application
+from colpo.device.screen.widgets import Key
 from colpo.device.screen.window import Window
+from colpo.device.station.self_test import SelfTest
 from colpo.device.station.station import Station
-from colpo.device.station.upkeep import Upkeep
 
 # Each screenshot's name, and the keys that lead to it from the home page. Text is typed.
 _DETOURS = {
@@ -54,7 +54,7 @@ def visit_every_screen(
     station: Station, size: tuple[int, int], pin: str, look: Callable[[str, Window], None]
 ) -> Exam:
     app = application()
-    window = Window(Upkeep(station, load_bundle), size)
+    window = Window(SelfTest(station, load_bundle), size)
     window.show()
     window.activateWindow()
 

@@ -11,8 +11,8 @@ from colpo.device.app.hardware import idle_rig, open_rig
 from colpo.device.app.settings import Settings, read_settings
 from colpo.device.errors import BadInput
 from colpo.device.screen import require_qt
+from colpo.device.station.self_test import SelfTest
 from colpo.device.station.station import Station
-from colpo.device.station.upkeep import Upkeep
 from colpo.device.usb.installed import load_installed
 from colpo.hw import board
 from colpo.hw.parts import HardwareError, Part
@@ -46,10 +46,10 @@ def _serve(config: Path | None, data: Path, blind: bool) -> int:
         if blind:
             missing = HardwareError(Part.DISPLAY, "none found. Check its cable.")
             station.health.fail(missing, Part.DISPLAY)
-        upkeep = Upkeep(station, lambda: load_installed(data))
+        upkeep = SelfTest(station, lambda: load_installed(data))
         upkeep.self_test()  # it runs while Qt loads
         require_qt()
-        from colpo.device.screen.running import show
+        from colpo.device.screen.event_loop import show
 
         supervision = _Supervision(upkeep, blind)
         switched_off = show(upkeep, None, supervision.tick)
@@ -58,7 +58,7 @@ def _serve(config: Path | None, data: Path, blind: bool) -> int:
 
 def _show_trouble(settings: Settings, error: Exception) -> int:
     require_qt()
-    from colpo.device.screen.running import show_trouble
+    from colpo.device.screen.event_loop import show_trouble
 
     notify("READY=1", "STATUS=faults: storage")
     show_trouble(settings.clinic.language, str(error), lambda: notify("WATCHDOG=1"))
@@ -68,7 +68,7 @@ def _show_trouble(settings: Settings, error: Exception) -> int:
 class _Supervision:
     """Runs on the screen's thread, so a frozen screen starves the watchdog too."""
 
-    def __init__(self, upkeep: Upkeep, blind: bool) -> None:
+    def __init__(self, upkeep: SelfTest, blind: bool) -> None:
         self.restarting = False
         self._upkeep, self._blind = upkeep, blind
         self._ready, self._fed_s = False, 0.0

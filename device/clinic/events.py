@@ -90,11 +90,11 @@ class Studied:
 @dataclass(frozen=True)
 class StudyFailed:
     exam: str
-    basis: str
+    study_inputs: str
 
 
 @dataclass(frozen=True)
-class PlaceOs:
+class PlaceOpening:
     x: float
     y: float
 
@@ -111,6 +111,6 @@ class Applied:
     reagent: Reagent
 
 
-_Hers = Act | Answer | Abandon | Renumber | PlaceOs
+_Hers = Act | Answer | Abandon | Renumber | PlaceOpening
 Event = _Hers | Tick | Captured | CaptureFailed | Analysed | Studied | StudyFailed
 Command = Capture | Beep | Applied

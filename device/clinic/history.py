@@ -25,7 +25,7 @@ GROUPS = (
 )
 
 
-def facts(age: int | None, hpv: Hpv | None, cytology: Cytology | None) -> dict[str, float]:
+def features(age: int | None, hpv: Hpv | None, cytology: Cytology | None) -> dict[str, float]:
     cytology = cytology and _CYTOLOGY.get(cytology, cytology)
     known = [
         age is not None and GROUPS[0][bisect.bisect_right(_AGES, age)],

@@ -20,7 +20,7 @@ from colpo.device.clinic.events import (
     Command,
     Event,
     Move,
-    PlaceOs,
+    PlaceOpening,
     Renumber,
     Studied,
     StudyFailed,
@@ -123,14 +123,14 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
             return _with_result(state, ticket.number, result), ()
         case _ if exam.closed:
             pass
-        case Studied(exam.id, study, results) if study.basis == exam.basis:
+        case Studied(exam.id, study, results) if study.study_inputs == exam.study_inputs:
             for number, result in results.items():
                 state = _with_result(state, number, result)
             return replace(state, exam=replace(state.exam, study=study)), ()
-        case StudyFailed(exam.id, exam.basis):
+        case StudyFailed(exam.id, exam.study_inputs):
             return replace(state, exam=_unstudied(exam)), ()
-        case PlaceOs(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
-            return replace(state, exam=replace(exam, os=(round(x, 3), round(y, 3)))), ()
+        case PlaceOpening(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
+            return replace(state, exam=replace(exam, opening=(round(x, 3), round(y, 3)))), ()
         case Act(step, move) if step is exam.step and move in moves(state):
             return _act(state, move, now_s)
         case Answer(Step.CONSENT_CARE, False) if exam.step is Step.CONSENT_CARE:
@@ -235,7 +235,7 @@ def _unstudied(exam: Exam) -> Exam:
         stale = exam.study and shot.result and shot.result.outcome is Outcome.LOW
         return replace(shot, result=FAILED) if stale else shot
 
-    return replace(exam, shots=tuple(map(doubted, exam.shots)), study=Study(exam.basis))
+    return replace(exam, shots=tuple(map(doubted, exam.shots)), study=Study(exam.study_inputs))
 
 
 def _tick(state: State, now_s: float) -> Transition:

@@ -61,10 +61,10 @@ class Shot(msgspec.Struct, frozen=True):
 class Study(msgspec.Struct, frozen=True, omit_defaults=True):
     """What the pictures show together. Places are shares of `box`, in `shot`'s white picture."""
 
-    basis: str  # the exam's, when it was made
+    study_inputs: str = msgspec.field(name="basis")  # the exam's, when it was made
     shot: int = 0
     box: tuple[int, int, int, int] | None = None  # none if it failed
-    os: tuple[float, float] | None = None
+    opening: tuple[float, float] | None = msgspec.field(name="os", default=None)
     remarks: tuple[_ReasonName, ...] = ()
     ring: tuple[float, ...] = ()  # the whitened share of each hour
     rise: bytes = b""  # a square map of whitening, times 255
@@ -91,7 +91,8 @@ class Exam(msgspec.Struct, frozen=True):
     shots: tuple[Shot, ...] = ()
     blind_impression: Impression | None = None  # hers, before the model's result was first shown
     abandoned: Abandonment | None = None
-    os: tuple[float, float] | None = None  # where she put it, if the device was wrong
+    # Of the cervix: where she put it, if the device was wrong.
+    opening: tuple[float, float] | None = msgspec.field(name="os", default=None)
     study: Study | None = None
 
     @property
@@ -122,10 +123,10 @@ class Exam(msgspec.Struct, frozen=True):
         return self.closed and rules.needs_referral(self.answers) and self.answers.referral is None
 
     @property
-    def basis(self) -> str:
+    def study_inputs(self) -> str:
         """Changes with anything that the study rests on."""
         history = self.answers.age, self.answers.hpv, self.answers.cytology
-        return f"{zlib.crc32(repr(([s.retaken for s in self.shots], history, self.os)).encode()):x}"
+        return f"{zlib.crc32(repr(([s.retaken for s in self.shots], history, self.opening)).encode()):x}"
 
     @property
     def awaits_result(self) -> bool:
@@ -134,7 +135,7 @@ class Exam(msgspec.Struct, frozen=True):
     @property
     def awaits_study(self) -> bool:
         due = self.step in _AFTER_PICTURES and any(s.reagent is Reagent.ACID for s in self.shots)
-        return due and not (self.study and self.study.basis == self.basis)
+        return due and not (self.study and self.study.study_inputs == self.study_inputs)
 
     @property
     def analysing(self) -> bool:

@@ -19,7 +19,7 @@ _NAME = re.compile(r"([\w-]+/)?\w[\w.-]*", re.ASCII)
 _Hashes = Annotated[dict[str, str], msgspec.Meta(max_length=1_000_000)]
 
 
-class Packing:
+class FolderWriter:
     """Writes a parcel. Each file is read back from the stick itself, not from memory."""
 
     def __init__(self, folder: Path, stick: Path, *, keep_hashes: bool = False) -> None:
@@ -55,7 +55,7 @@ class Packing:
             raise BadInput(f"{self._stick}: the stick was removed")
 
 
-class Parcel:
+class HashedFolder:
     """Reads a parcel. Raises BadInput, naming the file, unless it is as it was written."""
 
     def __init__(self, folder: Path) -> None:

@@ -6,10 +6,10 @@ from typing import Protocol
 from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from colpo.device.language import _
-from colpo.device.screen.kit import Key, column, row, text
-from colpo.device.station.courier import Courier
+from colpo.device.screen.widgets import Key, column, row, text
+from colpo.device.station.self_test import SelfTest
 from colpo.device.station.station import Station
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.stick_jobs import StickJobs
 
 
 class Page(QWidget):
@@ -36,8 +36,8 @@ class Page(QWidget):
 
 class Host(Protocol):
     station: Station
-    upkeep: Upkeep
-    courier: Courier
+    upkeep: SelfTest
+    courier: StickJobs
     switching_off: bool
 
     def open(self, make: "Maker") -> None:

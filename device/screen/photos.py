@@ -10,8 +10,8 @@ from colpo.device.clinic.record import Exam, Photo
 from colpo.device.errors import BadInput
 from colpo.device.language import _
 from colpo.device.records.photos import load_photo
-from colpo.device.screen.kit import PictureView
 from colpo.device.screen.page import Host
+from colpo.device.screen.widgets import PictureView
 from colpo.hw.parts import Part, Reagent
 from colpo.kernels.arrays import Box, Picture
 

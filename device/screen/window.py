@@ -13,14 +13,14 @@ from colpo.device.clinic import wording
 from colpo.device.clinic.questions import Step
 from colpo.device.errors import BadInput
 from colpo.device.language import _
-from colpo.device.screen import kit
+from colpo.device.screen import widgets
 from colpo.device.screen.page import Host, Maker, Page
+from colpo.device.screen.pages import device as upkeep_pages
 from colpo.device.screen.pages import home, people
-from colpo.device.screen.pages import upkeep as upkeep_pages
 from colpo.device.screen.pages.exam import exam_page
 from colpo.device.screen.style import style
-from colpo.device.station.courier import Courier
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.self_test import SelfTest
+from colpo.device.station.stick_jobs import StickJobs
 from colpo.hw.parts import Button, Part
 
 # A second press this soon after a page appears was meant for the page before.
@@ -38,9 +38,9 @@ _EDITING = {Qt.Key.Key_Return: "\r", Qt.Key.Key_Enter: "\r", Qt.Key.Key_Backspac
 
 
 class Window(QWidget):
-    def __init__(self, upkeep: Upkeep, size: tuple[int, int]) -> None:
+    def __init__(self, upkeep: SelfTest, size: tuple[int, int]) -> None:
         super().__init__()
-        self.upkeep, self.courier, self.switching_off = upkeep, Courier(upkeep), False
+        self.upkeep, self.courier, self.switching_off = upkeep, StickJobs(upkeep), False
         self.station = station = upkeep.station
         self._starting = bool(upkeep.jobs)
         scale = min(size[0] / 800, size[1] / 480)
@@ -51,14 +51,14 @@ class Window(QWidget):
         self.setStyleSheet(style(scale))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
-        self.patient = kit.text("", "strong", wrap=False)
+        self.patient = widgets.text("", "strong", wrap=False)
         self.patient.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._mark = kit.text("", "mark", wrap=False)
-        self._operator = kit.text("", "small", wrap=False)
-        self.alarm = kit.text("", "alarm")
-        self.page = Page("", kit.column())
-        header = kit.row(self.patient, self._operator, self._mark, shares=(1, 0, 0))
-        self._layout = kit.column(header, self.alarm, self.page, shares=(0, 0, 1))
+        self._mark = widgets.text("", "mark", wrap=False)
+        self._operator = widgets.text("", "small", wrap=False)
+        self.alarm = widgets.text("", "alarm")
+        self.page = Page("", widgets.column())
+        header = widgets.row(self.patient, self._operator, self._mark, shares=(1, 0, 0))
+        self._layout = widgets.column(header, self.alarm, self.page, shares=(0, 0, 1))
         self._layout.setContentsMargins(*[round(8 * scale)] * 4)
         self._layout.setSpacing(round(6 * scale))
         canvas = QWidget(self)  # of a fixed size, so that no page can outgrow the display
@@ -115,8 +115,8 @@ class Window(QWidget):
                 self.back()
         self.page.refresh()
         station, exam = self.station, self.station.exam
-        sound = station.bundle and not (station.health.faults or self.upkeep.jobs)
-        idle = "colpo  " + (_("✓ The self-test passed.") if sound else "")
+        healthy = station.bundle and not (station.health.faults or self.upkeep.jobs)
+        idle = "colpo  " + (_("✓ The self-test passed.") if healthy else "")
         self.patient.setText(_("Patient {number}").format(number=exam.patient) if exam else idle)
         self._operator.setText(f"{station.access.name}  {station.calendar.now():%Y-%m-%d}")
         self._mark.setText(_("SIMULATED"))
@@ -131,7 +131,7 @@ class Window(QWidget):
             return
         if button is not Button.PRESS:
             self.focusNextPrevChild(button is Button.NEXT)
-        elif isinstance(key := self.focusWidget(), kit.Key) and not self._too_soon(at_s):
+        elif isinstance(key := self.focusWidget(), widgets.Key) and not self._too_soon(at_s):
             key.click()
             self.refresh()
 
@@ -180,7 +180,7 @@ class Window(QWidget):
         return ("home", station.just_saved), home.home
 
     def _self_test(self, host: Host, waiting: bool) -> Page:
-        carry_on = kit.Key(_("Carry on"), partial(setattr, self, "_starting", False), "main")
+        carry_on = widgets.Key(_("Carry on"), partial(setattr, self, "_starting", False), "main")
         keys = [] if waiting else [*home.device_keys(host), carry_on]
         return upkeep_pages.verdict(host, keys, keys[-1] if keys else None)
 
@@ -192,7 +192,7 @@ class Window(QWidget):
         old.deleteLater()
         page.show()
         self._layout.activate()
-        keys = page.findChildren(kit.Key)
+        keys = page.findChildren(widgets.Key)
         for before, after in pairwise(keys):
             self.setTabOrder(before, after)
         for widget in (page, *keys):

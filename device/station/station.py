@@ -282,7 +282,7 @@ class Station:
     def _study(self, exam: Exam) -> None:
         def failed(error: Exception) -> None:
             self.health.fail(error, Part.STORAGE)
-            self.send(StudyFailed(exam.id, exam.basis))
+            self.send(StudyFailed(exam.id, exam.study_inputs))
 
         job = partial(study, self.data, exam, self.bundle, self.rig.camera.name)
         self.model_worker.submit(job, lambda made: self.send(Studied(exam.id, *made)), failed)

@@ -28,8 +28,8 @@ def study(
     answers, best = exam.answers, exam.best_shot(Reagent.ACID)
     assert best
     before, iodine = (kept_picture(data, exam, r) for r in (Reagent.SALINE, Reagent.IODINE))
-    facts = history.facts(answers.age, answers.hpv, answers.cytology)
-    context = Context(before, iodine, facts, exam.os)
+    history_features = history.features(answers.age, answers.hpv, answers.cytology)
+    context = Context(before, iodine, history_features, exam.opening)
 
     def pair(shot: Shot) -> Pair:
         return Pair(*(load_photo(data, exam.id, photo) for photo in shot.photos))
@@ -44,10 +44,10 @@ def study(
     settings = bundle.card.preprocessing if bundle else Preprocessing()
     rise = cv2.resize(change.rise, (_MAP, _MAP), interpolation=cv2.INTER_AREA) if change else None
     made = Study(
-        exam.basis,
+        exam.study_inputs,
         best.number,
         found.box,
-        found.os,
+        found.opening,
         remarks=tuple(remark.name for remark in found.remarks),
         ring=tuple(round(share, 2) for share in change.ring) if change else (),
         rise=b"" if rise is None else (255 * rise).clip(0, 255).astype(np.uint8).tobytes(),
@@ -65,7 +65,7 @@ def _curve(
     data: Path, exam: Exam, own: Pair, found: Assessment, settings: Preprocessing
 ) -> tuple[tuple[float, float], ...]:
     """The whitened share in each kept picture after acid, all laid over the one that is shown."""
-    assert found.box and found.os and found.whitening
+    assert found.box and found.opening and found.whitening
     points = []
     for shot in exam.shots:
         seconds = shot.photos[0].seconds_since_acid
@@ -75,7 +75,9 @@ def _curve(
         if shot is not exam.best_shot(Reagent.ACID):
             white = load_photo(data, exam.id, shot.photos[0])
             after = whitening.lay_over(white, own.white, found.box, settings)
-            change = whitening.compare(found.whitening.before, after, found.os) if after else None
+            change = (
+                whitening.compare(found.whitening.before, after, found.opening) if after else None
+            )
         if change:
             points.append((seconds, round(change.share, 3)))
     return tuple(sorted(points))

@@ -15,7 +15,7 @@ import msgspec
 
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import sync_folder, write_file
-from colpo.device.files.hashed_folder import Packing, Parcel, decode
+from colpo.device.files.hashed_folder import FolderWriter, HashedFolder, decode
 from colpo.device.records import logs, rebuilding
 from colpo.device.records.naming import NAME_FILE
 from colpo.device.records.photos import exam_folder
@@ -54,8 +54,8 @@ def _back_up(records: Records, stick: Path, progress: Progress) -> int:
     exams = sorted({exam.id for *_, exam in records.all_exams()} | logs.exams_with_files(data))
     folder, old, count = device_folder(stick, data) / BACKUP, None, 0
     with suppress(BadInput):
-        old = Parcel(folder)
-    packing = Packing(folder, stick, keep_hashes=True)
+        old = HashedFolder(folder)
+    writer = FolderWriter(folder, stick, keep_hashes=True)
     for done, identity in enumerate(exams, 1):
         history = union(records.revisions(identity), logs.read_log(data, identity).revisions)
         log, home = b"".join(map(mirror_line, history)), exam_folder(data, identity)
@@ -63,19 +63,19 @@ def _back_up(records: Records, stick: Path, progress: Progress) -> int:
         version = hashlib.sha256(log + programme.encrypt_to.encode()).hexdigest()[:12]
         name = f"{identity[:2]}/{identity}-{version}.tar.age"
         if old and _is_whole(old, name):
-            packing.hashes[name] = old.hashes[name]
+            writer.hashes[name] = old.hashes[name]
         else:
             made = {(home / MIRROR).relative_to(data).as_posix(): log}
-            packing.add(name, programme.encrypt(_tar(data, home.glob("*.jpg"), made)))
+            writer.add(name, programme.encrypt(_tar(data, home.glob("*.jpg"), made)))
         count += bool(history)
         progress(done, len(exams))
     paths = (path for pattern in _DEVICE_FILES for path in data.glob(pattern))
     made = {_HEALTH: msgspec.json.encode(records.health()), NAME_FILE: folder.parent.name.encode()}
     rest = _tar(data, filter(Path.is_file, paths), made)
-    packing.add(f"{secrets.token_hex(4)}-{_DEVICE}", programme.encrypt(rest))
-    packing.seal()
+    writer.add(f"{secrets.token_hex(4)}-{_DEVICE}", programme.encrypt(rest))
+    writer.seal()
     for path in folder.rglob("*.tar.age*"):
-        if path.relative_to(folder).as_posix() not in packing.hashes:
+        if path.relative_to(folder).as_posix() not in writer.hashes:
             path.unlink()
     return count
 
@@ -87,18 +87,18 @@ def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
         raise BadInput(f"{stick}: holds {len(found)} backups; give the folder of one device")
     if (data / "exams").exists():
         raise BadInput(f"{data}: already holds exams, which a restore would replace")
-    parcel, draft = Parcel(found[0]), data / "restoring"
+    hashed, draft = HashedFolder(found[0]), data / "restoring"
     shutil.rmtree(draft, ignore_errors=True)  # of a restore that was cut short
     try:
-        for name in parcel.hashes:
+        for name in hashed.hashes:
             _untar(
-                key.decrypt(parcel.read(name), parcel.folder / name), draft, parcel.folder / name
+                key.decrypt(hashed.read(name), hashed.folder / name), draft, hashed.folder / name
             )
         Records(draft, create=True).close()  # or the rebuild would report it lost
         rebuilding.rebuild(draft)
         shutil.rmtree(draft / DAMAGED)
         with closing(Records(draft)) as records:
-            for entry in decode((draft / _HEALTH).read_bytes(), list[HealthEntry], parcel.folder):
+            for entry in decode((draft / _HEALTH).read_bytes(), list[HealthEntry], hashed.folder):
                 records.simulated = entry.simulated
                 records.note(entry.at, entry.kind, entry.detail)
             count = sum(1 for _ in records.all_exams())
@@ -113,9 +113,9 @@ def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
     return count
 
 
-def _is_whole(parcel: Parcel, name: str) -> bool:
+def _is_whole(hashed: HashedFolder, name: str) -> bool:
     with suppress(BadInput):
-        return bool(parcel.read(name))
+        return bool(hashed.read(name))
     return False
 
 

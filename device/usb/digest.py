@@ -22,7 +22,7 @@ _Count = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
 _Measure = Annotated[float, msgspec.Meta(ge=0, le=1e12)] | None
 
 
-class Facts(msgspec.Struct, frozen=True, gc=False):
+class Digest(msgspec.Struct, frozen=True, gc=False):
     """Of a closed exam. Every export carries those of all the device's exams, encrypted."""
 
     id: str
@@ -44,13 +44,13 @@ class Facts(msgspec.Struct, frozen=True, gc=False):
     corrected: tuple[str, ...]  # a stamp for each correction
 
 
-def facts(number: int, revision: int, exam: Exam, corrected: tuple[str, ...] = ()) -> Facts:
+def digest(number: int, revision: int, exam: Exam, corrected: tuple[str, ...] = ()) -> Digest:
     exam = as_consented(exam)
     kept = [shot for shot in exam.shots if not shot.retaken]
     acid = [shot for shot in kept if shot.reagent is Reagent.ACID]
     faulty, late = sum(bool(shot.faults) for shot in kept), sum(not s.in_window for s in acid)
     verdict = exam.verdict
-    return Facts(
+    return Digest(
         exam.id,
         number,
         revision,
@@ -71,7 +71,7 @@ def facts(number: int, revision: int, exam: Exam, corrected: tuple[str, ...] = (
     )
 
 
-def believed_months(exams: Sequence[Facts], today: date) -> list[str]:
+def believed_months(exams: Sequence[Digest], today: date) -> list[str]:
     """The month of each of one device's exams, which are in their order.
 
     A date is not believed if it lies in the future, or off the longest run of dates that never

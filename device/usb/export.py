@@ -13,17 +13,17 @@ import msgspec
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, write_file
-from colpo.device.files.hashed_folder import HASHES, Packing
+from colpo.device.files.hashed_folder import HASHES, FolderWriter
 from colpo.device.records.photos import exams_left, photo_bytes
 from colpo.device.records.recovery import read_records
 from colpo.device.records.store import EXPORTED, Records
 from colpo.device.usb import keys
 from colpo.device.usb.consent import as_consented, shares_pictures
-from colpo.device.usb.digest import Facts, facts
+from colpo.device.usb.digest import Digest, digest
 from colpo.device.usb.layout import (
     AUDIT,
     BATCH,
-    FACTS,
+    DIGESTS,
     ROWS,
     TOTALS,
     Row,
@@ -69,8 +69,8 @@ def export(
         folder, programme = device_folder(stick, data), keys.enrolled(data)
         corrected = records.corrections()
         exams = (row for row in records.all_exams() if row[2].closed)
-        slim = [facts(*row, corrected.get(row[2].id, ())) for row in exams]
-        _write_totals(Packing(folder, stick), records, slim, quality, now, programme)
+        slim = [digest(*row, corrected.get(row[2].id, ())) for row in exams]
+        _write_totals(FolderWriter(folder, stick), records, slim, quality, now, programme)
         if not programme:
             return Exported(0, False, 0)
         for leftover in folder.iterdir():
@@ -81,18 +81,18 @@ def export(
         total, done, damaged = records.count_closed_since(since), 0, 0
         while batch := records.closed_since(since, _BATCH):
             name = f"batch-{now:%Y%m%d%H%M%S}{done:06}-{secrets.token_hex(2)}"
-            packing = Packing(folder / name, stick)
+            writer = FolderWriter(folder / name, stick)
             rows = [
                 Row(number, revision, as_consented(exam), corrected.get(exam.id, ()))
                 for number, revision, exam in batch
             ]
             for row in rows:
-                damaged += _pack_pictures(packing, data, row.exam, programme)
+                damaged += _pack_pictures(writer, data, row.exam, programme)
                 progress(done := done + 1, total)
             audit = [entry for row in rows for entry in _audit(records, row.exam)]
-            packing.add(ROWS, _sealed(rows, programme))
-            packing.add(AUDIT, _sealed(audit, programme))
-            packing.seal()
+            writer.add(ROWS, _sealed(rows, programme))
+            writer.add(AUDIT, _sealed(audit, programme))
+            writer.seal()
             since = rows[-1].revision
             with suppress(OSError):  # a full device must still export; it will merely repeat itself
                 write_file(data / EXPORTED, msgspec.json.encode(_Mark(programme.encrypt_to, since)))
@@ -100,15 +100,15 @@ def export(
 
 
 def _write_totals(
-    packing: Packing,
+    writer: FolderWriter,
     records: Records,
-    exams: list[Facts],
+    exams: list[Digest],
     quality: Quality,
     now: datetime,
     programme: keys.Programme | None,
 ) -> None:
     totals = Totals(
-        device=packing.folder.name,
+        device=writer.folder.name,
         exported=now,
         encrypted=bool(programme),
         exams_left=exams_left(records.folder),
@@ -123,11 +123,11 @@ def _write_totals(
         TOTALS: msgspec.json.encode(totals),
     }
     if programme:
-        files[FACTS] = _sealed(exams, programme)
-    (packing.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear
+        files[DIGESTS] = _sealed(exams, programme)
+    (writer.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear
     for name, content in files.items():
-        packing.add(name, content)
-    packing.seal()
+        writer.add(name, content)
+    writer.seal()
 
 
 def _sealed(value: object, programme: keys.Programme) -> bytes:
@@ -136,7 +136,7 @@ def _sealed(value: object, programme: keys.Programme) -> bytes:
     return programme.encrypt(plain + b" " * (-len(plain) % _PADDING))
 
 
-def _pack_pictures(packing: Packing, data: Path, exam: Exam, programme: keys.Programme) -> int:
+def _pack_pictures(writer: FolderWriter, data: Path, exam: Exam, programme: keys.Programme) -> int:
     """Returns how many are damaged on the device. They must not hold up the rest."""
     damaged = 0
     if shares_pictures(exam.answers):
@@ -146,7 +146,7 @@ def _pack_pictures(packing: Packing, data: Path, exam: Exam, programme: keys.Pro
             except BadInput:
                 damaged += 1
             else:
-                packing.add(picture_name(photo), programme.encrypt(encoded))
+                writer.add(picture_name(photo), programme.encrypt(encoded))
     return damaged
 
 

@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from colpo.device.records.store import HealthEntry
-from colpo.device.usb.digest import UNKNOWN_MONTH, Facts, believed_months
+from colpo.device.usb.digest import UNKNOWN_MONTH, Digest, believed_months
 from colpo.device.usb.settings import Quality
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
@@ -56,7 +56,7 @@ def mark(exam: str) -> str:
     return hashlib.sha256(exam.encode()).hexdigest()[:16]
 
 
-def headings(exams: Sequence[Facts], today: date) -> list[Heading]:
+def headings(exams: Sequence[Digest], today: date) -> list[Heading]:
     """Of one device's exams, in order. Those from before it had a site belong to its first."""
     first_site = next((exam.site for exam in exams if exam.site), "")
     return [
@@ -65,7 +65,7 @@ def headings(exams: Sequence[Facts], today: date) -> list[Heading]:
     ]
 
 
-def begun(exams: Sequence[Facts], today: date) -> list[Begun]:
+def begun(exams: Sequence[Digest], today: date) -> list[Begun]:
     marks = defaultdict(list)
     for exam, heading in zip(exams, headings(exams, today), strict=True):
         marks[heading].append(mark(exam.id))

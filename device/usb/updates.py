@@ -7,7 +7,7 @@ from pathlib import Path
 from colpo.device.analysis import bundle as bundles
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
-from colpo.device.files.hashed_folder import HASHES, Packing, Parcel, decode
+from colpo.device.files.hashed_folder import HASHES, FolderWriter, HashedFolder, decode
 from colpo.device.usb import installed, keys
 from colpo.device.usb.layout import UPDATE
 from colpo.device.usb.settings import ProgrammeSettings
@@ -42,10 +42,10 @@ def write_update(stick: Path, key: Path, bundle: Path | None, settings: Path | N
     keys.sign(b"", key)  # a wrong key must fail before the stick is touched
     if (folder := stick / UPDATE).exists():
         shutil.rmtree(folder)
-    packing = Packing(folder, stick)
+    writer = FolderWriter(folder, stick)
     for name, data in files.items():
-        packing.add(name, data)
-    write_file(folder / SIGNATURE, keys.sign(_PURPOSE + packing.seal(), key))
+        writer.add(name, data)
+    write_file(folder / SIGNATURE, keys.sign(_PURPOSE + writer.seal(), key))
     return folder
 
 
@@ -55,10 +55,10 @@ def read_update(stick: Path, programme: keys.Programme) -> Update:
     signature = folder / SIGNATURE
     if not signature.is_file() or signature.stat().st_size != 64:
         raise BadInput(f"{folder}: no signed update is there. Make one with `colpo qa sign`.")
-    parcel = Parcel(folder)
-    if not programme.has_signed(_PURPOSE + parcel.listing, signature.read_bytes()):
+    hashed = HashedFolder(folder)
+    if not programme.has_signed(_PURPOSE + hashed.listing, signature.read_bytes()):
         raise BadInput(f"{folder / HASHES}: not signed by this programme's key")
-    files = {name: parcel.read(name) for name in parcel.hashes}
+    files = {name: hashed.read(name) for name in hashed.hashes}
     if (card := f"{installed.BUNDLE}/{bundles.CARD}") not in files:
         return Update(files, None, ())
     identity = bundles.identify(files.get(f"{installed.BUNDLE}/{bundles.HASHES}", b""))

@@ -48,10 +48,10 @@ def _filled(outlines: Path, masks: Path) -> Path | None:
     brush = np.ones((2 * round(_GAP / 2 * max(drawn.shape)) + 1,) * 2, np.uint8)
     closed = ndimage.binary_fill_holes(cv2.dilate(drawn.view(np.uint8), brush))
     lesion = cv2.erode(closed.view(np.uint8), brush)
-    _, parts, facts, _ = cv2.connectedComponentsWithStats(lesion)
-    ink = np.bincount(parts[drawn], minlength=len(facts))
-    long = facts[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1) > 5 * _GAP * max(drawn.shape)
-    if (long & (facts[:, cv2.CC_STAT_AREA] < 1.5 * ink))[1:].any():
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(lesion)
+    ink = np.bincount(parts[drawn], minlength=len(stats))
+    long = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1) > 5 * _GAP * max(drawn.shape)
+    if (long & (stats[:, cv2.CC_STAT_AREA] < 1.5 * ink))[1:].any():
         print(f"{outlines}: an outline is open, so this picture gets no mask.", file=sys.stderr)
         return None
     masks.mkdir(parents=True, exist_ok=True)

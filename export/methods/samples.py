@@ -71,7 +71,7 @@ def sample(visit: Visit, tools: Instruments) -> Sample:
     if visit.positive and visit.mask and found.whitening:
         size = tools.settings.crop_size
         lesion = lesion_mask(visit, pair.white, found.box, size) > 127
-        clock = hours_around(found.os, size) * found.whitening.region
+        clock = hours_around(found.opening, size) * found.whitening.region
         hours = {h for h in found.whitening.sectors if lesion[clock == h].mean() > _DISEASED_SHARE}
     sectors = found.whitening.sectors if found.whitening else {}
     return Sample(visit.patient, visit.positive, found.features, sectors, hours)

@@ -38,15 +38,17 @@ def fit_clinical(samples: Sequence[Sample], seed: int) -> Fitted:
     slope = (means[1] - means[0]) / ((odds - means[labels]).var() + 0.1)  # two equal Gaussians
 
     whole = [sample for sample in samples if all(name in sample.features for name in names)]
-    facts = [
+    indicators = [
         np.array([[s.features.get(n, 0) for n in group] for s in whole]) for group in history.GROUPS
     ]
     model = LogisticRegression()
     model.classes_ = np.array([0, 1])
-    model.coef_ = np.concatenate([[slope], *(evidence(group, labels) for group in facts)])[None]
+    model.coef_ = np.concatenate([[slope], *(evidence(group, labels) for group in indicators)])[
+        None
+    ]
     model.intercept_ = np.array([log_odds(labels.mean()) - slope * means.mean()])
     features = ("acetic_iodine_log_odds", *(name for group in history.GROUPS for name in group))
-    return Fitted(model, features, np.column_stack([odds, *facts]))
+    return Fitted(model, features, np.column_stack([odds, *indicators]))
 
 
 def evidence(one_hot: Array, labels: Array) -> Array:

@@ -72,7 +72,7 @@ def _target(sitting: Sitting, canvas: Canvas) -> tuple[float, float, float]:
     """The middle and the radius of the lesion; with none, of a place where one might be."""
     rows, columns = np.nonzero(sitting.phantom.lesion_mask)
     if not len(rows):
-        column, row = sitting.phantom.os
+        column, row = sitting.phantom.opening
         return float(canvas.x[0, column]) + canvas.between(-0.1, 0.1), float(canvas.y[row, 0]), 0.12
     x, y = canvas.x[0, columns], canvas.y[rows, 0]
     reach = np.quantile(np.hypot(x - x.mean(), y - y.mean()), 0.9)

@@ -36,8 +36,8 @@ class Phantom:
         return (*self._pixel(left, top), *self._pixel(right, bottom))
 
     @property
-    def os(self) -> tuple[int, int]:
-        return self._pixel(*self._anatomy.os)
+    def opening(self) -> tuple[int, int]:
+        return self._pixel(*self._anatomy.opening)
 
     @property
     def lesion_mask(self) -> NDArray[np.bool_]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.kernels.running import kernel
+from colpo.kernels.compiling import kernel
 
 NAMES = tuple(
     f"cm_{name}"

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from colpo.kernels.compiling import kernel
 from colpo.kernels.ibsi.zones import Counts, Levels
-from colpo.kernels.running import kernel
 
 NAMES = ("ngt_coarseness", "ngt_contrast", "ngt_busyness", "ngt_complexity", "ngt_strength")
 

@@ -34,9 +34,9 @@ from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.verify import verify
-from colpo.device.screen.running import application
+from colpo.device.screen.event_loop import application
 from colpo.device.screen.window import Window
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.self_test import SelfTest
 from colpo.device.station.worker import Worker
 from colpo.hw.parts import Button, HardwareError, Light, Part
 from colpo.hw.sim.anatomy import Grade
@@ -88,7 +88,7 @@ class Clinic:
             self.station = station = make_station(self.data, self.lean, size=SIZE, date=date)
         station.rig.camera._phantom = lambda _: phantom(self.grade)
         station.confirm_date(date.date())
-        self.window = Window(Upkeep(station, lambda: load_bundle(self.broken_bundle)), (800, 480))
+        self.window = Window(SelfTest(station, lambda: load_bundle(self.broken_bundle)), (800, 480))
         self.window.show()
 
     def strike(self, fault, mend):

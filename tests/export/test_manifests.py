@@ -9,7 +9,7 @@ from PIL import Image
 
 from colpo.device.analysis.pictures import encode_jpeg, read_picture, write_picture
 from colpo.device.clinic.diagnosis import Diagnosis
-from colpo.export import likeness
+from colpo.export import fingerprints
 from colpo.export.checking import check
 from colpo.export.manifest import read_rows
 from colpo.export.recipe import SplitPlan
@@ -73,9 +73,9 @@ def test_duplicates_are_reported_and_never_cross_a_split(phantoms, tmp_path):
 @needs_shared
 def test_real_photographs_are_known_again_and_not_confused():
     pictures = [read_picture(path) for path in photographs()]
-    prints = [likeness.fingerprint(rgb) for rgb in pictures]
-    copies = [likeness.fingerprint(cv2.resize(rgb, (500, 440))) for rgb in pictures]
-    assert list(likeness.alike(prints, copies)) == [(n, n) for n in range(100)]
+    prints = [fingerprints.fingerprint(rgb) for rgb in pictures]
+    copies = [fingerprints.fingerprint(cv2.resize(rgb, (500, 440))) for rgb in pictures]
+    assert list(fingerprints.alike(prints, copies)) == [(n, n) for n in range(100)]
 
 
 @pytest.mark.parametrize("form", ["semicolons", "utf-16", "xlsx"])

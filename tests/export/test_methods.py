@@ -28,7 +28,7 @@ def made_up(count, seed):
             for index in range(12)
         }
         hpv = rng.choice(["16", "negative"], p=[0.8, 0.2] if positive else [0.3, 0.7])
-        features |= history.facts(None, Hpv(hpv), None)
+        features |= history.features(None, Hpv(hpv), None)
         features["acetic_iodine_log_odds"] = rng.normal(4 * positive - 2)
         sectors = {hour: tuple(rng.normal(2 * positive * (hour == 1), 1, 5)) for hour in (1, 2, 3)}
         samples.append(Sample(str(number), positive, features, sectors, {1} if positive else set()))
@@ -79,7 +79,7 @@ def test_an_unknown_fact_adds_no_evidence():
     model = Tabular(fitted.to_onnx(), fitted.features)
     negative, unknown, positive = model.score(
         [
-            model.row({"acetic_iodine_log_odds": 0} | history.facts(None, hpv, None))
+            model.row({"acetic_iodine_log_odds": 0} | history.features(None, hpv, None))
             for hpv in (Hpv.NEGATIVE, None, Hpv.TYPE_16)
         ]
     )

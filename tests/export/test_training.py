@@ -15,8 +15,8 @@ from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Classifier
-from colpo.export import aware, recipe, stages
-from colpo.export.checking import sound
+from colpo.export import int8_training, recipe, stages
+from colpo.export.checking import usable_manifest
 from colpo.export.examples import Overviews, Pairs
 from colpo.export.labels import SYSTEMS
 from colpo.export.manifest import read_rows
@@ -36,7 +36,7 @@ def manifest(phantoms, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def checked(manifest):
-    return sound(manifest)
+    return usable_manifest(manifest)
 
 
 def trained(checked, folder, name="parallel", **changes):
@@ -144,7 +144,7 @@ def test_aware_training_sees_the_rounding_that_int8_will_bring():
     crop = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
     int8 = Classifier(to_int8(to_onnx(network, (crop,), ["white"], OUTPUTS), [(crop,)]))
     truth, plain = int8.run(white=crop)[1], network(torch.tensor(crop)[None])[1].detach().numpy()
-    with aware.rounding(network):
+    with int8_training.rounding(network):
         rounded = network(torch.tensor(crop)[None])[1].detach().numpy()
     assert np.abs(rounded - truth).mean() < 0.7 * np.abs(plain - truth).mean()
     assert len(network.branches[0].trunk.conv1.weight[0].unique()) < 10  # it keeps the rounding

@@ -27,7 +27,7 @@ def test_a_lesion_whitens_after_acid_and_fades():
 def test_a_healthy_cervix_pales_at_the_os_as_far_as_the_acid_is_strong():
     healthy = Phantom(1, Grade.NORMAL)
     before = healthy.scene(Light.WHITE, Reagent.SALINE)
-    x, y = healthy.os
+    x, y = healthy.opening
     none, half, full = (
         (healthy.scene(Light.WHITE, Reagent.ACID, 90, strength).astype(int) - before)[..., 1]
         for strength in (0, 0.5, 1)

@@ -19,9 +19,9 @@ from colpo.device.errors import BadInput
 from colpo.device.files.toml import read_toml
 from colpo.device.records import recovery
 from colpo.device.records.store import DATABASE, Records
-from colpo.device.station.courier import Courier
+from colpo.device.station.self_test import SelfTest
 from colpo.device.station.station import Station
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.stick_jobs import StickJobs
 from colpo.device.usb.installed import load_installed
 from colpo.device.usb.keys import SecretKey, enrolled
 from colpo.office.sticks import Sticks
@@ -287,7 +287,7 @@ def test_the_signed_update_installs():
     wanted = read_toml(Path("update/colpo-update/settings.toml"), dict)
     with start() as station:
         before = station.settings
-        courier = Courier(Upkeep(station, lambda: load_installed(station.data)))
+        courier = StickJobs(SelfTest(station, lambda: load_installed(station.data)))
         courier.take_in(Path("update"))
         station.tick()
         courier.on_yes()

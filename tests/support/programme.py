@@ -11,7 +11,7 @@ from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam, Photo, Result, Shot
 from colpo.device.clinic.terms import Adequacy, Answers, Decision, Impression, Junction, VisitType
 from colpo.device.records.store import Records, Revision
-from colpo.device.usb.digest import facts
+from colpo.device.usb.digest import digest
 from colpo.device.usb.totals import Heading
 from colpo.hw.parts import Exposure, Light, Reagent
 from colpo.office import census
@@ -59,11 +59,11 @@ def store(data, exams):
 
 def as_visit(exam):
     heading = Heading(False, f"{exam.started:%Y-%m}", exam.site, exam.operator)
-    return census.visit(facts(0, 0, exam), heading, "device-00000000", shared_numbers=False)
+    return census.visit(digest(0, 0, exam), heading, "device-00000000", shared_numbers=False)
 
 
 def rows_on(folders, key):
-    """How many exams have their whole record, and not only their facts, on these sticks."""
+    """How many exams have their whole record, and not only their digest, on these sticks."""
     sticks = Sticks(folders, key)
     return sum(bool(sticks.pictured(visit.exam)) for visit in sticks.visits)
 

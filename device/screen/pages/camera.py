@@ -14,10 +14,10 @@ from colpo.device.clinic.machine import State
 from colpo.device.clinic.questions import Step
 from colpo.device.language import N_, _
 from colpo.device.records.photos import exams_left
-from colpo.device.screen.kit import Key, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.lists import confirm
 from colpo.device.screen.photos import photo_view, reduced
+from colpo.device.screen.widgets import Key, PictureView, column, row, text
 from colpo.device.station.viewfinder import ZOOMS
 from colpo.hw.parts import Light, Reagent
 

@@ -8,11 +8,11 @@ from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.clinic.woman import patient_number as checked_number
 from colpo.device.language import _
-from colpo.device.screen.kit import Key
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages.keypad import patient_number
 from colpo.device.screen.pages.lists import Entry, confirm, listed
 from colpo.device.screen.pages.questions import question
+from colpo.device.screen.widgets import Key
 
 
 def whose(exam: Exam) -> str:

@@ -11,11 +11,11 @@ from colpo.device.clinic.questions import QUESTIONS, Step
 from colpo.device.clinic.record import Exam
 from colpo.device.clinic.terms import Abandonment
 from colpo.device.language import N_, _
-from colpo.device.screen.kit import Key
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages import camera, corrections, history, result
 from colpo.device.screen.pages.lists import menu, notice
 from colpo.device.screen.pages.questions import question
+from colpo.device.screen.widgets import Key
 
 _FORWARD = {
     Step.APPLY_ACID: N_("Start the timer"),

@@ -8,12 +8,12 @@ from colpo.device.clinic.questions import Step, with_acid
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
-from colpo.device.screen.kit import Key, column, row, text
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages import corrections
 from colpo.device.screen.pages.keypad import patient_number
 from colpo.device.screen.pages.lists import Entry, paged
 from colpo.device.screen.photos import photo_view
+from colpo.device.screen.widgets import Key, column, row, text
 from colpo.hw.parts import Reagent
 
 _VIEWS = (
@@ -42,13 +42,13 @@ def visit(host: Host, visits: Sequence[Exam], index: int = 0, view: int | None =
     if view is None:
         view = 0 if with_acid(exam) else len(_VIEWS) - 1
     name, reagent, green = _VIEWS[view]
-    facts = wording.findings(exam.answers, (Step.IMPRESSION, Step.ABLATED, Step.DECISION))
+    lines = wording.findings(exam.answers, (Step.IMPRESSION, Step.ABLATED, Step.DECISION))
     if exam.stopped:
-        facts.insert(0, _("Stopped: {reason}").format(reason=_(wording.STOPS[exam.stopped])))
+        lines.insert(0, _("Stopped: {reason}").format(reason=_(wording.STOPS[exam.stopped])))
     if exam.site and exam.site != host.station.settings.clinic.site:
-        facts.insert(0, _("Seen at {site}").format(site=exam.site))
+        lines.insert(0, _("Seen at {site}").format(site=exam.site))
     if exam.referral_open:
-        facts.append(_("The referral is still open."))
+        lines.append(_("The referral is still open."))
     sides = [(f"{exam.started:%Y-%m-%d}", exam), *([(_("Today"), today)] if today else [])]
     pictures = [
         column(
@@ -71,7 +71,7 @@ def visit(host: Host, visits: Sequence[Exam], index: int = 0, view: int | None =
     title = _("Patient {number}: visit {place} of {count}").format(
         number=exam.patient, place=len(visits) - index, count=len(visits)
     )
-    return Page(title, column(row(*pictures), text(" · ".join(facts)), shares=(1, 0)), footer)
+    return Page(title, column(row(*pictures), text(" · ".join(lines)), shares=(1, 0)), footer)
 
 
 def referrals(host: Host) -> Page:

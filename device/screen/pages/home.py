@@ -5,11 +5,11 @@ from functools import partial
 from colpo.device import language
 from colpo.device.language import _
 from colpo.device.records.photos import exams_left
-from colpo.device.screen.kit import Key, column, row, text
 from colpo.device.screen.page import Host, Page
-from colpo.device.screen.pages import history, people, supervisor, upkeep
+from colpo.device.screen.pages import device, history, people, supervisor
 from colpo.device.screen.pages.keypad import patient_number
 from colpo.device.screen.pages.lists import listed
+from colpo.device.screen.widgets import Key, column, row, text
 
 _FEW_EXAMS = 50
 
@@ -44,8 +44,8 @@ def device_keys(host: Host) -> list[Key]:
     """What needs no PIN."""
     pages = {
         _("Language"): _languages,
-        _("Device"): upkeep.device,
-        _("Switch off"): upkeep.switch_off,
+        _("Device"): device.device,
+        _("Switch off"): device.switch_off,
     }
     return [Key(words, partial(host.open, make), "quiet") for words, make in pages.items()]
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from colpo.device.clinic.woman import MAX_NUMBER_LENGTH
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
-from colpo.device.screen.kit import Key, column, grid, row, text
 from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.widgets import Key, column, grid, row, text
 
 _DIGITS, _LETTERS = "1234567890", "ABCDEFGHIJKLMNOPQRSTUVWXYZ-/"
 

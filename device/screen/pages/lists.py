@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from colpo.device.language import _
-from colpo.device.screen.kit import Action, Key, column, grid, text
 from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.widgets import Action, Key, column, grid, text
 
 Entry = tuple[str, Action]
 PER_PAGE = 8

@@ -13,14 +13,14 @@ from colpo.device.analysis import feature_maps, overlays
 from colpo.device.analysis.gabor import gabor_region
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.clinic import wording
-from colpo.device.clinic.events import PlaceOs
+from colpo.device.clinic.events import PlaceOpening
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam, Study
 from colpo.device.language import N_, _
-from colpo.device.screen.kit import Key, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages.camera import minutes
 from colpo.device.screen.photos import cervix
+from colpo.device.screen.widgets import Key, PictureView, column, row, text
 from colpo.hw.parts import Reagent
 from colpo.kernels.arrays import Picture
 
@@ -58,7 +58,7 @@ def _assessed(exam: Exam) -> bool:
 
 
 def _whitening(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
-    if not (study.rise and study.os):
+    if not (study.rise and study.opening):
         words = Reason.NOT_REGISTERED.value if Reason.NOT_REGISTERED.name in study.remarks else ""
         note = text(
             _(words) or _("No picture before acid, so whitening is not measured."), "notice"
@@ -67,7 +67,9 @@ def _whitening(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
     side = math.isqrt(len(study.rise))
     rise = np.divide(np.frombuffer(study.rise, np.uint8), 255, dtype=np.float32).reshape(side, side)
     suspect = study.suspect_hours if _assessed(exam) else ()
-    picture = overlays.clock_ring(overlays.whitening_map(crop, rise), study.os, study.ring, suspect)
+    picture = overlays.clock_ring(
+        overlays.whitening_map(crop, rise), study.opening, study.ring, suspect
+    )
     notes = [_("Blue: whitened since the acid. A measurement, not a result.")]
     notes += [_("Red: sectors that the model suspects.")] * bool(suspect)
     notes += [_("If the cross is not on the os, touch the os.")]
@@ -77,18 +79,18 @@ def _whitening(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
         text("\n".join(notes), "small"),
         shares=(0, 1, 0),
     )
-    return row(_Touchable(picture, lambda x, y: host.station.send(PlaceOs(x, y))), side_panel)
+    return row(_Touchable(picture, lambda x, y: host.station.send(PlaceOpening(x, y))), side_panel)
 
 
 def _outline(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:
-    facts = [_("The model outlines no lesion.")]
+    lines = [_("The model outlines no lesion.")]
     if study.outlines:
-        facts = [
+        lines = [
             _("Area: {percent}% of the cervix").format(percent=round(100 * study.lesion_area)),
             f"{_('Clock positions')}: {wording.answer(Step.POSITIONS, study.lesion_hours)}",
         ]
     picture = PictureView(overlays.outlined(crop, study.outlines or []))
-    return row(picture, text("\n\n".join(facts), "notice"))
+    return row(picture, text("\n\n".join(lines), "notice"))
 
 
 def _features(host: Host, exam: Exam, study: Study, crop: Picture) -> QLayout:

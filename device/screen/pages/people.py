@@ -9,10 +9,10 @@ from PySide6.QtCore import QDate
 from colpo.device.clinic.record import EARLIEST
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
-from colpo.device.screen.kit import Key, column, row, text
 from colpo.device.screen.page import Host, Maker, Page, back_key
 from colpo.device.screen.pages.keypad import keypad
 from colpo.device.screen.pages.lists import Entry, confirm, listed, menu, paged
+from colpo.device.screen.widgets import Key, column, row, text
 
 
 def sign_in(host: Host, footer: Callable[[], list[Key]]) -> Page:

@@ -12,11 +12,11 @@ from colpo.device.clinic.questions import Step, with_acid
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
-from colpo.device.screen.kit import Key, PictureView, grid, row
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.keypad import keypad
 from colpo.device.screen.pages.lists import menu
 from colpo.device.screen.photos import photo_view
+from colpo.device.screen.widgets import Key, PictureView, grid, row
 from colpo.hw.parts import Light, Reagent
 
 

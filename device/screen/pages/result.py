@@ -12,11 +12,11 @@ from colpo.device.clinic import rules, wording
 from colpo.device.clinic.questions import Step, with_acid
 from colpo.device.clinic.record import Exam
 from colpo.device.language import _
-from colpo.device.screen.kit import Key, OutcomeShape, PictureView, column, row, text
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.lists import notice
 from colpo.device.screen.pages.measurements import measurements
 from colpo.device.screen.photos import photo_view, reduced
+from colpo.device.screen.widgets import Key, OutcomeShape, PictureView, column, row, text
 from colpo.hw.parts import Light, Reagent
 
 
@@ -63,9 +63,9 @@ def summary(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
     lines = wording.findings(exam.answers, main)
     if (swede := exam.answers.swede_score) is not None:
         lines.insert(1, _("Swede score: {total} of 10").format(total=swede))
-    facts = column(*(text(line) for line in lines), None)
+    lines = column(*(text(line) for line in lines), None)
     picture = photo_view(host, exam, Reagent.ACID if with_acid(exam) else Reagent.SALINE)
-    return Page(_("Summary"), row(picture, facts), footer, footer[-1])
+    return Page(_("Summary"), row(picture, lines), footer, footer[-1])
 
 
 def _views(host: Host, exam: Exam, assessed: bool) -> list[PictureView]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
-from colpo.device.screen.kit import Key, column, text
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.pages import people, upkeep
+from colpo.device.screen.pages import device, people
 from colpo.device.screen.pages.lists import Entry, listed
+from colpo.device.screen.widgets import Key, column, text
 
 
 def menu(host: Host, name: str) -> Page:
@@ -30,7 +30,7 @@ def menu(host: Host, name: str) -> Page:
         on_stick(_("Install from the stick"), courier.take_in),
         (_("Undo the last install"), roll_back),
         (_("Operators"), partial(host.open, partial(people.operators, supervisor=name))),
-        (_("Calibrate the lights"), partial(host.open, upkeep.calibration)),
+        (_("Calibrate the lights"), partial(host.open, device.calibration)),
         (_("Date"), partial(host.open, people.today)),
     ]
     return listed(host, _("Supervisor"), lambda: entries)

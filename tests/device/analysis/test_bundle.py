@@ -58,8 +58,8 @@ def test_a_path_that_leaves_the_bundle_is_refused(copy):
         load_bundle(copy)
 
 
-@pytest.mark.parametrize("sound", [True, False])
-def test_an_accelerator_is_used_only_if_it_gives_the_known_answers(monkeypatch, sound):
+@pytest.mark.parametrize("healthy", [True, False])
+def test_an_accelerator_is_used_only_if_it_gives_the_known_answers(monkeypatch, healthy):
     """The processor stands in for a GPU, which may get its input wrong."""
     onnxruntime = bundles.onnxruntime
     gpu, used = "CUDAExecutionProvider", set()
@@ -71,7 +71,7 @@ def test_an_accelerator_is_used_only_if_it_gives_the_known_answers(monkeypatch, 
 
         def run(self, outputs, inputs):
             used.add(self.provider)
-            if self.provider == gpu and not sound:
+            if self.provider == gpu and not healthy:
                 inputs = {name: picture // 2 for name, picture in inputs.items()}
             return super().run(outputs, inputs)
 
@@ -80,4 +80,4 @@ def test_an_accelerator_is_used_only_if_it_gives_the_known_answers(monkeypatch, 
     bundle = load_bundle()
     used.clear()
     bundle.detector.detect(np.zeros((200, 200, 3), np.uint8), bundle.card.preprocessing)
-    assert used == {gpu if sound else CPU}
+    assert used == {gpu if healthy else CPU}

@@ -39,7 +39,7 @@ def refused(reason):
 
 
 def spot(seen, radius, right=0):
-    x, y = seen.phantom.os
+    x, y = seen.phantom.opening
     return cv2.circle(np.zeros(seen.white.shape[:2], np.float32), (x + right, y), radius, 1, -1)
 
 

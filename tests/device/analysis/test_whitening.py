@@ -72,9 +72,9 @@ def test_the_map_and_the_ring_show_the_lesion_where_it_is(bundle):
     whitened = found.whitening.rise > 0.08
     assert (whitened & lesion).sum() > 0.8 * lesion.sum()
     assert (whitened & ~lesion).sum() < 0.5 * lesion.sum()
-    os = np.array([x0, y0]) + np.array(found.os) * (x1 - x0, y1 - y0)
-    assert np.hypot(*(os - PHANTOM.os)) < 12
-    counts = np.bincount(hours_around(found.os, 256)[lesion], minlength=13)[1:]
+    opening = np.array([x0, y0]) + np.array(found.opening) * (x1 - x0, y1 - y0)
+    assert np.hypot(*(opening - PHANTOM.opening)) < 12
+    counts = np.bincount(hours_around(found.opening, 256)[lesion], minlength=13)[1:]
     assert np.corrcoef(counts, found.whitening.ring)[0, 1] > 0.9
 
 

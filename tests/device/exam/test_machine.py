@@ -210,11 +210,11 @@ def test_a_stored_reason_that_is_not_known_is_refused_as_it_is_read():
 def test_a_low_does_not_outlive_the_answers_that_it_rested_on(outcome):
     shot = Shot(0, Reagent.ACID, (), (), in_window=True, result=Result(outcome, ()))
     first = at(Step.RESULT, answers=ELIGIBLE, shots=(shot,), blind_impression=Impression.NEGATIVE)
-    studied = after(first, StudyFailed("e", first.exam.basis)).exam
+    studied = after(first, StudyFailed("e", first.exam.study_inputs)).exam
     assert studied.verdict[0] is outcome  # no study gave it
 
     changed = replace(first, exam=steps.answered(studied, Step.CYTOLOGY, Cytology.HSIL))
-    failed = after(changed, StudyFailed("e", changed.exam.basis))
+    failed = after(changed, StudyFailed("e", changed.exam.study_inputs))
     for state in (failed, machine.resume(changed.exam, Protocol())):
         assert state.exam.verdict[0] is (NONE if outcome is LOW else HIGH)
         assert not state.exam.analysing
@@ -226,5 +226,5 @@ def test_a_pair_that_she_was_told_is_poor_never_reads_low(outcome, shown):
     state = at(Step.RESULT, answers=ELIGIBLE, shots=(shot,), blind_impression=Impression.NEGATIVE)
     result = Result(outcome, ())
     analysed = Analysed(Capture("e", 0, Reagent.ACID, 0, 0), result)
-    for event in (analysed, Studied("e", Study(state.exam.basis), {0: result})):
+    for event in (analysed, Studied("e", Study(state.exam.study_inputs), {0: result})):
         assert after(state, event).exam.verdict == (shown, (Reason.BLURRED,) * (shown is NONE))

@@ -14,9 +14,9 @@ from colpo.device.clinic.terms import Abandonment
 from colpo.device.records.recovery import open_records
 from colpo.device.records.store import DATABASE
 from colpo.device.records.verify import verify
-from colpo.device.station.courier import Courier
+from colpo.device.station.self_test import SelfTest
 from colpo.device.station.station import Station
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.stick_jobs import StickJobs
 from colpo.device.usb import keys
 from colpo.hw.parts import Part
 from colpo.office.sticks import Sticks
@@ -42,7 +42,7 @@ def start(data):
 
 
 def finish(station, job, *arguments):
-    job(courier := Courier(Upkeep(station, load_bundle)), *arguments)
+    job(courier := StickJobs(SelfTest(station, load_bundle)), *arguments)
     station.tick()
     return courier
 
@@ -111,11 +111,11 @@ def test_export_backup_and_restore_work_from_a_full_card(card, data, key, tmp_pa
     card.fill()
     (stick := tmp_path / "stick").mkdir()
     with start(card.data) as station:
-        exported = finish(station, Courier.export, stick)
+        exported = finish(station, StickJobs.export, stick)
         assert "16 exams and the totals" in exported.words
         assert ADVICE in exported.detail
         for _again in range(2):
-            assert "18 exams are backed up" in finish(station, Courier.back_up, stick).words
+            assert "18 exams are backed up" in finish(station, StickJobs.back_up, stick).words
     assert Sticks([stick], keys.SecretKey(key)).exam(exams[2][1].id) == exams[2][1]
     colpo("qa", "restore", stick, "--key", key, "--data", larger := tmp_path / "larger")
     assert stored(larger)[0] == exams
@@ -126,7 +126,7 @@ def test_export_backup_and_restore_work_from_a_full_card(card, data, key, tmp_pa
 def test_a_full_card_is_not_called_a_full_stick(card, key, tmp_path):
     card.fill()
     with start(card.data) as station:
-        courier = finish(station, Courier.take_in, key.parents[1] / "update")
+        courier = finish(station, StickJobs.take_in, key.parents[1] / "update")
         courier.on_yes()
         station.tick()
     assert ADVICE in courier.words
@@ -136,7 +136,7 @@ def test_a_full_card_is_not_called_a_full_stick(card, key, tmp_path):
 def test_a_full_stick_is_not_called_a_full_card(card, data):
     card.fill()
     with start(data) as station:
-        assert finish(station, Courier.back_up, card.root).words.endswith("The stick is full.")
+        assert finish(station, StickJobs.back_up, card.root).words.endswith("The stick is full.")
 
 
 @pytest.mark.parametrize("room", [0, 200_000])

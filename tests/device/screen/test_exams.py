@@ -13,7 +13,7 @@ from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Decision, Hiv, Hpv, Impression, Referral
 from colpo.device.records.verify import verify
-from colpo.device.screen.kit import OutcomeShape, PictureView
+from colpo.device.screen.widgets import OutcomeShape, PictureView
 from colpo.hw.parts import Light
 from colpo.hw.sim.anatomy import Grade
 from support.clinic import MORNING, photos_of
@@ -238,7 +238,7 @@ def test_the_ring_the_map_and_the_outline_and_a_touch_that_moves_the_os(nurse):
     nurse.touch(nurse.window.page.findChild(PictureView))
     nurse.wait()
     nurse.wait()
-    assert nurse.station.exam.study.os == pytest.approx((0.5, 0.5), abs=0.01)
+    assert nurse.station.exam.study.opening == pytest.approx((0.5, 0.5), abs=0.01)
     assert nurse.station.exam.study.ring != study.ring
     nurse.choose("Lesion outline")
     assert "% of the cervix" in nurse.words

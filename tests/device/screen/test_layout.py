@@ -14,7 +14,7 @@ from colpo.device import language
 from colpo.device.app import screenshots
 from colpo.device.app.demo import PIN
 from colpo.device.app.settings import Settings
-from colpo.device.screen.kit import Key
+from colpo.device.screen.widgets import Key
 from colpo.device.usb.settings import Clinic
 
 

@@ -13,7 +13,7 @@ from colpo.device.app.demo import PIN, simulated_station
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.questions import Step
 from colpo.device.records.verify import verify
-from colpo.device.screen.kit import OutcomeShape
+from colpo.device.screen.widgets import OutcomeShape
 from colpo.hw.parts import Button, Light
 from colpo.hw.rig import Rig
 from colpo.hw.sim.camera import SimulatedCamera

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QApplication, QWidget
 from colpo.device import language
 from colpo.device.clinic import wording
 from colpo.device.language import _
-from colpo.device.screen import kit
+from colpo.device.screen import widgets
 from colpo.device.screen.style import style
 from colpo.device.screen.window import Window
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.self_test import SelfTest
 from colpo.hw.parts import Part
 
 _TICK_MS = 12
@@ -25,7 +25,7 @@ def application() -> QApplication:
 
 
 def show(
-    upkeep: Upkeep, size: tuple[int, int] | None, go_on: Callable[[], bool] = lambda: True
+    upkeep: SelfTest, size: tuple[int, int] | None, go_on: Callable[[], bool] = lambda: True
 ) -> bool:
     """With no size, fill the display. Returns whether she chose to switch off."""
     app = application()
@@ -45,7 +45,7 @@ def show_trouble(code: str, detail: str, each_second: Callable[[], object]) -> N
     """When the records cannot be opened at all. Returns after a while, to try again."""
     app = application()
     language.speak(code)
-    words = kit.text(f"{_(wording.FAULTS[Part.STORAGE])}\n\n{detail}", "notice", centred=True)
+    words = widgets.text(f"{_(wording.FAULTS[Part.STORAGE])}\n\n{detail}", "notice", centred=True)
     words.setStyleSheet(style(1) + "QLabel { background: #8f1d22; }")
     QTimer.singleShot(_RETRY_AFTER_MS, app.quit)
     _loop(words, each_second, 1000, whole=True)

@@ -24,7 +24,7 @@ _BOARD_EVERY_S = 5
 _LONGEST_STALL_S = 30
 
 
-class Upkeep:
+class SelfTest:
     def __init__(self, station: Station, load: Callable[[], Bundle]) -> None:
         self.station, self.load = station, load
         self.jobs = 0  # still running

@@ -17,7 +17,7 @@ from colpo.device.language import _
 from colpo.device.records.photos import exams_left
 from colpo.device.records.recovery import is_damage
 from colpo.device.records.room import FULL_CARD, is_full
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.self_test import SelfTest
 from colpo.device.usb import installed
 from colpo.hw.parts import Part
 
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from colpo.device.usb.updates import Update
 
 
-class Courier:
-    def __init__(self, upkeep: Upkeep) -> None:
+class StickJobs:
+    def __init__(self, upkeep: SelfTest) -> None:
         self._upkeep, self._station = upkeep, upkeep.station
         self.words, self.detail = "", ""
         self.on_yes: Callable[[], None] | None = None  # set while `words` ask a question

@@ -6,9 +6,9 @@ from functools import partial
 from colpo.device import __version__
 from colpo.device.clinic import wording
 from colpo.device.language import _
-from colpo.device.screen.kit import Key, column, text
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages.lists import confirm
+from colpo.device.screen.widgets import Key, column, text
 from colpo.hw.parts import Part
 
 _DETAILED = 3  # faults for which there is room
@@ -28,12 +28,12 @@ def verdict(host: Host, footer: Sequence[Key], first: Key | None = None) -> Page
             advice.setText(_(wording.FAULTS[part]) if part else "")
             detail.setText(_(station.health.faults[part])[:200] if part else "")
         bundle, camera = station.bundle, station.rig.camera.name
-        facts = [f"colpo {__version__}", camera, bundle.identity if bundle else ""]
+        lines = [f"colpo {__version__}", camera, bundle.identity if bundle else ""]
         if not upkeep.jobs and not faults:
             valid = bundle and bundle.valid_for(camera)
-            facts += [] if valid else [_("No model is validated for this camera.")]
-            facts += [] if station.calibration else [_("The lights are not calibrated.")]
-        about.setText("  ·  ".join(filter(None, facts)))
+            lines += [] if valid else [_("No model is validated for this camera.")]
+            lines += [] if station.calibration else [_("The lights are not calibrated.")]
+        about.setText("  ·  ".join(filter(None, lines)))
 
     body = column(head, *(label for pair in lines for label in pair), None, about)
     page = Page("", body, footer, first)

@@ -6,7 +6,7 @@ import pytest
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.app import scripted_nurse
 from colpo.device.records.verify import verify
-from colpo.device.station.upkeep import Upkeep
+from colpo.device.station.self_test import SelfTest
 from colpo.device.station.worker import Worker
 from colpo.hw.absent import Reconnecting
 from colpo.hw.parts import HardwareError, Light, Part
@@ -28,7 +28,7 @@ def test_calibration_sets_each_light_and_later_notices_a_dim_one(open_station, h
 
     station = open_station()
     station.rig.ring.strength = {Light.WHITE: 1.5, Light.GREEN: 0.4}
-    (upkeep := Upkeep(station, load_bundle)).self_test()
+    (upkeep := SelfTest(station, load_bundle)).self_test()
     nurse = hire(station, upkeep=upkeep)
     assert "the green light is at 5" in nurse.words
     nurse.choose("Carry on")
@@ -39,7 +39,7 @@ def test_calibration_sets_each_light_and_later_notices_a_dim_one(open_station, h
 def test_the_self_test_sees_both_lights(open_station, hire, dead):
     station = open_station(bundle=None)
     station.rig.ring.dead = {dead}
-    (upkeep := Upkeep(station, load_bundle)).self_test()
+    (upkeep := SelfTest(station, load_bundle)).self_test()
     words = hire(station, upkeep=upkeep).words
     assert (f"no {dead.value} light" if dead else "The self-test passed") in words
     assert station.bundle
@@ -49,7 +49,7 @@ def test_the_self_test_sees_both_lights(open_station, hire, dead):
 def test_calibration_refuses_a_view_that_is_not_the_card(open_station):
     station = open_station()
     station.rig.camera.next_patient()
-    (upkeep := Upkeep(station, load_bundle)).calibrate()
+    (upkeep := SelfTest(station, load_bundle)).calibrate()
     station.tick()
     assert "Not calibrated" in upkeep.message
     assert not station.calibration
@@ -68,7 +68,7 @@ def test_the_ring_rests_after_its_longest_on_time(open_station, hire):
 
 def test_a_hung_camera_shows_darkens_the_ring_and_starves_the_watchdog(open_station):
     station, stuck = open_station(), threading.Event()
-    clock, upkeep = station.rig.clock, Upkeep(station, load_bundle)
+    clock, upkeep = station.rig.clock, SelfTest(station, load_bundle)
     worker = station.viewfinder._worker = Worker(clock, threaded=True)
     station.workers = (worker,)
     worker.submit(stuck.wait, bool, print)
