@@ -36,7 +36,7 @@ class Trained:
     files: dict[str, bytes] = field(default_factory=dict)
     thresholds: dict[str, bundle.Thresholds] = field(default_factory=dict)
     features: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    max_strangeness: float = 0
+    max_unfamiliarity: float = 0
     inspection: Limits | msgspec.UnsetType = msgspec.UNSET
 
 
@@ -66,7 +66,7 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
         preprocessing=recipe.preprocessing,
         outcome_by=recipe.outcome_by if recipe.outcome_by in trained.thresholds else None,
         thresholds=trained.thresholds,
-        max_strangeness=trained.max_strangeness,
+        max_unfamiliarity=trained.max_unfamiliarity,
         methods=trained.features,
         inspection=trained.inspection,
     )
@@ -99,7 +99,7 @@ def _train_networks(job: Job, trained: Trained) -> Instruments:
         scores = [float(np.mean(reading.scores)) for reading in readings]
         trained.thresholds[bundle.NETWORK] = _thresholds(labels, scores, recipe.thresholds)
         usual = float(np.quantile([reading.unfamiliarity for reading in readings], 0.99))
-        trained.max_strangeness = _UNFAMILIARITY_MARGIN * usual
+        trained.max_unfamiliarity = _UNFAMILIARITY_MARGIN * usual
     elif recipe.classifier.epochs:
         print("No visit has histology, so this bundle will give no score.", file=sys.stderr)
     if recipe.inspector.epochs and (trained.thresholds or recipe.methods):

@@ -36,10 +36,18 @@ class Light(Enum):
     GREEN = "green"
 
     @property
+    def words(self) -> str:
+        """On the screen. The catalogues translate it."""
+        return f"{self.value.capitalize()} light"
+
+    @property
     def switching(self) -> list[tuple["Light", bool]]:
         """Each string, and whether it is on. Off comes first, so the two are never lit together."""
         strings = [(string, string is self) for string in (Light.WHITE, Light.GREEN)]
         return sorted(strings, key=lambda string: string[1])
+
+
+LIGHTS = tuple(light for light in Light if light is not Light.OFF)
 
 
 class Reagent(Enum):

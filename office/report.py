@@ -4,6 +4,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from colpo.device.analysis.pictures import decode_picture
@@ -57,7 +58,7 @@ def render(sources: Sources) -> str:
     rates = _rates(figures.quality)
     kinds = sorted({False, *(cell.heading.simulated for cell in figures.cells)})
     return pages.fill(
-        pages.ours("report.html"),
+        Path(__file__).with_name("templates") / "report.html",
         devices=figures.devices,
         exported=max(totals.exported.date() for totals in figures.devices.values()),
         clinical=figures.clinical,

@@ -52,7 +52,7 @@ def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path
             image.save_as(out / f"{number}.dcm", enforce_file_format=True)
             shown.append((caption, pages.inline(rgb, 900)))
     sheet = pages.fill(
-        pages.ours("referral.html"),
+        Path(__file__).with_name("templates") / "referral.html",
         exam=visit.exam,
         findings=_findings(visit.exam),
         pictures=shown,

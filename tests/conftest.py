@@ -17,6 +17,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, or one core would wait for it at the end."""
+    items.sort(key=lambda item: item.name != "test_the_tutorial")
+
+
 @pytest.fixture(scope="session")
 def bundle():
     return load_bundle(threads=1)

@@ -103,7 +103,7 @@ def _analyse(
         doubts.append(Reason.NOT_VALIDATED)
     elif found.detection and found.detection.confidence <= card.preprocessing.min_confidence:
         doubts.append(Reason.NO_CERVIX)
-    elif not doubts and readings and readings[0].unfamiliarity > card.max_strangeness:
+    elif not doubts and readings and readings[0].unfamiliarity > card.max_unfamiliarity:
         doubts.append(Reason.UNFAMILIAR)
     if not doubts:
         outcome, reasons = decide(views[leader], card.thresholds[leader])

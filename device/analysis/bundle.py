@@ -43,6 +43,7 @@ _ACCELERATORS = ("TensorrtExecutionProvider", "CUDAExecutionProvider")
 _TOLERANCE = 0.03
 
 _Score = Annotated[float, msgspec.Meta(ge=0, le=1)]
+_Distance = Annotated[float, msgspec.Meta(ge=0)]
 _FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z][a-z0-9_.-]*\Z")]
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     preprocessing: Preprocessing
     outcome_by: str | None  # the one method that gives the outcome; the others explain it
     thresholds: dict[str, Thresholds]  # by method
-    max_strangeness: Annotated[float, msgspec.Meta(ge=0)] = 0
+    max_unfamiliarity: _Distance = msgspec.field(name="max_strangeness", default=0)
     methods: dict[str, tuple[str, ...]] = {}  # the features of each classical one, in its order
     cameras: tuple[str, ...] = ()  # on which it was validated
     inspection: Limits | msgspec.UnsetType = msgspec.UNSET

@@ -57,6 +57,9 @@ class Shot(msgspec.Struct, frozen=True):
     retaken: bool = False
     result: Result | None = None  # of an acid pair, once it is analysed
 
+    def photo(self, light: Light) -> Photo | None:
+        return next((photo for photo in self.photos if photo.light is light), None)
+
 
 class Study(msgspec.Struct, frozen=True, omit_defaults=True):
     """What the pictures show together. Places are shares of `box`, in `shot`'s white picture."""
@@ -126,7 +129,8 @@ class Exam(msgspec.Struct, frozen=True):
     def study_inputs(self) -> str:
         """Changes with anything that the study rests on."""
         history = self.answers.age, self.answers.hpv, self.answers.cytology
-        return f"{zlib.crc32(repr(([s.retaken for s in self.shots], history, self.opening)).encode()):x}"
+        inputs = [shot.retaken for shot in self.shots], history, self.opening
+        return f"{zlib.crc32(repr(inputs).encode()):x}"
 
     @property
     def awaits_result(self) -> bool:

@@ -43,10 +43,6 @@ def fill(template: Path, **values: object) -> str:
     return environment.get_template(template.name).render(**values)
 
 
-def ours(name: str) -> Path:
-    return _TEMPLATES / name
-
-
 def inline(rgb: Picture, side: int) -> str:
     small = fitted(rgb, side, side) if max(rgb.shape) > side else rgb
     return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(small, 85)).decode()

@@ -26,7 +26,8 @@ class Quality(Table, frozen=True):
     hpv_positive_positivity: tuple[_Percent, _Percent] = (40, 55)
     eligible_treated: tuple[_Percent, _Percent] = (90, 100)
     dhis2_org_unit: _Code = ""
-    dhis2_elements: dict[str, _Code] = {}  # by the name of a count; "ELEMENT" or "ELEMENT.COMBO"
+    # By the name of a count: "ELEMENT" or "ELEMENT.COMBO".
+    dhis2_elements: dict[str, _Code] = msgspec.field(default_factory=dict)
 
 
 class ProgrammeSettings(Table, frozen=True):

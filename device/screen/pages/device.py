@@ -28,12 +28,12 @@ def verdict(host: Host, footer: Sequence[Key], first: Key | None = None) -> Page
             advice.setText(_(wording.FAULTS[part]) if part else "")
             detail.setText(_(station.health.faults[part])[:200] if part else "")
         bundle, camera = station.bundle, station.rig.camera.name
-        lines = [f"colpo {__version__}", camera, bundle.identity if bundle else ""]
+        parts = [f"colpo {__version__}", camera, bundle.identity if bundle else ""]
         if not upkeep.jobs and not faults:
             valid = bundle and bundle.valid_for(camera)
-            lines += [] if valid else [_("No model is validated for this camera.")]
-            lines += [] if station.calibration else [_("The lights are not calibrated.")]
-        about.setText("  ·  ".join(filter(None, lines)))
+            parts += [] if valid else [_("No model is validated for this camera.")]
+            parts += [] if station.calibration else [_("The lights are not calibrated.")]
+        about.setText("  ·  ".join(filter(None, parts)))
 
     body = column(head, *(label for pair in lines for label in pair), None, about)
     page = Page("", body, footer, first)

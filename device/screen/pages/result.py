@@ -63,9 +63,9 @@ def summary(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
     lines = wording.findings(exam.answers, main)
     if (swede := exam.answers.swede_score) is not None:
         lines.insert(1, _("Swede score: {total} of 10").format(total=swede))
-    lines = column(*(text(line) for line in lines), None)
+    findings = column(*(text(line) for line in lines), None)
     picture = photo_view(host, exam, Reagent.ACID if with_acid(exam) else Reagent.SALINE)
-    return Page(_("Summary"), row(picture, lines), footer, footer[-1])
+    return Page(_("Summary"), row(picture, findings), footer, footer[-1])
 
 
 def _views(host: Host, exam: Exam, assessed: bool) -> list[PictureView]:

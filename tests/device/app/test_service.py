@@ -17,7 +17,7 @@ from colpo.device.errors import BadInput
 from colpo.hw import board
 from colpo.hw.parts import Part
 
-SYSTEMD = Path(__file__).parents[2] / "systemd"
+SYSTEMD = Path(__file__).parents[3] / "systemd"
 COLPO = [
     sys.executable,
     "-c",
