@@ -10,13 +10,13 @@ from sklearn.metrics import roc_curve
 
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.analysis.overlays import heat_map
+from colpo.device.analysis.overlays import data_url, heat_map
+from colpo.device.clinic.agreement import kappa
 from colpo.device.files import pages
 from colpo.export import evaluation, metrics
 from colpo.export.evaluation import Call, Case
 from colpo.export.manifest import Visit
 from colpo.export.metrics import Estimate
-from colpo.office.indicators import kappa
 
 _WORST = 4  # of each kind
 _GROUPS: dict[str, Callable[[Visit], str | None]] = {
@@ -152,4 +152,4 @@ def _worst(bundle: Bundle, cases: Sequence[Case]) -> Iterator[tuple[Case, list[s
         pictures = [found.white.original] if found.white else []
         if found.white and found.activation is not None:
             pictures.append(heat_map(found.white.filled, found.activation))
-        yield case, [pages.inline(picture, 256) for picture in pictures]
+        yield case, [data_url(picture, 256) for picture in pictures]

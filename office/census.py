@@ -58,7 +58,7 @@ class Census:
             self.devices[name] = totals
             self._inherited[name] = [m for b in totals.begun for m in b.marks if m in self.places]
             for begun in totals.begun:
-                place = sited(begun.heading, name), name
+                place = begun.heading.sited(name), name
                 self.places.update({m: place for m in begun.marks if m not in self.places})
 
     def reunite(self, by_device: dict[str, list[Visit]]) -> None:
@@ -72,11 +72,6 @@ class Census:
             if hers:
                 run = by_device.get(device, [])
                 run[:] = [replace(v, woman=hers.get(v.woman, v.woman)) for v in run]
-
-
-def sited(heading: Heading, device: str) -> Heading:
-    """A device that has been given no site is a site of its own."""
-    return heading if heading.site else replace(heading, site=device)
 
 
 def visit(exam: Digest, heading: Heading, device: str, *, shared_numbers: bool) -> Visit:

@@ -2,16 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from colpo.device.clinic.woman import folded
+from colpo.device.usb.report import unenrolled
 from colpo.device.usb.settings import Quality
-from colpo.device.usb.totals import Heading, Totals, mark
+from colpo.device.usb.totals import BEGUN, Cell, Heading, Totals, begun_cells, mark
 from colpo.office import format1, indicators
-from colpo.office.census import Census, Visit
-from colpo.office.indicators import BEGUN, Cell, Drift
+from colpo.office.census import Visit
+from colpo.office.indicators import Drift
 from colpo.office.sticks import Sticks
 
 
@@ -22,15 +23,8 @@ class Figures:
     cells: list[Cell]
     clinical: bool  # otherwise the cells hold only the exams begun
     notes: list[str]
-    drift: Mapping[str, list[Drift]] = field(default_factory=dict)
-    org_units: Mapping[str, str] = field(default_factory=dict)  # each folded site's name in DHIS2
-
-
-def of_device(totals: Totals) -> Figures:
-    """From what it writes in the clear."""
-    census = Census([totals])
-    cells = _begun(heading for heading, _ in census.places.values())
-    return Figures(census.devices, totals.quality, cells, False, _notes(census.devices, False))
+    drift: Mapping[str, list[Drift]]
+    org_units: Mapping[str, str]  # each folded site's name in DHIS2
 
 
 def of_sticks(sticks: Sticks) -> Figures:
@@ -39,7 +33,7 @@ def of_sticks(sticks: Sticks) -> Figures:
         totals.encrypted for totals in sticks.devices.values()
     )
     clinical = bool(sticks.key) or all_in_clear
-    notes, cells, drift, by_device = _notes(sticks.devices, clinical), [], {}, defaultdict(list)
+    notes, cells, drift, by_device = list(unenrolled(sticks.devices)), [], {}, defaultdict(list)
     for visit in sticks.visits:
         by_device[visit.device].append(visit)
     for name, exports in sticks.older.items():
@@ -56,7 +50,7 @@ def of_sticks(sticks: Sticks) -> Figures:
     visits = [visit for visit in sticks.visits if visit.device not in drift]
     opened = {mark(visit.exam.id) for visit in visits}
     sealed = (place[0] for exam, place in sticks.census.places.items() if exam not in opened)
-    cells += [*indicators.tally(visits), *_begun(sealed)]
+    cells += [*indicators.tally(visits), *begun_cells(sealed)]
     drift |= indicators.drift(visits)
     units = _org_units(sticks)
     return Figures(sticks.devices, sticks.quality, _merged(cells), clinical, notes, drift, units)
@@ -102,26 +96,6 @@ def _rows_serve(totals: format1.Totals1, visits: list[Visit]) -> bool:
     """Rows find a woman who was seen on two devices. Totals are whole when rows are not."""
     revisions = (visit.exam.revision for visit in visits)
     return len(visits) >= totals.exams and max(revisions, default=0) >= totals.revision
-
-
-def _notes(devices: Mapping[str, Totals], clinical: bool) -> list[str]:
-    notes = [
-        f"{name} has no key enrolled, so it exports only the number of its exams. Enrol the key, "
-        "and export again."
-        if totals.begun
-        else f"{name} has no key enrolled, so it exports totals only."
-        for name, totals in devices.items()
-        if not totals.encrypted
-    ]
-    under_the_key = (
-        "Even totals can point to a person, so figures about the women need the programme's key: "
-        "colpo qa report STICK --key programme.key --out report.html"
-    )
-    return notes if clinical else [under_the_key, *notes]
-
-
-def _begun(headings: Iterable[Heading]) -> list[Cell]:
-    return [Cell(heading, Counter({BEGUN: n})) for heading, n in sorted(Counter(headings).items())]
 
 
 def _only_begun(cell: Cell) -> Cell:

@@ -9,9 +9,8 @@ import msgspec
 
 from colpo.device.records.store import HealthEntry
 from colpo.device.usb.settings import Quality
-from colpo.device.usb.totals import Count, Heading, Totals
-from colpo.office.census import sited
-from colpo.office.indicators import BEGUN, Cell, Drift
+from colpo.device.usb.totals import BEGUN, Cell, Count, Heading, Totals
+from colpo.office.indicators import Drift
 
 
 class _Cell(Heading, frozen=True):
@@ -43,7 +42,7 @@ class Totals1(msgspec.Struct, frozen=True, kw_only=True):
             heading = Heading(cell.simulated, cell.month, cell.site or first_site, cell.operator)
             counts = Counter(cell.counts)
             counts[BEGUN] = counts["exams"] + counts["abandoned"]
-            cells.append(Cell(sited(heading, self.device), counts))
+            cells.append(Cell(heading.sited(self.device), counts))
         return cells
 
 

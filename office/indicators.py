@@ -12,10 +12,9 @@ from colpo.device.analysis.outcome import Outcome
 from colpo.device.clinic import rules
 from colpo.device.clinic.terms import Decision, Impression, VisitType
 from colpo.device.usb.digest import MEASURES, PICTURES, UNKNOWN_MONTH, Digest
-from colpo.device.usb.totals import Heading
+from colpo.device.usb.totals import BEGUN, Cell, Heading
 from colpo.office.census import Visit
 
-BEGUN = "exams_begun"  # the one count that needs no key
 _AGES = (25, 30, 40, 50)
 AGE_BANDS = ("age_under_25", "age_25_29", "age_30_39", "age_40_49", "age_50_up", "age_unknown")
 HIV = ("hiv_positive", "hiv_negative", "hiv_unknown")
@@ -27,16 +26,6 @@ COUNTS = (
     *("eligible", "treated", "referred", "referrals_open", *PICTURES, *PAIRINGS),
     *("model_indeterminate", "model_not_assessed", BEGUN),
 )
-
-
-class Cell(msgspec.Struct, frozen=True):
-    heading: Heading
-    counts: Counter[str]
-
-
-def is_whole(counts: Counter[str]) -> bool:
-    """False where some exams are known only by their number, from a device with no key."""
-    return counts[BEGUN] == counts["exams"] + counts["abandoned"]
 
 
 class Drift(msgspec.Struct, frozen=True):
@@ -87,13 +76,6 @@ def drift(visits: Iterable[Visit]) -> dict[str, list[Drift]]:
         means = {name: round(fmean(series), 3) for name, series in measures.items()}
         drifts[device].append(Drift(simulated, month, means))
     return drifts
-
-
-def kappa(table: Sequence[int]) -> float | None:
-    """Cohen's, from the counts of: both no, the second only, the first only, both yes."""
-    neither, second, first, both = table
-    chance = (both + first) * (first + neither) + (both + second) * (second + neither)
-    return 2 * (both * neither - first * second) / chance if chance else None
 
 
 def _of_exam(exam: Digest) -> Iterator[str]:

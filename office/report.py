@@ -1,4 +1,4 @@
-"""The supervisor's report. Simulated exams stay apart, under their own heading (rule 4)."""
+"""The supervisor's report: what a device writes in the clear, and the figures about the women."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from colpo.device.analysis.overlays import data_url
 from colpo.device.analysis.pictures import decode_picture
+from colpo.device.clinic.agreement import kappa
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.clinic.terms import Impression
 from colpo.device.files import pages
 from colpo.device.files.pages import Chart
+from colpo.device.usb import report as clear
 from colpo.device.usb.digest import MEASURES, UNKNOWN_MONTH
 from colpo.device.usb.settings import Quality
-from colpo.device.usb.totals import Totals
 from colpo.hw.parts import Reagent
 from colpo.office import agreement, indicators
 from colpo.office.census import Visit
@@ -55,16 +57,17 @@ class Sources:
 
 def render(sources: Sources) -> str:
     figures = sources.figures
-    rates = _rates(figures.quality)
-    kinds = sorted({False, *(cell.heading.simulated for cell in figures.cells)})
+    if not figures.clinical:
+        return clear.render(figures.devices, figures.cells, figures.notes)
+    rates, parts = _rates(figures.quality), list(clear.parts(figures.devices, figures.cells))
     return pages.fill(
-        Path(__file__).with_name("templates") / "report.html",
+        Path(__file__).with_name("templates") / "clinical.html",
+        clear.TEMPLATE,
         devices=figures.devices,
-        exported=max(totals.exported.date() for totals in figures.devices.values()),
-        clinical=figures.clinical,
         notes=[*figures.notes, *(_keyed_notes(sources.sticks) if sources.sticks else ())],
         left_out=sources.histology.left_out + sources.grades.left_out,
-        parts=[_part(sources, simulated, rates) for simulated in kinds],
+        parts=parts,
+        clinical={part.simulated: _clinical(sources, part, rates) for part in parts},
         rates=rates,
         kinds=_KINDS,
     )
@@ -98,36 +101,20 @@ def _rates(quality: Quality) -> list[_Rate]:
     ]
 
 
-def _part(sources: Sources, simulated: bool, rates: list[_Rate]) -> dict[str, Any]:
-    figures, sticks = sources.figures, sources.sticks
-    groups: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    everyone = Counter[str]()
-    for cell in figures.cells:
-        if (where := cell.heading).simulated == simulated:
-            names = where.month, where.site, f"{where.operator}, {where.site}"
-            for title, name in zip(("Month", "Site", "Operator"), names, strict=True):
-                groups[title][name].update(cell.counts)
-            everyone.update(cell.counts)
-    months = sorted(groups["Month"].keys() - {UNKNOWN_MONTH})
+def _clinical(sources: Sources, part: clear.Part, rates: list[_Rate]) -> dict[str, Any]:
+    sticks, simulated, by_month = sources.sticks, part.simulated, part.groups.get("Month", {})
+    months = sorted(by_month.keys() - {UNKNOWN_MONTH})
     visits = [v for v in sticks.visits if v.exam.simulated == simulated] if sticks else []
     tables, disagreements = agreement.compare(
         visits, sources.grades.values, sources.histology.values
     )
-    tables["Nurse and model"] = [everyone[name] for name in indicators.PAIRINGS]
+    tables["Nurse and model"] = [part.all[name] for name in indicators.PAIRINGS]
     return {
-        "simulated": simulated,
-        "all": everyone,
-        "groups": {title: dict(sorted(group.items())) for title, group in groups.items()},
-        "charts": [_rate_chart(rate, months, groups["Month"]) for rate in rates if rate[3]],
-        "agreement": [(pair, t, indicators.kappa(t)) for pair, t in tables.items() if any(t)],
+        "charts": [_rate_chart(rate, months, by_month) for rate in rates if rate[3]],
+        "agreement": [(pair, t, kappa(t)) for pair, t in tables.items() if any(t)],
         "disagreements": disagreements,
         "referrals": [_referral(visit) for visit in visits if visit.exam.referral_open],
-        "drift": list(_drift_charts(figures.drift, simulated, months)),
-        "health": [
-            (name, *row)
-            for name, totals in figures.devices.items()
-            if (row := _health(totals, simulated))
-        ],
+        "drift": list(_drift_charts(sources.figures.drift, simulated, months)),
         "gallery": list(_gallery(sources, sticks, visits)) if sticks else [],
     }
 
@@ -165,15 +152,6 @@ def _drift_charts(
             yield Chart(title, lines, months)
 
 
-def _health(totals: Totals, simulated: bool) -> tuple[object, ...]:
-    entries = [entry for entry in totals.health if entry.simulated == simulated]
-    if not entries and not any(begun.heading.simulated == simulated for begun in totals.begun):
-        return ()
-    kinds, last = Counter(e.kind for e in entries), {e.kind: e.detail for e in entries}
-    levels = (last.get(kind, "–") for kind in ("white light", "green light", "fault"))
-    return totals.exported.date(), totals.exams_left, kinds["fault"], kinds["clock"], *levels
-
-
 def _gallery(sources: Sources, sticks: Sticks, visits: list[Visit]) -> Iterator[dict[str, object]]:
     """Visits not yet graded, from the latest month back. Their random ids shuffle each month."""
     waiting = (
@@ -188,5 +166,5 @@ def _gallery(sources: Sources, sticks: Sticks, visits: list[Visit]) -> Iterator[
     for digest in order:
         if (exam := sticks.pictured(digest)) and (shot := exam.best_shot(Reagent.ACID)):
             files = [sticks.picture(exam, photo) for photo in shot.photos]
-            if pictures := [pages.inline(decode_picture(f, exam.id), 1000) for f in files if f]:
+            if pictures := [data_url(decode_picture(f, exam.id), 1000) for f in files if f]:
                 yield {"exam": digest, "pictures": pictures}

@@ -2,13 +2,12 @@
 
 import codecs
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 
 from colpo.device.clinic.woman import folded
 from colpo.device.files.tables import as_csv
-from colpo.device.usb.totals import Totals
+from colpo.device.usb.report import indicator_sheets, is_whole
 from colpo.office.figures import Figures
-from colpo.office.indicators import BEGUN, COUNTS, is_whole
+from colpo.office.indicators import COUNTS
 
 _DHIS2 = (
     "dataelement",
@@ -22,26 +21,9 @@ _DHIS2 = (
 
 def spreadsheets(figures: Figures) -> dict[str, bytes]:
     """Simulated exams get a file of their own, and never reach DHIS2."""
-    files = {"dhis2.csv": _dhis2(figures)} if figures.clinical else {}
-    names = COUNTS if figures.clinical else (BEGUN,)
-    for file, simulated in (("indicators.csv", False), ("simulated-indicators.csv", True)):
-        rows = [
-            (heading.month, heading.site, heading.operator, *_shown(cell.counts, names))
-            for cell in figures.cells
-            if (heading := cell.heading).simulated == simulated
-        ]
-        if rows or not simulated:
-            files[file] = as_csv([("month", "site", "operator", *names), *rows])
-    return files
-
-
-def health(totals: Totals) -> bytes:
-    rows = ((e.at.isoformat(), "yes" * e.simulated, e.kind, e.detail) for e in totals.health)
-    return as_csv([("time", "simulated", "kind", "detail"), *rows])
-
-
-def _shown(counts: Counter[str], names: Sequence[str]) -> list[int | None]:
-    return [counts[name] if name == BEGUN or is_whole(counts) else None for name in names]
+    if not figures.clinical:
+        return indicator_sheets(figures.cells)
+    return {"dhis2.csv": _dhis2(figures)} | indicator_sheets(figures.cells, COUNTS)
 
 
 def _dhis2(figures: Figures) -> bytes:

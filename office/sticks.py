@@ -18,7 +18,7 @@ from colpo.device.usb.keys import SecretKey
 from colpo.device.usb.layout import BATCH, DIGESTS, EXPORTS, ROWS, TOTALS, Row, picture_name
 from colpo.device.usb.totals import Heading, Totals, headings, mark
 from colpo.office import format1
-from colpo.office.census import Census, Visit, sited, visit
+from colpo.office.census import Census, Visit, visit
 from colpo.office.format1 import Totals1
 from colpo.office.versions import settled, with_version
 
@@ -43,7 +43,7 @@ class Sticks:
         self.upgraded = {n: self.older.pop(n) for n in self.census.devices if n in self.older}
         older = {name: format1.latest(exports).as_totals for name, exports in self.older.items()}
         self.devices = dict(sorted((self.census.devices | older).items()))
-        self.quality = max(self.devices.values(), key=lambda t: t.exported.date()).quality
+        self.quality = max(self.devices.values(), key=lambda t: t.day).quality
         voters = (self.census.devices or self.devices).values()  # format 1 has no such setting
         self.shared_numbers = {totals.quality.shared_numbers for totals in voters}
         self.visits = self._visits()
@@ -136,10 +136,10 @@ class Sticks:
             for exam in sorted(exams, key=lambda exam: exam.number):
                 runs[self._rows[exam.id][2] if copied else None].append(exam)
             exports = self.older.get(device, [self.devices[device]])
-            today = max(totals.exported.date() for totals in exports)
+            today = max(totals.day for totals in exports)
             for run in runs.values():
                 for exam, heading in zip(run, headings(run, today), strict=True):
-                    yield exam, sited(heading, device), device
+                    yield exam, heading.sited(device), device
 
 
 def _devices(folder: Path) -> list[Path]:

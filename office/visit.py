@@ -10,6 +10,7 @@ from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 
 from colpo.device import __version__
+from colpo.device.analysis.overlays import data_url
 from colpo.device.analysis.pictures import decode_picture
 from colpo.device.clinic import rules, wording
 from colpo.device.clinic.questions import QUESTIONS, Section, Step
@@ -50,7 +51,7 @@ def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path
         for number, (caption, photo, rgb) in enumerate(_pictures(sticks, exam), 1):
             image = _dicom(exam, photo, rgb, caption, number)
             image.save_as(out / f"{number}.dcm", enforce_file_format=True)
-            shown.append((caption, pages.inline(rgb, 900)))
+            shown.append((caption, data_url(rgb, 900)))
     sheet = pages.fill(
         Path(__file__).with_name("templates") / "referral.html",
         exam=visit.exam,

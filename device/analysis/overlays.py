@@ -1,11 +1,13 @@
 """An assessment's marks, drawn on its pictures. The screen and `analyse --picture` share them."""
 
+import base64
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from colpo.device.analysis.boxes import scale_box
+from colpo.device.analysis.pictures import encode_jpeg
 from colpo.device.analysis.preprocessing import glare_mask
 from colpo.device.analysis.whitening import WHITENED, Point
 from colpo.kernels import resample
@@ -19,6 +21,12 @@ def fitted(rgb: Picture, width: int, height: int) -> Picture:
     """As large as fits, in its own proportions."""
     scale = min(width / rgb.shape[1], height / rgb.shape[0])
     return resample(rgb, max(1, round(rgb.shape[1] * scale)), max(1, round(rgb.shape[0] * scale)))
+
+
+def data_url(rgb: Picture, side: int) -> str:
+    """For a page that stands alone: a JPEG no larger than `side`."""
+    small = fitted(rgb, side, side) if max(rgb.shape) > side else rgb
+    return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(small, 85)).decode()
 
 
 def marked(small: Picture, box: Box | None, size: tuple[int, ...], *, green: bool) -> Picture:
@@ -54,7 +62,7 @@ def whitening_map(crop: Picture, rise: Floats) -> Picture:
 def clock_ring(
     crop: Picture, opening: Point, ring: Sequence[float], suspect: Sequence[int]
 ) -> Picture:
-    """Twelve arcs around the os. Each is as thick as its hour is white."""
+    """Twelve arcs around the opening. Each is as thick as its hour is white."""
     out, size = crop.copy(), len(crop)
     x, y = round(opening[0] * size), round(opening[1] * size)
     radius = round(max(min(x, y, size - x, size - y) - 0.05 * size, 0.25 * size))

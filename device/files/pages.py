@@ -1,16 +1,11 @@
 """HTML pages that stand alone and work offline. Everything put into them is escaped."""
 
-import base64
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
-
-from colpo.device.analysis.overlays import fitted
-from colpo.device.analysis.pictures import encode_jpeg
-from colpo.kernels.arrays import Picture
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -35,14 +30,10 @@ class Chart:
         return float(next(step * unit for step in (1, 2, 4, 6, 8, 10) if step * unit >= highest))
 
 
-def fill(template: Path, **values: object) -> str:
-    loader = jinja2.FileSystemLoader([template.parent, _TEMPLATES])
+def fill(template: Path, *extended: Path, **values: object) -> str:
+    """`extended` are the templates that it extends, besides page.html."""
+    loader = jinja2.FileSystemLoader([*(path.parent for path in (template, *extended)), _TEMPLATES])
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     return environment.get_template(template.name).render(**values)
-
-
-def inline(rgb: Picture, side: int) -> str:
-    small = fitted(rgb, side, side) if max(rgb.shape) > side else rgb
-    return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(small, 85)).decode()

@@ -30,9 +30,9 @@ from colpo.device.usb.layout import (
     device_folder,
     picture_name,
 )
+from colpo.device.usb.report import clear_files
 from colpo.device.usb.settings import Quality
 from colpo.device.usb.totals import Totals, begun
-from colpo.office import figures, report, spreadsheets
 
 _BATCH = 25  # exams; a full or pulled stick loses no more work than this
 _PADDING = 65_536
@@ -116,12 +116,7 @@ def _write_totals(
         begun=begun(exams, now.date()),
         health=records.health(),
     )
-    clear = figures.of_device(totals)
-    files = spreadsheets.spreadsheets(clear) | {
-        "health.csv": spreadsheets.health(totals),
-        "report.html": report.render(report.Sources(clear)).encode(),
-        TOTALS: msgspec.json.encode(totals),
-    }
+    files = clear_files(totals) | {TOTALS: msgspec.json.encode(totals)}
     if programme:
         files[DIGESTS] = _sealed(exams, programme)
     (writer.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear

@@ -5,17 +5,19 @@ difference between two months' sticks, however large the counts themselves are.
 """
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from colpo.device.records.store import HealthEntry
 from colpo.device.usb.digest import UNKNOWN_MONTH, Digest, believed_months
 from colpo.device.usb.settings import Quality
 
+BEGUN = "exams_begun"  # the one count that needs no key
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 
 
@@ -31,6 +33,15 @@ class Heading(msgspec.Struct, frozen=True, order=True):
     def reportable(self) -> bool:
         """Whether its counts may go to the health ministry."""
         return not self.simulated and self.month != UNKNOWN_MONTH
+
+    def sited(self, device: str) -> "Heading":
+        """A device that has been given no site is a site of its own."""
+        return self if self.site else replace(self, site=device)
+
+
+class Cell(msgspec.Struct, frozen=True):
+    heading: Heading
+    counts: Counter[str]
 
 
 class Begun(msgspec.Struct, frozen=True):
@@ -49,6 +60,10 @@ class Totals(msgspec.Struct, frozen=True, kw_only=True):
     quality: Quality
     begun: list[Begun]
     health: list[HealthEntry]
+
+    @property
+    def day(self) -> date:
+        return self.exported.date()
 
 
 def mark(exam: str) -> str:
@@ -70,3 +85,7 @@ def begun(exams: Sequence[Digest], today: date) -> list[Begun]:
     for exam, heading in zip(exams, headings(exams, today), strict=True):
         marks[heading].append(mark(exam.id))
     return [Begun(heading, sorted(marks[heading])) for heading in sorted(marks)]
+
+
+def begun_cells(headings: Iterable[Heading]) -> list[Cell]:
+    return [Cell(heading, Counter({BEGUN: n})) for heading, n in sorted(Counter(headings).items())]

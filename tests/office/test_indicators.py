@@ -11,12 +11,12 @@ from sklearn.metrics import cohen_kappa_score
 
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.clinic import steps
+from colpo.device.clinic.agreement import kappa
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Abandonment, Decision, Hiv, Hpv, Impression, VisitType
 from colpo.device.usb import keys
 from colpo.device.usb.export import export
 from colpo.device.usb.settings import Quality
-from colpo.office.indicators import kappa
 from support.programme import ELIGIBLE, NOW, Page, colpo, made_up, store
 
 
