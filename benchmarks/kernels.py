@@ -6,7 +6,7 @@ from benchmarks.measuring import Result, race, real_pictures, speed_up
 from colpo.device.analysis.measuring import texture_and_colour
 from colpo.device.analysis.preprocessing import to_grey
 from colpo.kernels import colour_features, haralick, infill, specular_mask
-from colpo.kernels.compiling import in_parallel
+from colpo.kernels.parallel import in_parallel
 from support import references
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colpo.kernels.arrays import Mask, Picture, as_mask, as_rgb
-from colpo.kernels.compiling import in_parallel, kernel
+from colpo.kernels.compiling import kernel
+from colpo.kernels.parallel import in_parallel
 
 # Colours are counted in cubes of 4×4×4 bytes, made as they are met. Each is one cache line.
 _CUBES = 64**3

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colpo.kernels.arrays import Mask, Picture, as_grey, as_mask
-from colpo.kernels.compiling import in_parallel, kernel
+from colpo.kernels.compiling import kernel
+from colpo.kernels.parallel import in_parallel
 
 PROPERTIES = ("asm", "contrast", "correlation", "dissimilarity", "energy", "homogeneity")
 

@@ -26,7 +26,7 @@ from colpo.device.analysis.pictures import decode_picture
 from colpo.device.analysis.preprocessing import Preprocessing, crop, overview
 from colpo.device.errors import BadInput
 from colpo.kernels import resample
-from colpo.kernels.compiling import spare_cores
+from colpo.kernels.parallel import spare_cores
 
 BUILT_IN = Path(__file__).with_name("built_in")
 MAX_BYTES = 1_000_000_000

@@ -18,7 +18,7 @@ from colpo.device.analysis.preprocessing import Crop, Pair, Preprocessing, crop,
 from colpo.device.analysis.whitening import Point, Whitening
 from colpo.kernels import colour_features, haralick, radiomics
 from colpo.kernels.arrays import Box, Mask, Picture
-from colpo.kernels.compiling import in_parallel
+from colpo.kernels.parallel import in_parallel
 
 _MIN_SIDE = 128  # pixels across the cervix
 _POCKET_TEXTURE = ("homogeneity_d1", "energy_d1", "contrast_d1", "correlation_d1")

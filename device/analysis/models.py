@@ -51,7 +51,6 @@ class Network:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(model, options, list(providers))
         self._session.disable_fallback()  # another provider would not have passed the known answers
-        self._session._model_bytes = None  # a second copy, kept only for that
         self.inputs = [entry.name for entry in self._session.get_inputs()]
 
     def run(self, **pictures: Picture | None) -> list[Floats]:

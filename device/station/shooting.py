@@ -19,7 +19,7 @@ from colpo.device.station.capture import capture
 from colpo.hw.parts import Exposure, HardwareError, Light, Part, Reagent
 from colpo.hw.rig import Rig
 from colpo.kernels.arrays import Picture
-from colpo.kernels.compiling import in_parallel, spare_cores
+from colpo.kernels.parallel import in_parallel, spare_cores
 
 
 def shoot(
