@@ -16,15 +16,16 @@ from benchmarks.pipeline import five_megapixel_pairs, full_size_bundle, write_fu
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.bundle import read_files
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.app import scripted_nurse
-from colpo.device.app.demo import simulated_rig, simulated_station
+from colpo.device.app.demo import simulated_rig
 from colpo.device.app.settings import Settings
+from colpo.device.clinic.events import Answer
+from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
 from colpo.device.records.store import Records, Revision
-from colpo.device.station.self_test import SelfTest
+from colpo.device.station.commands import Begin
 from colpo.device.usb.installed import install
 from colpo.hw.clock import Clock
-from support.clinic import MORNING, make_station
+from support.clinic import MORNING, StationUnderTest, make_station, signed_in
 
 
 def run():
@@ -43,19 +44,24 @@ def live_view(data, seconds=6):
     from colpo.device.screen.window import Window
 
     app, bundle, pair = application(), full_size_bundle(), Pair(*five_megapixel_pairs(1)[0])
-    with closing(simulated_station(simulated_rig(Clock()), data, Settings(), bundle)) as station:
-        station.begin("1")
-        station.state = replace(station.state, exam=replace(station.exam, step=Step.BEFORE_ACID))
-        window = Window(SelfTest(station, full_size_bundle), (1280, 720))
+    brief = Settings(protocol=Protocol(ask=()))
+    station = StationUnderTest(simulated_rig(Clock()), data, brief, bundle, threaded=True)
+    with closing(signed_in(station)):
+        station.send(Begin("1"))
+        for consent in list(Step)[:3]:
+            station.send(Answer(consent, True))
+        window = Window(station, (1280, 720))
         window.show()
         shown, analyses, last, end = [], [], None, time.perf_counter() + seconds
         while time.perf_counter() < end:
-            if not station.model_worker.busy:
-                station.model_worker.submit(lambda: analyse(pair, bundle), analyses.append, print)
+            if not station.device.model_worker.busy:
+                station.device.model_worker.submit(
+                    lambda: analyse(pair, bundle), analyses.append, print
+                )
             window.tick()
             app.processEvents()
-            if station.viewfinder.picture is not last:
-                last = station.viewfinder.picture
+            if station.view.live.picture is not last:
+                last = station.view.live.picture
                 shown.append(time.perf_counter())
             time.sleep(0.012)
         window.close()
@@ -66,7 +72,7 @@ def live_view(data, seconds=6):
 
 def opening_a_patient(folder):
     with closing(make_station(folder / "one")) as station:
-        exam = scripted_nurse.play(station)
+        exam = station.play()
     stores = []
     for count in (10_000, 100_000):
         records = Records(folder / str(count), simulated=True, create=True)

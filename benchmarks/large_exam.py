@@ -7,15 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from colpo.device.analysis.bundle import load_bundle
-from colpo.device.app import scripted_nurse
-from colpo.device.app.demo import simulated_rig, simulated_station
-from colpo.device.app.settings import Settings
+from colpo.device.app.demo import simulated_rig
 from colpo.device.screen.event_loop import application
 from colpo.device.screen.window import Window
-from colpo.device.station.self_test import SelfTest
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.parts import SimulatedClock
 from colpo.kernels import resample
+from support.clinic import StationUnderTest, signed_in
 
 
 def main():
@@ -33,10 +31,10 @@ def main():
 
     rig.camera.read = read
     with closing(
-        simulated_station(rig, folder / "data", Settings(), load_bundle(folder / "bundle"))
+        signed_in(StationUnderTest(rig, folder / "data", bundle=load_bundle(folder / "bundle")))
     ) as station:
-        window = Window(SelfTest(station, load_bundle), (1280, 720))
+        window = Window(station, (1280, 720))
         window.show()
-        exam = scripted_nurse.play(station, watch=lambda: (window.tick(), app.processEvents()))
+        exam = station.play(watch=lambda: (window.tick(), app.processEvents()))
         assert exam.study.curve
         assert all(shot.result.raw_score is not None for shot in exam.shots[1:3])

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from benchmarks.measuring import Result, peak_megabytes
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.app import scripted_nurse
 from colpo.device.files.hashed_folder import FolderWriter
 from colpo.device.records.photos import exam_folder
 from colpo.device.usb import digest, keys, layout, totals
@@ -36,7 +35,7 @@ def run():
 def export_memory(folder, programme, count):
     data, stick = folder / f"data-{count}", folder / f"stick-of-{count}"
     with closing(make_station(data, size=(800, 600))) as station:
-        exam = scripted_nurse.play(station)
+        exam = station.play()
     copies = [replace(exam, id=f"{number:032x}") for number in range(1, count)]
     for copy in copies:
         exam_folder(data, copy.id).parent.mkdir(exist_ok=True)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from colpo.device.analysis.bundle import load_bundle
-from colpo.device.app import scripted_nurse
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.protocol import Protocol
 from support.clinic import MORNING
@@ -26,14 +25,12 @@ def test_round_the_loop(tmp_path, monkeypatch, open_station, hire, capsys):
         )
         colpo("qa", "enrol", "keys/programme.toml", "--data", name)
         for number in range(10):
-            scripted_nurse.play(station, f"{name}{number}")
+            station.play(f"{name}{number}")
             histology.append(
                 f"{name}{number};1 March 2026;{station.rig.camera.phantom.grade.value}"
             )
         colpo("qa", "export", stick, "--data", name)
-    scripted_nurse.play(
-        open_station(Path("a"), real=True, settings=BRIEF, date=date.replace(day=2)), "real"
-    )
+    open_station(Path("a"), real=True, settings=BRIEF, date=date.replace(day=2)).play("real")
     colpo("qa", "export", stick, "--data", "a")
     Path("histology.csv").write_text("\n".join([*histology, "real;2026-03-02;CIN3"]))
 
@@ -54,6 +51,6 @@ def test_round_the_loop(tmp_path, monkeypatch, open_station, hire, capsys):
     nurse.choose("Supervisor")
     nurse.type("1234")
     nurse.choose("Install from the stick", "Yes")
-    result = scripted_nurse.play(station, "after").shots[0].result
+    result = station.play("after").shots[0].result
     assert result.bundle == load_bundle(Path("bundle")).identity
     assert (result.raw_score is not None, result.reasons) == (True, ("NOT_VALIDATED",))

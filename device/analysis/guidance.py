@@ -1,31 +1,16 @@
 """Advice on live view, before the press."""
 
-from enum import Enum
-
 import cv2
 
 from colpo.device.analysis import quality
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.models import locate
-from colpo.device.analysis.outcome import Reason
-from colpo.device.language import N_
+from colpo.device.analysis.outcome import Advice, Reason
 from colpo.kernels import resample
 from colpo.kernels.arrays import Picture
 
 _MIN_FILL = 0.4  # of the picture's shorter side
 _MAX_OFF_CENTRE = 0.2
-
-
-class Advice(Enum):
-    GOOD = N_("Good view")
-    DARK = N_("Too dark")
-    BRIGHT = N_("Too bright")
-    GLARE = N_("Too much glare")
-    CENTRE = N_("Centre the cervix")
-    CLOSER = N_("Move closer")
-    STILL = N_("Hold still")
-    FOCUS = N_("Out of focus")
-    LIGHT = N_("Check the light")
 
 
 _FOR_FAULT = {

@@ -1,4 +1,4 @@
-"""The four outcomes, and the reasons that come with them."""
+"""What the analysis says: the four outcomes, their reasons, and advice on live view."""
 
 from enum import Enum
 
@@ -56,3 +56,15 @@ class Reason(Enum):
     ZONE_NOT_SEEN = N_("The whole zone was not seen, so disease in the canal is not ruled out.")
     BORDERLINE = N_("The score lies between low and high. Use your own judgement.")
     DISAGREEMENT = N_("Views of this cervix give different results. Use your own judgement.")
+
+
+class Advice(Enum):
+    GOOD = N_("Good view")
+    DARK = N_("Too dark")
+    BRIGHT = N_("Too bright")
+    GLARE = N_("Too much glare")
+    CENTRE = N_("Centre the cervix")
+    CLOSER = N_("Move closer")
+    STILL = N_("Hold still")
+    FOCUS = N_("Out of focus")
+    LIGHT = N_("Check the light")

@@ -4,16 +4,18 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from colpo.device.analysis.bundle import BUILT_IN, Bundle
+from colpo.device.analysis.bundle import BUILT_IN
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.app import scripted_nurse
 from colpo.device.app.settings import Settings
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import make_folder
 from colpo.device.screen import require_qt
-from colpo.device.station.self_test import SelfTest
+from colpo.device.station.commands import Do, Enrol, EnterPin
+from colpo.device.station.device import Device
 from colpo.device.station.station import Station
 from colpo.device.usb.installed import load_installed
 from colpo.device.usb.settings import Clinic, Language
@@ -48,26 +50,27 @@ class Demo:
         with self._folder() as data:
             make_folder(stick := data / "simulated-stick")
             rig = replace(rig, sticks=lambda: [stick])
-            station = simulated_station(rig, data, settings, load_installed(data, self.bundle))
-            with closing(station):
-                self._play(station) if scripted else self._show(station)
+            load = partial(load_installed, data, self.bundle)
+            device = Device(rig, data, settings, load(), threaded=not scripted)
+            with closing(station := Station(device, load)):
+                sign_in(station)
+                self._play(station, clock) if scripted else self._show(station)
 
-    def _play(self, station: Station) -> None:
+    def _play(self, station: Station, clock: Clock) -> None:
         if self.screenshots:
             from colpo.device.app.screenshots import take_screenshots
 
-            exam = take_screenshots(station, self.screenshots, self.size, PIN)
+            exam = take_screenshots(station, clock, self.screenshots, self.size, PIN)
         else:
-            exam = scripted_nurse.play(station)
+            exam = scripted_nurse.play(station, clock)
         print(scripted_nurse.summary(exam))
 
     def _show(self, station: Station) -> None:
         from colpo.device.screen.event_loop import show
 
         print(f"Space is the button, and the arrows move between keys. The PIN is {PIN}.")
-        upkeep = SelfTest(station, lambda: load_installed(station.data, self.bundle))
-        upkeep.self_test()
-        show(upkeep, self.size)
+        station.send(Do.SELF_TEST)
+        show(station, self.size)
 
     @contextmanager
     def _folder(self) -> Iterator[Path]:
@@ -90,11 +93,7 @@ def simulated_rig(
     return Rig(camera, ring, SimulatedButtons(), SimulatedBuzzer(), clock)
 
 
-def simulated_station(rig: Rig, data: Path, settings: Settings, bundle: Bundle | None) -> Station:
-    """With the demonstration's supervisor signed in."""
-    threaded = not isinstance(rig.clock, SimulatedClock)
-    station = Station(rig, data, settings, bundle, threaded=threaded)
-    operators = station.access.operators
-    known = operators.by_name.get(OPERATOR)
-    station.access.operator = known or operators.enrol(OPERATOR, PIN, supervisor=True)
-    return station
+def sign_in(station: Station) -> None:
+    """As the demonstration's supervisor, whose PIN is put back if someone has changed it."""
+    station.send(Enrol(OPERATOR, PIN, supervisor=True))
+    station.send(EnterPin(OPERATOR, PIN))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from colpo.device.analysis.bundle import load_bundle
 from colpo.device.app import scripted_nurse
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
@@ -13,8 +12,8 @@ from colpo.device.language import _
 from colpo.device.screen.event_loop import application
 from colpo.device.screen.widgets import Key
 from colpo.device.screen.window import Window
-from colpo.device.station.self_test import SelfTest
 from colpo.device.station.station import Station
+from colpo.hw.clock import Clock
 
 # Each screenshot's name, and the keys that lead to it from the home page. Text is typed.
 _DETOURS = {
@@ -41,20 +40,26 @@ _DETOURS = {
 }
 
 
-def take_screenshots(station: Station, folder: Path, size: tuple[int, int], pin: str) -> Exam:
+def take_screenshots(
+    station: Station, clock: Clock, folder: Path, size: tuple[int, int], pin: str
+) -> Exam:
     def save(name: str, window: Window) -> None:
         if not window.grab().save(str(path := folder / f"{name}.png")):
             raise BadInput(f"{path}: cannot be written")
 
     folder.mkdir(parents=True, exist_ok=True)
-    return visit_every_screen(station, size, pin, save)
+    return visit_every_screen(station, clock, size, pin, save)
 
 
 def visit_every_screen(
-    station: Station, size: tuple[int, int], pin: str, look: Callable[[str, Window], None]
+    station: Station,
+    clock: Clock,
+    size: tuple[int, int],
+    pin: str,
+    look: Callable[[str, Window], None],
 ) -> Exam:
     app = application()
-    window = Window(SelfTest(station, load_bundle), size)
+    window = Window(station, size)
     window.show()
     window.activateWindow()
 
@@ -64,15 +69,16 @@ def visit_every_screen(
         look(name, window)
 
     def save_step() -> None:
-        assert station.state
-        save(station.state.exam.step.value.replace("_", "-") + "-review" * station.state.reviewing)
-        if station.state.exam.step is Step.RESULT:
+        state = station.view.state
+        assert state
+        save(state.exam.step.value.replace("_", "-") + "-review" * state.reviewing)
+        if state.exam.step is Step.RESULT:
             for words in ("Measurements", "Lesion outline", "Feature maps"):
                 with suppress(StopIteration):  # a view that this exam does not have
                     _follow(window, words, pin)
                     save(words.lower().replace(" ", "-"))
 
-    exam = scripted_nurse.play(station, watch=save_step)
+    exam = scripted_nurse.play(station, clock, watch=save_step)
     for name, route in _DETOURS.items():
         window.home()
         for move in route:

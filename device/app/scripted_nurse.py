@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 
 from colpo.device.clinic import machine, steps, terms
-from colpo.device.clinic.events import Abandon, Act, Answer, Event, Move
+from colpo.device.clinic.events import Abandon, Act, Answer, Move
 from colpo.device.clinic.questions import QUESTIONS, Step
 from colpo.device.clinic.record import Exam
-from colpo.device.station.station import Station
+from colpo.device.station.commands import Begin, ConfirmDate, Controls, Do
+from colpo.hw.clock import Clock
 
 ANSWERS: Mapping[Step, object] = {
     Step.AGE: 38,
@@ -24,33 +25,34 @@ ANSWERS: Mapping[Step, object] = {
 
 
 def play(
-    station: Station,
+    station: Controls,
+    clock: Clock,
     patient: str = "DEMO-001",
     answers: Mapping[Step, object] = ANSWERS,
     watch: Callable[[], None] = lambda: None,
 ) -> Exam:
     """Where `answers` is silent she picks the first choice. `watch` is called at each screen."""
-    if station.calendar.doubtful:
-        station.confirm_date(station.calendar.guess)
+    if station.view.date_doubtful:
+        station.send(ConfirmDate(station.view.date_guess))
     station.send(Abandon(terms.Abandonment.OTHER))  # one that an earlier run left open
-    settle(station)
-    station.begin(patient)
-    while (state := station.state) and not state.exam.closed:
-        station.touch()
+    settle(station, clock)
+    station.send(Begin(patient))
+    while state := station.view.state:
+        station.send(Do.TOUCH)
         if state.live:
-            _aim(station, state)
+            _aim(station, clock, state)
         watch()
-        station.send(_next_event(state, answers))
-        exam = station.state.exam if station.state else state.exam
-        settle(station)
+        station.send(event := _next_event(state, answers))
+        exam = machine.advance(state, event, 0)[0].exam  # once it closes, the view no longer has it
+        settle(station, clock)
     return exam
 
 
-def settle(station: Station) -> None:
+def settle(station: Controls, clock: Clock) -> None:
     """Let a capture and its analysis finish."""
     station.tick()
-    while (state := station.state) and (state.capturing or state.exam.analysing):
-        station.rig.clock.sleep(0.01)
+    while station.view.working:
+        clock.sleep(0.01)
         station.tick()
 
 
@@ -62,8 +64,7 @@ def summary(exam: Exam) -> str:
     return "\n".join([head, *(reason.value for reason in reasons)])
 
 
-def _aim(station: Station, state: machine.State) -> None:
-    clock = station.rig.clock
+def _aim(station: Controls, clock: Clock, state: machine.State) -> None:
     seconds = state.seconds_since_acid(clock.monotonic())
     if seconds is not None and state.next_pair_s:
         clock.sleep(state.next_pair_s + 2 - seconds)
@@ -72,7 +73,7 @@ def _aim(station: Station, state: machine.State) -> None:
         station.tick()
 
 
-def _next_event(state: machine.State, answers: Mapping[Step, object]) -> Event:
+def _next_event(state: machine.State, answers: Mapping[Step, object]) -> Act | Answer:
     step = state.exam.step
     if step in QUESTIONS:
         known = step in answers and steps.accepts(step, state.exam, answers[step])

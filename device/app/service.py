@@ -5,13 +5,16 @@ import logging
 import os
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from colpo.device.app.hardware import idle_rig, open_rig
 from colpo.device.app.settings import Settings, read_settings
 from colpo.device.errors import BadInput
 from colpo.device.screen import require_qt
-from colpo.device.station.self_test import SelfTest
+from colpo.device.station.commands import Do
+from colpo.device.station.device import Device
+from colpo.device.station.health import ADVICE
 from colpo.device.station.station import Station
 from colpo.device.usb.installed import load_installed
 from colpo.hw import board
@@ -36,23 +39,22 @@ def _serve(config: Path | None, data: Path, blind: bool) -> int:
         rig = open_rig(settings)
     except BadInput as error:
         settings, rig = Settings(), idle_rig(HardwareError(Part.SETTINGS, str(error)))
+    if blind:
+        unseen = HardwareError(Part.DISPLAY, "none found. Check its cable.")
+        rig = replace(rig, missing=(*rig.missing, unseen))
     try:
-        station = Station(rig, data, settings, None, threaded=True)
+        station = Station(Device(rig, data, settings, threaded=True), lambda: load_installed(data))
     except Exception as error:  # whatever it is, a blank screen would help nobody
         rig.close()
         log.exception("fault: storage")
         return _show_trouble(settings, error)
     with closing(station):
-        if blind:
-            missing = HardwareError(Part.DISPLAY, "none found. Check its cable.")
-            station.health.fail(missing, Part.DISPLAY)
-        upkeep = SelfTest(station, lambda: load_installed(data))
-        upkeep.self_test()  # it runs while Qt loads
+        station.send(Do.SELF_TEST)  # it runs while Qt loads
         require_qt()
         from colpo.device.screen.event_loop import show
 
-        supervision = _Supervision(upkeep, blind)
-        switched_off = show(upkeep, None, supervision.tick)
+        supervision = _Supervision(station, blind)
+        switched_off = show(station, None, supervision.tick)
     return POWER_OFF if switched_off else RESTART if supervision.restarting else 0
 
 
@@ -61,35 +63,31 @@ def _show_trouble(settings: Settings, error: Exception) -> int:
     from colpo.device.screen.event_loop import show_trouble
 
     notify("READY=1", "STATUS=faults: storage")
-    show_trouble(settings.clinic.language, str(error), lambda: notify("WATCHDOG=1"))
+    show_trouble(
+        settings.clinic.language, ADVICE[Part.STORAGE], str(error), lambda: notify("WATCHDOG=1")
+    )
     return RESTART
 
 
 class _Supervision:
     """Runs on the screen's thread, so a frozen screen starves the watchdog too."""
 
-    def __init__(self, upkeep: SelfTest, blind: bool) -> None:
+    def __init__(self, station: Station, blind: bool) -> None:
         self.restarting = False
-        self._upkeep, self._blind = upkeep, blind
+        self._station, self._blind = station, blind
         self._ready, self._fed_s = False, 0.0
 
     def tick(self) -> bool:
         """False asks for a restart."""
-        station = self._upkeep.station
-        now_s = station.rig.clock.monotonic()
-        if now_s - self._fed_s < _FEED_EVERY_S and self._ready:
-            return True
-        # A camera that hangs in the self-test is a verdict too.
-        hung = Part.CAMERA in station.health.faults and not station.model_worker.busy
-        if self._ready or not self._upkeep.jobs or hung:
-            faults = ", ".join(part.value for part in station.health.faults)
+        now_s, condition = self._station.view.now_s, self._station.view.condition
+        if now_s - self._fed_s >= _FEED_EVERY_S if self._ready else condition.started:
+            faults = ", ".join(condition.faults)
             states = [f"STATUS=faults: {faults}" if faults else "STATUS=ready"]
-            states += ["READY=1"] * (not self._ready) + ["WATCHDOG=1"] * self._upkeep.progressing
+            states += ["READY=1"] * (not self._ready) + ["WATCHDOG=1"] * condition.progressing
             notify(*states)
             self._ready, self._fed_s = True, now_s
-            self.restarting = station.health.rebuild_wanted or (
-                self._blind and bool(board.display())
-            )
+            display = self._blind and bool(board.display())
+            self.restarting = self._station.restart_is_due(wanted=display)
         return not self.restarting
 
 

@@ -9,6 +9,7 @@ from typing import BinaryIO, TypeVar
 import msgspec
 
 _Kind = TypeVar("_Kind")
+_Other = TypeVar("_Other")
 
 
 @contextmanager
@@ -37,7 +38,7 @@ def write_file(path: Path, data: bytes) -> None:
         file.write(data)
 
 
-def read_json(path: Path, kind: type[_Kind], otherwise: _Kind) -> _Kind:
+def read_json(path: Path, kind: type[_Kind], otherwise: _Other) -> _Kind | _Other:
     """For a file that the device can do without: one that is damaged is as good as none."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)

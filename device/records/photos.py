@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -26,7 +27,9 @@ def exam_folder(data: Path, exam: str) -> Path:
 
 
 def exams_left(data: Path) -> int:
-    return max(shutil.disk_usage(data).free - RESERVE_BYTES, 0) // EXAM_BYTES
+    with suppress(OSError):  # a card that has gone has no room
+        return max(shutil.disk_usage(data).free - RESERVE_BYTES, 0) // EXAM_BYTES
+    return 0
 
 
 def save_photo(

@@ -96,15 +96,15 @@ class Records:
         where = "patient = ? AND simulated = ? AND closed AND NOT misnumbered"
         return self._exams(f"{where} ORDER BY exams.number DESC", patient, self.simulated)
 
-    def misnumbered(self, skip: int = 0, count: int = -1) -> list[Exam]:
+    def misnumbered(self) -> list[Exam]:
         """Those that were stopped for a wrong number, the latest first."""
-        where = "misnumbered AND simulated = ? ORDER BY exams.number DESC LIMIT ? OFFSET ?"
-        return self._exams(where, self.simulated, count, skip)
+        where = "misnumbered AND simulated = ? ORDER BY exams.number DESC"
+        return self._exams(where, self.simulated)
 
-    def open_referrals(self, skip: int = 0, count: int = -1) -> list[Exam]:
+    def open_referrals(self) -> list[Exam]:
         """The oldest first."""
-        where = "referral_open AND simulated = ? ORDER BY exams.number LIMIT ? OFFSET ?"
-        return self._exams(where, self.simulated, count, skip)
+        where = "referral_open AND simulated = ? ORDER BY exams.number"
+        return self._exams(where, self.simulated)
 
     def all_exams(self) -> Iterator[tuple[int, int, Exam]]:
         """Real and simulated, in the order in which they began: number, revision and exam."""

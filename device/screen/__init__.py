@@ -1,4 +1,4 @@
-"""The screen: draws the state, emits events. Nothing else imports Qt."""
+"""The screen: draws a view, and sends commands. Nothing else imports Qt."""
 
 import ctypes.util
 import os

@@ -7,13 +7,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from colpo.device import language
-from colpo.device.clinic import wording
 from colpo.device.language import _
 from colpo.device.screen import widgets
 from colpo.device.screen.style import style
 from colpo.device.screen.window import Window
-from colpo.device.station.self_test import SelfTest
-from colpo.hw.parts import Part
+from colpo.device.station.commands import Controls
 
 _TICK_MS = 12
 _RETRY_AFTER_MS = 30_000
@@ -25,12 +23,12 @@ def application() -> QApplication:
 
 
 def show(
-    upkeep: SelfTest, size: tuple[int, int] | None, go_on: Callable[[], bool] = lambda: True
+    station: Controls, size: tuple[int, int] | None, go_on: Callable[[], bool] = lambda: True
 ) -> bool:
     """With no size, fill the display. Returns whether she chose to switch off."""
     app = application()
     whole = app.primaryScreen().size()
-    window = Window(upkeep, size or (whole.width(), whole.height()))
+    window = Window(station, size or (whole.width(), whole.height()))
 
     def tick() -> None:
         window.tick()
@@ -41,11 +39,11 @@ def show(
     return window.switching_off
 
 
-def show_trouble(code: str, detail: str, each_second: Callable[[], object]) -> None:
+def show_trouble(code: str, advice: str, detail: str, each_second: Callable[[], object]) -> None:
     """When the records cannot be opened at all. Returns after a while, to try again."""
     app = application()
     language.speak(code)
-    words = widgets.text(f"{_(wording.FAULTS[Part.STORAGE])}\n\n{detail}", "notice", centred=True)
+    words = widgets.text(f"{_(advice)}\n\n{detail}", "notice", centred=True)
     words.setStyleSheet(style(1) + "QLabel { background: #8f1d22; }")
     QTimer.singleShot(_RETRY_AFTER_MS, app.quit)
     _loop(words, each_second, 1000, whole=True)

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from colpo.device.language import _
 from colpo.device.screen.widgets import Key, column, row, text
-from colpo.device.station.self_test import SelfTest
-from colpo.device.station.station import Station
-from colpo.device.station.stick_jobs import StickJobs
+from colpo.device.station.commands import Command
+from colpo.device.station.view import View
 
 
 class Page(QWidget):
@@ -35,10 +34,16 @@ class Page(QWidget):
 
 
 class Host(Protocol):
-    station: Station
-    upkeep: SelfTest
-    courier: StickJobs
     switching_off: bool
+
+    @property
+    def view(self) -> View: ...
+
+    def send(self, command: Command) -> None:
+        """Raises BadInput if it is refused."""
+
+    def do(self, command: Command) -> bool:
+        """The same, but a refusal is shown."""
 
     def open(self, make: "Maker") -> None:
         """Lay a page over this one."""

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from colpo.device.analysis.outcome import Outcome
+from colpo.device.language import _
 from colpo.kernels.arrays import Picture
 
 Action = Callable[[], object]
@@ -124,6 +125,10 @@ class PictureView(QWidget):
         return place.translated(
             (self.width() - place.width()) // 2, (self.height() - place.height()) // 2
         )
+
+
+def photo(picture: Picture | None) -> PictureView:
+    return PictureView(picture, _("No picture"))
 
 
 class OutcomeShape(QWidget):

@@ -1,1 +1,1 @@
-"""The running device without its screen: it wires the exam to the parts and the records."""
+"""The running device without its screen. It alone touches the parts and the records."""

@@ -12,10 +12,10 @@ _FIRST_WAIT_S, _LONGEST_WAIT_S = 30, 900
 
 
 class Access:
-    def __init__(self, operators: Operators, clock: Clock, lock_after_s: float) -> None:
+    def __init__(self, operators: Operators, clock: Clock) -> None:
         self.operators = operators
         self.operator: Operator | None = None
-        self._clock, self.lock_after_s = clock, lock_after_s
+        self._clock = clock
         self._touched_s = self._started_s = clock.monotonic()
         self._failed_s: dict[str, float] = {}
 
@@ -48,6 +48,6 @@ class Access:
     def lock(self) -> None:
         self.operator = None
 
-    def lock_if_idle(self) -> None:
-        if self._clock.monotonic() - self._touched_s > self.lock_after_s:
+    def lock_if_idle(self, after_s: float) -> None:
+        if self._clock.monotonic() - self._touched_s > after_s:
             self.lock()

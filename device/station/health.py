@@ -12,6 +12,18 @@ from colpo.device.records.store import Records
 from colpo.device.station.calendar import Calendar
 from colpo.hw.parts import HardwareError, Part
 
+ADVICE = {
+    Part.SETTINGS: N_("The settings file has an error. Call the technician."),
+    Part.CAMERA: N_("The camera is not working. Check its cable."),
+    Part.RING: N_("A light is dim or dead. Check the ring and its cable."),
+    Part.BUTTONS: N_("The buttons are not working. Use the touch screen."),
+    Part.BUZZER: N_("The beeper is not working. Watch the timer."),
+    Part.DISPLAY: N_("The display is not working. Call the technician."),
+    Part.STORAGE: N_("The storage is full or faulty. Tell your supervisor."),
+    Part.BUNDLE: N_("The model did not load. Exams work without it."),
+    Part.POWER: N_("The power is weak. Check the supply and its cable."),
+    Part.COOLING: N_("The device is hot. Give it air and shade."),
+}
 RECORDS_LOST = N_(
     "Damaged records were rebuilt, but not all could be recovered. "
     "The health log of the next export says what is lost."

@@ -1,6 +1,6 @@
 """Work on a stick, off the screen's thread, and what to say about it.
 
-The QA code is imported where it is used, so that the device does not wait for it at start.
+Its code is imported where it is used, so that the device does not wait for it at start.
 """
 
 import errno
@@ -10,14 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from colpo.device.clinic import wording
 from colpo.device.errors import BadInput
 from colpo.device.files.toml import read_toml
 from colpo.device.language import _
 from colpo.device.records.photos import exams_left
 from colpo.device.records.recovery import is_damage
 from colpo.device.records.room import FULL_CARD, is_full
-from colpo.device.station.self_test import SelfTest
+from colpo.device.station.commands import StickJob
+from colpo.device.station.device import Device
+from colpo.device.station.health import ADVICE
+from colpo.device.station.view import StickWork
 from colpo.device.usb import installed
 from colpo.hw.parts import Part
 
@@ -27,52 +29,65 @@ if TYPE_CHECKING:
 
 
 class StickJobs:
-    def __init__(self, upkeep: SelfTest) -> None:
-        self._upkeep, self._station = upkeep, upkeep.station
-        self.words, self.detail = "", ""
-        self.on_yes: Callable[[], None] | None = None  # set while `words` ask a question
+    def __init__(self, device: Device, reload_bundle: Callable[[], None]) -> None:
+        self.sticks: tuple[tuple[Path, int], ...] = ()
+        self._device, self._reload_bundle = device, reload_bundle
+        self._words, self._detail = "", ""
+        self._on_yes: Callable[[], None] | None = None  # set while the words ask a question
 
     @property
-    def busy(self) -> bool:
-        return self._station.stick_worker.busy
+    def view(self) -> StickWork:
+        worker = self._device.stick_worker
+        detail = worker.progress if worker.busy else self._detail
+        return StickWork(self.sticks, self._words, detail, worker.busy, bool(self._on_yes))
 
-    def export(self, stick: Path, *, everything: bool = False) -> None:
+    def start(self, job: StickJob, stick: Path) -> None:
+        if job in (StickJob.EXPORT, StickJob.EXPORT_ALL):
+            self._export(stick, everything=job is StickJob.EXPORT_ALL)
+        else:
+            self._back_up(stick) if job is StickJob.BACK_UP else self._take_in(stick)
+
+    def agree(self) -> None:
+        if self._on_yes:
+            self._on_yes()
+
+    def _export(self, stick: Path, *, everything: bool) -> None:
         from colpo.device.usb.export import Exported, export
 
         def done(exported: Exported) -> None:
-            self._station.health.note("export", f"{exported.exams} exams")
+            self._device.health.note("export", f"{exported.exams} exams")
             self._finish(
                 _("{count} exams and the totals are on the stick.").format(count=exported.exams)
                 if exported.encrypted
                 else _("No key is enrolled, so only totals are on the stick.")
             )
             if exported.damaged_pictures:
-                self.detail = _("{count} pictures are damaged.").format(
+                self._detail = _("{count} pictures are damaged.").format(
                     count=exported.damaged_pictures
                 )
-            if not exams_left(self._station.data):
-                self.detail = f"{self.detail} {_(FULL_CARD)}".strip()
+            if not exams_left(self._device.data):
+                self._detail = f"{self._detail} {_(FULL_CARD)}".strip()
 
-        station = self._station
-        job = partial(export, station.data, stick, station.settings.qa, station.calendar.now())
+        device = self._device
+        job = partial(export, device.data, stick, device.settings.qa, device.calendar.now())
         self._start(partial(job, everything=everything, progress=self._progress), done)
 
-    def back_up(self, stick: Path) -> None:
+    def _back_up(self, stick: Path) -> None:
         from colpo.device.usb.backup import back_up
 
         def done(count: int) -> None:
-            self._station.health.note("backup", f"{count} exams")
+            self._device.health.note("backup", f"{count} exams")
             self._finish(_("{count} exams are backed up.").format(count=count))
 
-        self._start(lambda: back_up(self._station.data, stick, self._progress), done)
+        self._start(lambda: back_up(self._device.data, stick, self._progress), done)
 
-    def take_in(self, stick: Path) -> None:
+    def _take_in(self, stick: Path) -> None:
         """The programme's key if there is none yet; after that, only what it has signed."""
         from colpo.device.usb import keys
         from colpo.device.usb.updates import read_update
 
         def read() -> "Programme | Update":
-            programme = keys.enrolled(self._station.data)
+            programme = keys.enrolled(self._device.data)
             if programme:
                 return read_update(stick, programme)
             return read_toml(stick / keys.PUBLIC, keys.Programme)
@@ -84,62 +99,61 @@ class StickJobs:
 
     def roll_back(self) -> None:
         def go_back() -> None:
-            self._start(lambda: installed.roll_back(self._station.data), self._changed)
+            self._start(lambda: installed.roll_back(self._device.data), self._changed)
 
-        possible = installed.can_roll_back(self._station.data)
-        self.words = (
+        possible = installed.can_roll_back(self._device.data)
+        self._words = (
             _("Go back to the previous model and settings?") if possible else _("There are none.")
         )
-        self.detail, self.on_yes = "", go_back if possible else None
+        self._detail, self._on_yes = "", go_back if possible else None
 
     def _offer_key(self, programme: "Programme") -> None:
         from colpo.device.usb.keys import enrol
 
         def done(_result: None) -> None:
-            self._station.health.note("key", programme.fingerprint)
+            self._device.health.note("key", programme.fingerprint)
             self._finish(_("The key is enrolled."))
 
-        self.words = _("Is this your programme's key?") + f"\n{programme.fingerprint}"
-        self.on_yes = lambda: self._start(lambda: enrol(self._station.data, programme), done)
+        self._words = _("Is this your programme's key?") + f"\n{programme.fingerprint}"
+        self._on_yes = lambda: self._start(lambda: enrol(self._device.data, programme), done)
 
     def _offer(self, update: "Update") -> None:
-        station, lines = self._station, [_("Install this signed update?")]
+        device, lines = self._device, [_("Install this signed update?")]
         if update.bundle:
             lines.append(_("Model {name}").format(name=update.bundle))
-            if station.rig.camera.name not in update.cameras:
-                self.detail = _("No model is validated for this camera.")
-        self.words = "\n".join(lines + [_("New settings")] * update.has_settings)
-        self.on_yes = lambda: self._start(
-            lambda: installed.install(station.data, update.files, station.base_settings),
+            if device.rig.camera.name not in update.cameras:
+                self._detail = _("No model is validated for this camera.")
+        self._words = "\n".join(lines + [_("New settings")] * update.has_settings)
+        self._on_yes = lambda: self._start(
+            lambda: installed.install(device.data, update.files, device.base_settings),
             self._changed,
         )
 
     def _changed(self, _result: None) -> None:
-        self._station.health.note("update", "the model or the settings changed")
-        self._station.reload_settings()
-        self._upkeep.reload()
+        self._device.health.note("update", "the model or the settings changed")
+        self._device.reload_settings()
+        self._reload_bundle()
         self._finish(_("Done."))
 
     def _start(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
-        self.words, self.detail, self.on_yes = _("Working. Do not remove the stick."), "", None
-        self._station.stick_worker.submit(job, done, self._failed)
+        self._words, self._detail, self._on_yes = _("Working. Do not remove the stick."), "", None
+        self._device.stick_worker.submit(job, done, self._failed)
 
     def _progress(self, done: int, total: int) -> None:
-        self._station.stick_worker.progressed()
-        self.detail = f"{done} / {total}"
+        self._device.stick_worker.progressed(f"{done} / {total}")
 
     def _finish(self, words: str) -> None:
-        self.words, self.detail = f"{words}\n{_('✓ Safe to remove.')}", ""
+        self._words, self._detail = f"{words}\n{_('✓ Safe to remove.')}", ""
 
     def _failed(self, error: Exception) -> None:
         causes = {errno.ENOSPC: _("The stick is full."), errno.EROFS: _("The stick is read-only.")}
         cause = causes.get(getattr(error, "errno", 0), "")
         path = Path(getattr(error, "filename", None) or "")
-        if isinstance(error, sqlite3.Error) or path.is_relative_to(self._station.data):
-            cause = _(FULL_CARD if is_full(error) else wording.FAULTS[Part.STORAGE])
+        if isinstance(error, sqlite3.Error) or path.is_relative_to(self._device.data):
+            cause = _(FULL_CARD if is_full(error) else ADVICE[Part.STORAGE])
             if is_damage(error):
-                self._station.health.fail(error, Part.STORAGE)
-        self.words = f"{_('Not done. The records on the device are unharmed.')}\n{cause}"
+                self._device.health.fail(error, Part.STORAGE)
+        self._words = f"{_('Not done. The records on the device are unharmed.')}\n{cause}"
         known = isinstance(error, BadInput | OSError)
-        self.detail = str(error) if known else type(error).__name__
-        self._station.health.note("stick", "a job failed")
+        self._detail = str(error) if known else type(error).__name__
+        self._device.health.note("stick", "a job failed")

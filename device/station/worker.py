@@ -23,7 +23,7 @@ class Worker:
         self._waiting: SimpleQueue[_Job | None] = SimpleQueue()
         self._finished: deque[tuple[Callable[[Any], object], object]] = deque()
         self._unreported = 0
-        self._progress_s = clock.monotonic()
+        self.progressed()
         # A daemon, since a job that hangs in the kernel must not keep the process alive.
         self._thread = threading.Thread(target=self._serve, daemon=True)
         if threaded:
@@ -38,8 +38,9 @@ class Worker:
         """How long it has had work, and shown no progress."""
         return self._clock.monotonic() - self._progress_s if self.busy else 0
 
-    def progressed(self) -> None:
-        self._progress_s = self._clock.monotonic()
+    def progressed(self, words: str = "") -> None:
+        """A job may call this. It is all that a job tells before it ends."""
+        self._progress_s, self.progress = self._clock.monotonic(), words
 
     def submit(
         self,

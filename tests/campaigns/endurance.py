@@ -4,7 +4,9 @@
 
 Most exams are brief and use the detector and classifier alone, to keep the run short. Every
 twenty-fifth is a whole one, with every method and the real screen. The workers have their real
-threads, but simulated time waits for them.
+threads. In every fifth exam they race: each job is delayed at random, and commands of every kind
+arrive while it runs. In the others, simulated time waits for them. Throughout, only the station's
+own thread may write its state, and only one thread may drive the ring.
 """
 
 import gc
@@ -17,7 +19,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
@@ -28,20 +30,31 @@ import msgspec
 
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.outcome import Outcome
-from colpo.device.app import scripted_nurse
 from colpo.device.app.settings import Settings
+from colpo.device.clinic.events import Act, Answer, Move, PlaceOpening
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
+from colpo.device.errors import BadInput
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.verify import verify
 from colpo.device.screen.event_loop import application
 from colpo.device.screen.window import Window
-from colpo.device.station.self_test import SelfTest
+from colpo.device.station.commands import (
+    Begin,
+    ConfirmDate,
+    Do,
+    Find,
+    StickJob,
+    SwitchLight,
+    UseStick,
+)
+from colpo.device.station.view import Press
 from colpo.device.station.worker import Worker
-from colpo.hw.parts import Button, HardwareError, Light, Part
+from colpo.hw.parts import HardwareError, Light, Part
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.phantom import Phantom
-from support.clinic import MORNING, make_station
+from support.clinic import MORNING, StationUnderTest, make_rig, signed_in
+from support.owner import drivers_of, trespasses
 
 BRIEF = Protocol(ask=(), before_acid="off", iodine="off", swede="off", pairs_at_s=(60,), burst=1)
 BLINDING = ("unplugged", "stalled", "dead LED", "out of focus", "damaged bundle")
@@ -53,13 +66,26 @@ class PowerCut(Exception):
     pass
 
 
-class Awaited(Worker):
-    def __init__(self, clock, *, threaded):
-        super().__init__(clock, threaded=True)
+class Paced(Worker):
+    racing, delays = False, random.Random(0)
+
+    def submit(self, job, done, failed):
+        before, after = (self.delays.expovariate(100) * self.racing for _ in range(2))
+
+        def delayed():
+            time.sleep(before)
+            try:
+                return job()
+            finally:
+                time.sleep(after)
+
+        super().submit(delayed, done, failed)
 
     def poll(self):
         while self._unreported > len(self._finished):
             time.sleep(0.0002)
+            if self.racing:
+                break
         super().poll()
 
 
@@ -78,18 +104,54 @@ class Clinic:
         self.whole = load_bundle()
         self.lean = replace(self.whole, outliner=None, methods={})
         self.rng, self.damaged, self.window, self.grade = random.Random(0), set(), None, Grade.CIN3
+        self.meddling, self.raced, self.bundle_is_damaged = random.Random(1), 0, False
+        self.stick = folder
         self.switch_on(MORNING)
 
     def switch_on(self, date):
         if self.window:
+            assert len(self.drivers) <= 1, self.drivers
             self.station.close()
             self.window.deleteLater()
-        with mock.patch("colpo.device.station.station.Worker", Awaited):
-            self.station = station = make_station(self.data, self.lean, size=SIZE, date=date)
-        station.rig.camera._phantom = lambda _: phantom(self.grade)
-        station.confirm_date(date.date())
-        self.window = Window(SelfTest(station, lambda: load_bundle(self.broken_bundle)), (800, 480))
+        rig = make_rig(size=SIZE, date=date)
+        rig = replace(rig, sticks=lambda: [self.stick])
+        rig.camera._phantom, self.drivers = lambda _: phantom(self.grade), drivers_of(rig.ring)
+        with mock.patch("colpo.device.station.device.Worker", Paced):
+            station = StationUnderTest(
+                rig, self.data, None, self.lean, load=self.load, threaded=True
+            )
+        self.station = signed_in(station)
+        station.send(ConfirmDate(date.date()))
+        self.window = Window(station, (800, 480))
         self.window.show()
+
+    def load(self):
+        return load_bundle(self.broken_bundle) if self.bundle_is_damaged else self.lean
+
+    def race(self, mend):
+        """From now until it is mended, a tick with a job running may bring any command."""
+        station, rng, tick = self.station, self.meddling, self.station.tick
+        commands = [
+            *(Do.TOUCH, Do.ZOOM, Do.MEASURE, Do.SELF_TEST, Do.CALIBRATE, Do.AGREE),
+            *(SwitchLight(Light.GREEN), PlaceOpening(0.4, 0.6), Begin("other"), Find("0")),
+            *(Act(Step.ACID, Move.CAPTURE), Answer(Step.CONSENT_CARE, True)),
+            UseStick(StickJob.EXPORT, self.stick),
+        ]
+
+        def meddle():
+            if station.view.state and station.view.working and rng.random() < 0.02:
+                self.raced += 1
+                with suppress(BadInput):
+                    station.send(rng.choice(commands))
+            tick()
+
+        def finish():
+            del station.tick
+            Paced.racing = False
+            station.tick()
+
+        Paced.racing, station.tick = True, meddle
+        mend.callback(finish)
 
     def strike(self, fault, mend):
         station, rig = self.station, self.station.rig
@@ -111,14 +173,15 @@ class Clinic:
         elif fault == "out of focus":
             set_for_now(rig.camera, "blur", 0.02)
         elif fault == "damaged bundle":
-            self.window.upkeep.reload()
+            set_for_now(self, "bundle_is_damaged", True)
+            station.send(Do.SELF_TEST)
             station.tick()
-            mend.callback(station.health.clear, Part.BUNDLE)
+            mend.callback(station.device.health.clear, Part.BUNDLE)
         elif fault == "stuck button":
-            self.window.press(Button.NEXT, rig.clock.monotonic())
+            self.window.press(Press(1, rig.clock.monotonic()))
             for _ in range(200):
                 rig.clock.sleep(0.01)
-                self.window.press(Button.PRESS, rig.clock.monotonic())
+                self.window.press(Press(0, rig.clock.monotonic()))
         elif fault == "full disk":
             limits = resource.getrlimit(resource.RLIMIT_FSIZE)
             resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
@@ -135,16 +198,17 @@ class Clinic:
     def exam(self, number, fault):
         """A diseased cervix must never be low. Nor may a healthy one that could not be seen."""
         station, whole = self.station, number % 25 == 0
+        racing = number % 5 == 3
         blinded = fault in BLINDING and self.rng.random() < 0.5
         self.grade = Grade.NORMAL if blinded else Grade.CIN3
         station.rig.camera._scene.cache_clear()
-        station.bundle = self.whole if whole else self.lean
-        station.settings = Settings() if whole else Settings(protocol=BRIEF)
+        station.device.bundle = self.whole if whole else self.lean
+        station.device.settings = Settings() if whole else Settings(protocol=BRIEF)
         steps = [Step.APPLY_ACID, Step.ACID, Step.ADEQUACY, Step.RESULT, Step.SUMMARY]
         pending = {steps[0] if blinded else self.rng.choice(steps): fault}
 
         def watch():
-            self.strike(pending.pop(station.state.exam.step, None), mend)
+            self.strike(pending.pop(station.view.state.exam.step, None), mend)
             if whole:
                 self.window.tick()
                 application().processEvents()
@@ -152,19 +216,25 @@ class Clinic:
 
         try:
             with ExitStack() as mend:
-                exam = scripted_nurse.play(station, str(number), watch=watch)
+                if racing:
+                    self.race(mend)
+                exam = station.play(str(number), watch=watch)
         except PowerCut:
-            before = station.state.exam
-            self.switch_on(station.calendar.now())
+            before = station.view.state.exam
+            self.switch_on(station.device.calendar.now())
             assert self.station.exam == before
             return self.exam(number, None)
         for _ in range(3):
             station.rig.clock.sleep(2.1)
             station.tick()
-        assert station.just_saved
+        assert station.view.just_saved
         assert station.rig.ring.light is Light.OFF
         assert exam.verdict[0] is not Outcome.LOW, (number, fault, self.grade, exam)
-        assert fault or (exam.verdict[0] is Outcome.HIGH and not station.health.faults), (
+        assert (
+            fault
+            or racing
+            or (exam.verdict[0] is Outcome.HIGH and not station.device.health.faults)
+        ), (
             number,
             exam,
         )
@@ -191,7 +261,7 @@ def main(exams, folder):
         if number in (exams // 20, exams // 2):
             with (clinic.data / "records.sqlite").open("r+b") as database:
                 database.write(bytes(4096))
-            clinic.switch_on(clinic.station.calendar.now())
+            clinic.switch_on(clinic.station.device.calendar.now())
             faults["damaged database"] += 1
         if (number + 1) % (exams // 5) == 0:
             marks.append(footprint())
@@ -204,9 +274,13 @@ def main(exams, folder):
     assert {problem.split(": ")[0] for problem in verify(clinic.data)} == clinic.damaged
     assert marks[-1][0] <= 1.1 * marks[1][0]
     assert marks[-1][1:] == marks[1][1:]
+    assert clinic.raced
+    assert len(clinic.drivers) == 1
+    faults["command during a job"] = clinic.raced
     print("Clean, through", ", ".join(f"{n} × {name}" for name, n in faults.items() if name))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, trespasses() as found:
         main(int(sys.argv[1]) if sys.argv[1:] else 5000, Path(scratch))
+    assert not found, found

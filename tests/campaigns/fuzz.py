@@ -27,7 +27,6 @@ from PIL import Image
 
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.pictures import read_picture
-from colpo.device.app import scripted_nurse
 from colpo.device.app.settings import read_settings
 from colpo.device.errors import BadInput
 from colpo.device.usb import keys
@@ -108,7 +107,7 @@ def targets(folder):
     """Each reader's name, files, way of damaging them, and way of reading them."""
     manifest = write_phantoms(folder / "phantoms", 2)
     with closing(make_station(folder / "data", size=(320, 240), date=NOW)) as station:
-        scripted_nurse.play(station, "007")
+        station.play("007")
     keys.enrol(folder / "data", programme := keys.make_keys(folder / "keys"))
     export(folder / "data", folder, Quality(), NOW)
     key = keys.SecretKey(folder / "keys" / keys.SECRET)

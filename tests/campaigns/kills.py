@@ -20,7 +20,6 @@ from pathlib import Path
 import cv2
 import msgspec
 
-from colpo.device.app import scripted_nurse
 from colpo.device.clinic.record import Exam
 from colpo.device.records import photos
 from colpo.device.records.store import Records
@@ -35,12 +34,12 @@ def run_exams(data, report):
     station = make_station(data, size=SMALL)
 
     def watch():
-        if station.state and not station.unsaved:
-            os.write(report, msgspec.json.encode(station.state.exam) + b"\n")
+        if station.view.state and not station.view.unsaved:
+            os.write(report, msgspec.json.encode(station.view.state.exam) + b"\n")
 
     for number in itertools.count():
-        exam = scripted_nurse.play(station, str(number), watch=watch)
-        assert station.just_saved
+        exam = station.play(str(number), watch=watch)
+        assert station.view.just_saved
         os.write(report, msgspec.json.encode(exam) + b"\n")
 
 
@@ -89,22 +88,22 @@ def fill_at(write, data):
         return wrapper
 
     def watch():
-        if not station.unsaved:
-            saved.append(station.state.exam)
+        if not station.view.unsaved:
+            saved.append(station.view.state.exam)
 
     real_write, photos.write_file = photos.write_file, failing(photos.write_file)
     station.records.save = failing(station.records.save)
     try:
-        scripted_nurse.play(station, watch=watch)
+        station.play(watch=watch)
     finally:
         photos.write_file = real_write
         resource.setrlimit(resource.RLIMIT_FSIZE, unlimited)
     filled = next(count) > write
-    assert station.just_saved != filled, "an exam was called saved on a full disk"
+    assert station.view.just_saved != filled, "an exam was called saved on a full disk"
     assert_kept(data, saved)
     station.rig.clock.sleep(3)  # with room again, what was held in memory is stored
-    scripted_nurse.settle(station)
-    assert station.just_saved
+    station.settle()
+    assert station.view.just_saved
     assert station.records.visits("DEMO-001")[0].completed
     station.close()
     return filled

@@ -17,7 +17,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from colpo.device.app import scripted_nurse
 from colpo.device.errors import BadInput
 from colpo.device.records.verify import verify
 from colpo.device.usb import keys
@@ -82,7 +81,7 @@ def main(removals, folder, kinds=KINDS):
     data, rng = folder / "data", random.Random(0)
     with closing(make_station(data, size=(240, 180), real=True)) as station:
         for number in range(EXAMS):
-            scripted_nurse.play(station, str(number))
+            station.play(str(number))
     keys.enrol(data, keys.make_keys(folder / "keys"))
     key = keys.SecretKey(folder / "keys" / keys.SECRET)
 

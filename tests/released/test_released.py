@@ -11,7 +11,6 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from colpo.device.app import scripted_nurse
 from colpo.device.app.settings import device_settings, read_settings
 from colpo.device.clinic.events import Abandon
 from colpo.device.clinic.terms import Abandonment
@@ -19,13 +18,11 @@ from colpo.device.errors import BadInput
 from colpo.device.files.toml import read_toml
 from colpo.device.records import recovery
 from colpo.device.records.store import DATABASE, Records
-from colpo.device.station.self_test import SelfTest
-from colpo.device.station.station import Station
-from colpo.device.station.stick_jobs import StickJobs
+from colpo.device.station.commands import Do, EnterPin, StickJob, UseStick
 from colpo.device.usb.installed import load_installed
 from colpo.device.usb.keys import SecretKey, enrolled
 from colpo.office.sticks import Sticks
-from support.clinic import make_rig
+from support.clinic import StationUnderTest, make_rig
 from support.programme import Page, colpo
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/said"))
@@ -118,7 +115,7 @@ def start(data="data", real=True):
     rig = make_rig(date=last + timedelta(days=1), real=real)
     rig.camera.name = said("list")[0]["camera"]
     settings, bundle = read_settings(Path("colpo.toml")), load_installed(Path(data))
-    return closing(Station(rig, Path(data), settings, bundle, threaded=False))
+    return closing(StationUnderTest(rig, Path(data), settings, bundle))
 
 
 def test_the_data_folder_holds_all_that_it_held(ask):
@@ -173,9 +170,9 @@ def test_the_backup_restores(ask):
     assert_whole(ask, "new")
     assert enrolled(Path("new")) == enrolled(Path("data"))
     with start("new") as station:
-        station.access.sign_in(*next(iter(said("pins").items())))
-        assert station.bundle.identity == said("bundle")
-        assert_kept(said("installed-settings"), plain(station.settings))
+        station.send(EnterPin(*next(iter(said("pins").items()))))
+        assert station.device.bundle.identity == said("bundle")
+        assert_kept(said("installed-settings"), plain(station.device.settings))
 
 
 def test_a_new_backup_goes_over_the_old_one(ask):
@@ -268,16 +265,16 @@ def test_the_settings_mean_what_they_meant():
 def test_the_unfinished_exam_resumes_behind_the_old_pins(real, ask):
     (entry,) = (e for e in said("list") if e["status"] == "under way" and e["simulated"] != real)
     with start(real=real) as station:
-        assert station.calibration
+        assert station.device.calibration
         for name, pin in said("pins").items():
             with pytest.raises(BadInput, match="Wrong PIN"):
-                station.access.sign_in(name, pin + "0")
-            station.access.sign_in(name, pin)
-        scripted_nurse.settle(station)
+                station.send(EnterPin(name, pin + "0"))
+            station.send(EnterPin(name, pin))
+        station.settle()
         assert_kept(without(entry, {*NOT_IN_THE_EXAM, "study"}), plain(station.exam))
         station.send(Abandon(Abandonment.OTHER))
-        scripted_nurse.settle(station)
-        assert station.just_saved
+        station.settle()
+        assert station.view.just_saved
     entries = ask("records", "list", "--data", "data")
     assert entries[entry["number"] - 1]["status"] == "abandoned"
     assert ask("records", "verify", "--data", "data")["ok"]
@@ -286,13 +283,12 @@ def test_the_unfinished_exam_resumes_behind_the_old_pins(real, ask):
 def test_the_signed_update_installs():
     wanted = read_toml(Path("update/colpo-update/settings.toml"), dict)
     with start() as station:
-        before = station.settings
-        courier = StickJobs(SelfTest(station, lambda: load_installed(station.data)))
-        courier.take_in(Path("update"))
+        before = station.device.settings
+        station.send(UseStick(StickJob.INSTALL, Path("update")))
         station.tick()
-        courier.on_yes()
+        station.send(Do.AGREE)
         station.tick()
         station.tick()
-        assert station.settings != before
-        assert_kept(wanted, plain(station.settings))
-        assert station.bundle.identity == said("bundle")
+        assert station.device.settings != before
+        assert_kept(wanted, plain(station.device.settings))
+        assert station.device.bundle.identity == said("bundle")

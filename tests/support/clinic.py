@@ -2,8 +2,13 @@
 
 from datetime import datetime, timezone
 
-from colpo.device.app.demo import simulated_station
+from colpo.device.app import scripted_nurse
+from colpo.device.app.demo import OPERATOR, PIN
 from colpo.device.app.settings import Settings
+from colpo.device.station.commands import Enrol, EnterPin
+from colpo.device.station.device import Device
+from colpo.device.station.station import Station
+from colpo.device.usb.installed import load_installed
 from colpo.hw.rig import Rig
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.parts import SimulatedButtons, SimulatedBuzzer, SimulatedClock, SimulatedRing
@@ -22,8 +27,34 @@ def make_rig(grade=Grade.CIN3, date=MORNING, seed=0, size=(480, 360), real=False
     return Rig(camera, ring, SimulatedButtons(), SimulatedBuzzer(), clock, lambda: list(sticks))
 
 
-def make_station(data, bundle=None, settings=None, **rig):
-    return simulated_station(make_rig(**rig), data, settings or Settings(), bundle)
+class StationUnderTest(Station):
+    """A station, with the parts that it was built from kept in reach."""
+
+    def __init__(self, rig, data, settings=None, bundle=None, *, load=None, threaded=False):
+        self.device = Device(rig, data, settings or Settings(), bundle, threaded=threaded)
+        self.rig, self.data, self.records = rig, data, self.device.records
+        super().__init__(self.device, load or (lambda: load_installed(data)))
+
+    @property
+    def exam(self):
+        return self.view.state and self.view.state.exam
+
+    def play(self, *arguments, **options):
+        return scripted_nurse.play(self, self.rig.clock, *arguments, **options)
+
+    def settle(self):
+        scripted_nurse.settle(self, self.rig.clock)
+
+
+def signed_in(station):
+    if OPERATOR not in station.view.operators:
+        station.send(Enrol(OPERATOR, PIN, supervisor=True))
+    station.send(EnterPin(OPERATOR, PIN))
+    return station
+
+
+def make_station(data, bundle=None, settings=None, load=None, **rig):
+    return signed_in(StationUnderTest(make_rig(**rig), data, settings, bundle, load=load))
 
 
 def photos_of(exam):

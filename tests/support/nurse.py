@@ -8,17 +8,13 @@ from PySide6.QtWidgets import QApplication, QLabel
 from colpo.device.language import _
 from colpo.device.screen.widgets import Key, PictureView
 from colpo.device.screen.window import Window
-from colpo.device.station.self_test import SelfTest
-from colpo.device.usb.installed import load_installed
 from colpo.hw.parts import Button
 
 
 class Nurse:
-    def __init__(self, station, size=(800, 480), buttons=False, upkeep=None):
+    def __init__(self, station, size=(800, 480), buttons=False):
         self.station, self.buttons = station, buttons
-        self.window = Window(
-            upkeep or SelfTest(station, lambda: load_installed(station.data)), size
-        )
+        self.window = Window(station, size)
         self.window.show()
         self.window.activateWindow()
         self.watch = lambda: None

@@ -13,15 +13,20 @@ from colpo.device.screen.pages.keypad import patient_number
 from colpo.device.screen.pages.lists import Entry, confirm, listed
 from colpo.device.screen.pages.questions import question
 from colpo.device.screen.widgets import Key
+from colpo.device.station.commands import ChangeNumber, Correct
 
 
 def whose(exam: Exam) -> str:
     return f"{exam.patient} ({_('wrong number')})" if exam.misnumbered else exam.patient
 
 
-def answers(host: Host, identity: str) -> Page:
+def answers(host: Host) -> Page:
+    def opened() -> Exam:
+        assert host.view.register.opened
+        return host.view.register.opened.exam
+
     def entries() -> list[Entry]:
-        exam = host.station.records.exam(identity)
+        exam = opened()
         return [
             *(
                 (wording.finding(exam.answers, step), partial(answer, host, exam, step))
@@ -30,8 +35,7 @@ def answers(host: Host, identity: str) -> Page:
             (f"{_('Patient number')}: {exam.patient}", partial(number, host, exam)),
         ]
 
-    patient = host.station.records.exam(identity).patient
-    return listed(host, f"{patient}: " + _("Which answer needs correcting?"), entries)
+    return listed(host, f"{opened().patient}: " + _("Which answer needs correcting?"), entries)
 
 
 def answer(host: Host, exam: Exam, step: Step) -> None:
@@ -48,7 +52,7 @@ def number(host: Host, exam: Exam) -> None:
         host.swap(partial(confirm, title=_("Patient number"), words=words, action=action))
 
     def move(patient: str) -> None:
-        if host.attempt(partial(host.station.renumber, exam.id, patient)):
+        if host.do(ChangeNumber(exam.id, patient)):
             host.home()  # the pages beneath are the other woman's
 
     host.open(partial(patient_number, entered=entered))
@@ -59,7 +63,7 @@ def _ask(host: Host, exam: Exam, step: Step, so_far: Correction) -> Page:
         correction = {**so_far, step: value}
         if following := corrections.next_question(exam, correction):
             host.swap(partial(_ask, exam=exam, step=following, so_far=correction))
-        elif host.attempt(partial(host.station.correct, exam.id, correction)):
+        elif host.do(Correct(exam.id, correction)):
             host.back()
 
     leave = Key(_("Cancel the correction"), host.back, "quiet") if so_far else back_key(host)

@@ -30,7 +30,7 @@ def exam_page(host: Host, state: State) -> Page:
         return camera.review(host, state)
     footer = _footer(host, state)
     if step in QUESTIONS:
-        return question(host, exam, step, lambda v: host.station.send(Answer(step, v)), footer)
+        return question(host, exam, step, lambda v: host.do(Answer(step, v)), footer)
     if step in steps.PICTURES:
         return (camera.live if state.live else camera.taken_earlier)(host, state, footer)
     if step is Step.APPLY_ACID:
@@ -44,19 +44,19 @@ def exam_page(host: Host, state: State) -> Page:
 
 
 def _footer(host: Host, state: State) -> list[Key]:
-    station, step = host.station, state.exam.step
+    step = state.exam.step
     moves = machine.moves(replace(state, capturing=None))
 
     def key(words: str, move: Move, role: str) -> list[Key]:
-        return [Key(words, partial(station.send, Act(step, move)), role)] if move in moves else []
+        return [Key(words, partial(host.do, Act(step, move)), role)] if move in moves else []
 
     keys = key(_("Back"), Move.BACK, "quiet")
     keys.append(
         Key(_("Stop the exam"), partial(host.open, partial(_stop, exam=state.exam)), "quiet")
     )
-    if visits := station.earlier_visits(state.exam):
+    if visits := host.view.register.visits:
         words = _("Earlier visits: {count}").format(count=len(visits))
-        keys.append(Key(words, partial(host.open, partial(history.visit, visits=visits)), "quiet"))
+        keys.append(Key(words, partial(history.open_visit, host, host.open), "quiet"))
     keys += key(_("Growth or ulcer"), Move.NO_ACID, "")
     forward = key(_(_FORWARD.get(step, N_("Next"))), Move.FORWARD, "" if state.live else "main")
     return (
@@ -69,12 +69,12 @@ def _footer(host: Host, state: State) -> list[Key]:
 def _stop(host: Host, exam: Exam) -> Page:
     def stop(reason: Abandonment) -> None:
         def give(ablated: object) -> None:
-            host.station.send(Abandon(reason, bool(ablated)))
+            host.do(Abandon(reason, bool(ablated)))
 
         if steps.is_open(Step.ABLATED, stopped := replace(exam, abandoned=reason)):
             host.swap(lambda host: question(host, stopped, Step.ABLATED, give, [back_key(host)]))
         else:
-            host.station.send(Abandon(reason))
+            host.do(Abandon(reason))
 
     keys = [Key(_(words), partial(stop, reason)) for reason, words in wording.STOPS.items()]
     carry_on = Key(_("Correct the number, and carry on"), partial(corrections.number, host, exam))

@@ -1,101 +1,101 @@
 """Finding a woman, her earlier visits, and the open referrals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
 
 from colpo.device.clinic import rules, wording
 from colpo.device.clinic.questions import Step, with_acid
-from colpo.device.clinic.record import Exam
-from colpo.device.errors import BadInput
-from colpo.device.language import N_, _
-from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.language import _
+from colpo.device.screen.page import Host, Maker, Page, back_key
 from colpo.device.screen.pages import corrections
 from colpo.device.screen.pages.keypad import patient_number
-from colpo.device.screen.pages.lists import Entry, paged
-from colpo.device.screen.photos import photo_view
-from colpo.device.screen.widgets import Key, column, row, text
-from colpo.hw.parts import Reagent
-
-_VIEWS = (
-    (N_("After acid"), Reagent.ACID, False),
-    (N_("Green light"), Reagent.ACID, True),
-    (N_("After iodine"), Reagent.IODINE, False),
-    (N_("Before acid"), Reagent.SALINE, False),
-)
+from colpo.device.screen.pages.lists import Entry, listed
+from colpo.device.screen.widgets import Key, column, photo, row, text
+from colpo.device.station.commands import Do, Find, OpenVisit
+from colpo.device.station.view import SIGHTS
 
 
-def find(host: Host) -> Page:
+def find(host: Host) -> None:
     def entered(patient: str) -> None:
-        if not (visits := host.station.records.visits(patient.strip())):
-            raise BadInput(N_("No visit has that number."))
-        host.swap(partial(visit, visits=visits))
+        host.send(Find(patient))
+        open_visit(host, host.swap)
 
-    wrong = Key(_("Stopped for a wrong number"), partial(host.open, _misnumbered), "quiet")
-    return patient_number(
-        host, entered, more=[wrong] * bool(host.station.records.misnumbered(0, 1))
-    )
+    def make(host: Host) -> Page:
+        wrong = Key(_("Stopped for a wrong number"), partial(host.open, _misnumbered), "quiet")
+        return patient_number(host, entered, more=[wrong] if host.view.register.misnumbered else [])
 
-
-def visit(host: Host, visits: Sequence[Exam], index: int = 0, view: int | None = None) -> Page:
-    """One of her earlier visits, beside today's. No old score is shown: it could sway her."""
-    exam, today = host.station.records.exam(visits[index].id), host.station.exam
-    if view is None:
-        view = 0 if with_acid(exam) else len(_VIEWS) - 1
-    name, reagent, green = _VIEWS[view]
-    lines = wording.findings(exam.answers, (Step.IMPRESSION, Step.ABLATED, Step.DECISION))
-    if exam.stopped:
-        lines.insert(0, _("Stopped: {reason}").format(reason=_(wording.STOPS[exam.stopped])))
-    if exam.site and exam.site != host.station.settings.clinic.site:
-        lines.insert(0, _("Seen at {site}").format(site=exam.site))
-    if exam.referral_open:
-        lines.append(_("The referral is still open."))
-    sides = [(f"{exam.started:%Y-%m-%d}", exam), *([(_("Today"), today)] if today else [])]
-    pictures = [
-        column(
-            text(f"{day}: {_(name)}", "small"),
-            photo_view(host, shown, reagent, green=green),
-            shares=(0, 1),
-        )
-        for day, shown in sides
-    ]
-
-    def turn(index: int, view: int) -> None:
-        host.swap(partial(visit, visits=visits, index=index % len(visits), view=view % len(_VIEWS)))
-
-    footer = [back_key(host), Key(_("Other picture"), partial(turn, index, view + 1), "quiet")]
-    if len(visits) > 1:
-        footer.append(Key(_("Older visit"), partial(turn, index + 1, view), "quiet"))
-    if not today:
-        answers = partial(corrections.answers, identity=exam.id)
-        footer.append(Key(_("Correct"), partial(host.open, answers), "quiet"))
-    title = _("Patient {number}: visit {place} of {count}").format(
-        number=exam.patient, place=len(visits) - index, count=len(visits)
-    )
-    return Page(title, column(row(*pictures), text(" · ".join(lines)), shares=(1, 0)), footer)
+    if host.do(Do.LIST_EXAMS):
+        host.open(make)
 
 
-def referrals(host: Host) -> Page:
-    def fetch(skip: int, count: int) -> list[Entry]:
+def open_visit(
+    host: Host, show: Callable[[Maker], None], index: int = 0, sight: int | None = None
+) -> None:
+    index %= len(visits := host.view.register.visits)
+    if sight is None:
+        sight = 0 if with_acid(visits[index]) else -1
+    if host.do(OpenVisit(visits[index].id)):
+        show(partial(_visit, index=index, sight=sight))
+
+
+def referrals(host: Host) -> None:
+    def entries() -> list[Entry]:
         return [
             (
                 f"{corrections.whose(exam)}\n{exam.started:%Y-%m-%d}"
                 + f"  {_('Suspected cancer')}" * rules.cancer_suspected(exam.answers),
                 partial(corrections.answer, host, exam, Step.REFERRAL),
             )
-            for exam in host.station.records.open_referrals(skip, count)
+            for exam in host.view.register.referrals
         ]
 
-    return paged(host, _("Open referrals"), fetch, lambda: [back_key(host)])
+    if host.do(Do.LIST_EXAMS):
+        host.open(partial(listed, title=_("Open referrals"), entries=entries))
+
+
+def _visit(host: Host, index: int, sight: int) -> Page:
+    """One of her earlier visits, beside today's. No old score is shown: it could sway her."""
+    opened, today, count = (
+        host.view.register.opened,
+        host.view.album,
+        len(host.view.register.visits),
+    )
+    assert opened
+    exam, name = opened.exam, list(SIGHTS)[sight % len(SIGHTS)]
+    lines = wording.findings(exam.answers, (Step.IMPRESSION, Step.ABLATED, Step.DECISION))
+    if exam.stopped:
+        lines.insert(0, _("Stopped: {reason}").format(reason=_(wording.STOPS[exam.stopped])))
+    if exam.site and exam.site != host.view.site:
+        lines.insert(0, _("Seen at {site}").format(site=exam.site))
+    if exam.referral_open:
+        lines.append(_("The referral is still open."))
+    sides = [(f"{exam.started:%Y-%m-%d}", opened), *([(_("Today"), today)] if today else [])]
+    pictures = [
+        column(
+            text(f"{day}: {_(name)}", "small"), photo(album.best.get(SIGHTS[name])), shares=(0, 1)
+        )
+        for day, album in sides
+    ]
+    turn = partial(open_visit, host, host.swap)
+    footer = [back_key(host), Key(_("Other picture"), partial(turn, index, sight + 1), "quiet")]
+    if count > 1:
+        footer.append(Key(_("Older visit"), partial(turn, index + 1, sight), "quiet"))
+    if not today:
+        footer.append(Key(_("Correct"), partial(host.open, corrections.answers), "quiet"))
+    title = _("Patient {number}: visit {place} of {count}").format(
+        number=exam.patient, place=count - index, count=count
+    )
+    return Page(title, column(row(*pictures), text(" · ".join(lines)), shares=(1, 0)), footer)
 
 
 def _misnumbered(host: Host) -> Page:
-    def fetch(skip: int, count: int) -> list[Entry]:
+    def entries() -> list[Entry]:
         return [
             (
                 f"{exam.patient}\n{exam.started:%Y-%m-%d %H:%M}  {exam.operator}",
                 partial(corrections.number, host, exam),
             )
-            for exam in host.station.records.misnumbered(skip, count)
+            for exam in host.view.register.misnumbered
         ]
 
-    return paged(host, _("Stopped for a wrong number"), fetch, lambda: [back_key(host)])
+    return listed(host, _("Stopped for a wrong number"), entries)

@@ -4,35 +4,36 @@ from functools import partial
 
 from colpo.device import language
 from colpo.device.language import _
-from colpo.device.records.photos import exams_left
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages import device, history, people, supervisor
 from colpo.device.screen.pages.keypad import patient_number
 from colpo.device.screen.pages.lists import listed
 from colpo.device.screen.widgets import Key, column, row, text
+from colpo.device.station.commands import Begin, Do
 
 _FEW_EXAMS = 50
 
 
 def home(host: Host) -> Page:
-    station = host.station
+    def begin_exam(patient: str) -> None:
+        host.send(Begin(patient))
 
     def new_exam(start: str = "") -> None:
-        host.open(partial(patient_number, entered=station.begin, start=start))
+        host.open(partial(patient_number, entered=begin_exam, start=start))
 
-    notes = [text(_("✓ The exam is saved."), "good")] if station.just_saved else []
-    if (left := exams_left(station.data)) < _FEW_EXAMS:
+    notes = [text(_("✓ The exam is saved."), "good")] if host.view.just_saved else []
+    if (left := host.view.condition.exams_left) < _FEW_EXAMS:
         words = _("Storage is low: pictures of {count} more exams will fit. Tell your supervisor.")
         notes.append(text(words.format(count=left), "warning"))
     begin = Key(_("New exam"), new_exam, "main")
     others = row(
-        Key(_("Find a patient"), partial(host.open, history.find)),
-        Key(_("Open referrals"), partial(host.open, history.referrals)),
+        Key(_("Find a patient"), partial(history.find, host)),
+        Key(_("Open referrals"), partial(history.referrals, host)),
         Key(
             _("Supervisor"), partial(host.open, partial(people.as_supervisor, then=supervisor.menu))
         ),
     )
-    footer = [Key(_("Lock"), station.access.lock, "quiet"), *device_keys(host)]
+    footer = [Key(_("Lock"), partial(host.do, Do.LOCK), "quiet"), *device_keys(host)]
     page = Page(
         _("Ready"), column(*notes, begin, others, shares=[0] * len(notes) + [3, 2]), footer, begin
     )

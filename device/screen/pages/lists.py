@@ -1,6 +1,7 @@
 """Pages that offer a choice, or say something."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Page, back_key
@@ -18,30 +19,21 @@ def menu(title: str, keys: Sequence[Key], footer: Sequence[Key] = (), note: str 
     return Page(title, column(*notes, grid(keys, columns), shares=[0] * len(notes) + [1]), footer)
 
 
-def paged(
+def listed(
     host: Host,
     title: str,
-    fetch: Callable[[int, int], Sequence[Entry]],
-    footer: Callable[[], Sequence[Key]],
+    entries: Callable[[], Sequence[Entry]],
+    footer: Callable[[], Sequence[Key]] | None = None,
     skip: int = 0,
 ) -> Page:
-    """`fetch(skip, count)` gives the entries. It is asked again whenever the page is shown."""
-    entries = fetch(skip, PER_PAGE + 1)
-    if skip and not entries:  # the last one on this page has left the list
-        return paged(host, title, fetch, footer)
-    keys = list(footer())
-    if skip or len(entries) > PER_PAGE:
-        onward = skip + PER_PAGE if len(entries) > PER_PAGE else 0
-        more = Key(
-            _("More"), lambda: host.swap(lambda _: paged(host, title, fetch, footer, onward))
-        )
-        keys.append(more)
-    choices = [Key(*entry) for entry in entries[:PER_PAGE]]
-    return menu(title, choices, keys, "" if entries else _("There are none."))
-
-
-def listed(host: Host, title: str, entries: Callable[[], Sequence[Entry]]) -> Page:
-    return paged(host, title, lambda at, count: entries()[at:][:count], lambda: [back_key(host)])
+    """`entries` is asked again whenever the page is shown, so that none is stale."""
+    found, keys = entries(), list(footer()) if footer else [back_key(host)]
+    skip = skip if skip < len(found) else 0
+    if len(found) > PER_PAGE:
+        onward = partial(listed, title=title, entries=entries, footer=footer, skip=skip + PER_PAGE)
+        keys.append(Key(_("More"), partial(host.swap, onward)))
+    choices = [Key(*entry) for entry in found[skip : skip + PER_PAGE]]
+    return menu(title, choices, keys, "" if found else _("There are none."))
 
 
 def notice(title: str, words: str, footer: Sequence[Key], first: Key | None = None) -> Page:

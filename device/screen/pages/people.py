@@ -11,32 +11,31 @@ from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
 from colpo.device.screen.page import Host, Maker, Page, back_key
 from colpo.device.screen.pages.keypad import keypad
-from colpo.device.screen.pages.lists import Entry, confirm, listed, menu, paged
+from colpo.device.screen.pages.lists import Entry, confirm, listed, menu
 from colpo.device.screen.widgets import Key, column, row, text
+from colpo.device.station.commands import ConfirmDate, Enrol, EnterPin, RemoveOperator
 
 
 def sign_in(host: Host, footer: Callable[[], list[Key]]) -> Page:
-    access = host.station.access
-    if not access.operators.by_name:
+    if not host.view.operators:
         begin = Key(
             _("Add the first supervisor"), partial(host.open, partial(_name, supervisor=True))
         )
         return menu(_("Welcome"), [begin], footer())
 
     def ask(name: str) -> None:
-        host.open(partial(_pin, name=name, entered=partial(access.sign_in, name)))
+        host.open(partial(_pin, name=name, entered=lambda pin: host.send(EnterPin(name, pin))))
 
-    entries = [(name, partial(ask, name)) for name in sorted(access.operators.by_name)]
-    return paged(host, _("Who is examining?"), lambda at, count: entries[at : at + count], footer)
+    entries = [(name, partial(ask, name)) for name in sorted(host.view.operators)]
+    return listed(host, _("Who is examining?"), lambda: entries, footer)
 
 
 def as_supervisor(host: Host, then: Callable[[Host, str], Page]) -> Page:
     """Ask for a supervisor's PIN, whoever is signed in, and pass her name on."""
-    access = host.station.access
-    names = sorted(name for name, one in access.operators.by_name.items() if one.supervisor)
+    names = sorted(name for name, supervisor in host.view.operators.items() if supervisor)
 
     def entered(name: str, pin: str) -> None:
-        access.check(name, pin)
+        host.send(EnterPin(name, pin, sign_in=False))
         host.swap(lambda host: then(host, name))
 
     def ask(name: str) -> Maker:
@@ -49,10 +48,8 @@ def as_supervisor(host: Host, then: Callable[[Host, str], Page]) -> Page:
 
 
 def operators(host: Host, supervisor: str) -> Page:
-    people = host.station.access.operators
-
     def remove(name: str) -> None:
-        if host.attempt(partial(people.remove, name)):
+        if host.do(RemoveOperator(name)):
             host.back()
 
     def removal(name: str) -> Entry:
@@ -62,7 +59,7 @@ def operators(host: Host, supervisor: str) -> Page:
 
     def entries() -> list[Entry]:
         nurse, another = (partial(host.open, partial(_name, supervisor=s)) for s in (False, True))
-        others = sorted(people.by_name.keys() - {supervisor, host.station.access.name})
+        others = sorted(host.view.operators.keys() - {supervisor, host.view.operator})
         adding = [(_("Add a nurse, or reset a PIN"), nurse), (_("Add a supervisor"), another)]
         return [*adding, *map(removal, others)]
 
@@ -70,7 +67,7 @@ def operators(host: Host, supervisor: str) -> Page:
 
 
 def today(host: Host) -> Page:
-    guess = host.station.calendar.guess
+    guess = host.view.date_guess
     day = QDate(guess.year, guess.month, guess.day)
     numbers = [text("", "large", centred=True) for _part in range(3)]
 
@@ -84,7 +81,7 @@ def today(host: Host) -> Page:
             label.setText(str(number))
 
     def right() -> None:
-        host.station.confirm_date(chosen())
+        host.do(ConfirmDate(chosen()))
         host.home()
 
     parts = ((_("Day"), QDate.addDays), (_("Month"), QDate.addMonths), (_("Year"), QDate.addYears))
@@ -122,6 +119,6 @@ def _name(host: Host, supervisor: bool) -> Page:
         host.back()
         if pin != repeated:
             raise BadInput(N_("The two PINs differ. Start again."))
-        host.station.access.operators.enrol(name, pin, supervisor=supervisor)
+        host.send(Enrol(name, pin, supervisor))
 
     return keypad(host, _("Name or initials"), named, [back_key(host)], letters=True)

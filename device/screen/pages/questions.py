@@ -8,16 +8,14 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from colpo.device.clinic import rules, steps, wording
-from colpo.device.clinic.questions import Step, with_acid
+from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.keypad import keypad
 from colpo.device.screen.pages.lists import menu
-from colpo.device.screen.photos import photo_view
-from colpo.device.screen.widgets import Key, PictureView, grid, row
-from colpo.hw.parts import Light, Reagent
+from colpo.device.screen.widgets import Key, PictureView, grid, photo, row
 
 
 def question(
@@ -43,10 +41,8 @@ def question(
 
 
 def _picture(host: Host, exam: Exam, step: Step) -> PictureView:
-    if not (step.question.picture and with_acid(exam)):
-        return photo_view(host, exam, Reagent.SALINE)
-    reagent, light = step.question.picture
-    return photo_view(host, exam, reagent, green=light is Light.GREEN)
+    albums = (album for album in (host.view.album, host.view.register.opened) if album)
+    return photo(next((a.beside(step) for a in albums if a.exam.id == exam.id), None))
 
 
 def _give_age(exam: Exam, give: Callable[[object], object], typed: str) -> None:

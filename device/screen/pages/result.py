@@ -3,31 +3,24 @@
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
-
-from colpo.device.analysis.boxes import scale_box
-from colpo.device.analysis.outcome import Outcome
-from colpo.device.analysis.overlays import close_up, heat_map, marked
 from colpo.device.clinic import rules, wording
-from colpo.device.clinic.questions import Step, with_acid
+from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.lists import notice
-from colpo.device.screen.pages.measurements import measurements
-from colpo.device.screen.photos import photo_view, reduced
-from colpo.device.screen.widgets import Key, OutcomeShape, PictureView, column, row, text
-from colpo.hw.parts import Light, Reagent
+from colpo.device.screen.pages.measurements import open_measurements
+from colpo.device.screen.widgets import Key, OutcomeShape, column, photo, row, text
 
 
 def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
-    if not exam.verdict or exam.analysing:
+    if not (album := host.view.album) or not exam.verdict or exam.analysing:
         return notice(_("The model's result"), _("Working…"), footer)
     outcome, reasons = exam.verdict
     if exam.study and exam.study.box:
         footer = [
             *footer[:-1],
-            Key(_("Measurements"), partial(host.open, measurements)),
+            Key(_("Measurements"), partial(open_measurements, host)),
             footer[-1],
         ]
     hers = exam.answers.impression
@@ -49,7 +42,7 @@ def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
         "",
         column(
             head,
-            row(*_views(host, exam, outcome is not Outcome.NOT_ASSESSED)),
+            row(*map(photo, album.result or [None])),
             note,
             shares=(0, 1, 0),
         ),
@@ -64,26 +57,5 @@ def summary(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
     if (swede := exam.answers.swede_score) is not None:
         lines.insert(1, _("Swede score: {total} of 10").format(total=swede))
     findings = column(*(text(line) for line in lines), None)
-    picture = photo_view(host, exam, Reagent.ACID if with_acid(exam) else Reagent.SALINE)
+    picture = photo(host.view.album.beside(Step.IMPRESSION) if host.view.album else None)
     return Page(_("Summary"), row(picture, findings), footer, footer[-1])
-
-
-def _views(host: Host, exam: Exam, assessed: bool) -> list[PictureView]:
-    """Both lights with the box and the glare; with an outcome, also what raised the score."""
-    scored = [s for s in exam.shots if s.in_window and s.result and s.result.activation]
-    gravest = max(scored, key=lambda s: (s.result and s.result.raw_score) or 0, default=None)
-    shot = gravest or exam.best_shot(Reagent.ACID)
-    if not (shot and shot.result):
-        return [PictureView(None, _("No picture"))]
-    box, activation, views, heat = shot.result.box, shot.result.activation, [], []
-    for photo in shot.photos:
-        size, green = (photo.width, photo.height), photo.light is Light.GREEN
-        if (picture := reduced(host, exam, photo)) is None:
-            continue
-        views.append(PictureView(close_up(marked(picture, box, size, green=green), box, size)))
-        if box and activation and assessed and not green:
-            x0, y0, x1, y1 = scale_box(box, size, picture)
-            cervix = picture[y0:y1, x0:x1]
-            cervix[:] = heat_map(cervix, np.array(activation, np.float32))
-            heat.append(PictureView(close_up(picture, box, size)))
-    return views + heat

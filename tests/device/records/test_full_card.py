@@ -4,7 +4,6 @@ from contextlib import closing
 
 import pytest
 
-from colpo.device.analysis.bundle import load_bundle
 from colpo.device.app import scripted_nurse
 from colpo.device.app.doctor import examine
 from colpo.device.app.settings import Settings
@@ -14,13 +13,11 @@ from colpo.device.clinic.terms import Abandonment
 from colpo.device.records.recovery import open_records
 from colpo.device.records.store import DATABASE
 from colpo.device.records.verify import verify
-from colpo.device.station.self_test import SelfTest
-from colpo.device.station.station import Station
-from colpo.device.station.stick_jobs import StickJobs
+from colpo.device.station.commands import ConfirmDate, Do, EnterPin, StickJob, UseStick
 from colpo.device.usb import keys
 from colpo.hw.parts import Part
 from colpo.office.sticks import Sticks
-from support.clinic import make_rig
+from support.clinic import StationUnderTest, make_rig
 from support.damage import LOG_HARMS, by_eye, held, log_of, rewrite, stored, wipe_header
 from support.programme import NOW, colpo
 
@@ -35,16 +32,16 @@ HARMS = {
 
 
 def start(data):
-    station = Station(make_rig(real=True, size=(240, 180)), data, Settings(), None, threaded=False)
-    station.access.sign_in("AB", "2468")
-    station.confirm_date(station.calendar.now().date())
+    station = StationUnderTest(make_rig(real=True, size=(240, 180)), data, Settings(), None)
+    station.send(EnterPin("AB", "2468"))
+    station.send(ConfirmDate(station.device.calendar.now().date()))
     return closing(station)
 
 
-def finish(station, job, *arguments):
-    job(courier := StickJobs(SelfTest(station, load_bundle)), *arguments)
+def finish(station, job, stick):
+    station.send(UseStick(job, stick))
     station.tick()
-    return courier
+    return station.view.stick
 
 
 @pytest.mark.parametrize(("harm", "room"), [("header", 0), ("row", 200_000)])
@@ -55,9 +52,9 @@ def test_with_no_room_to_rebuild_it_comes_up_whole_and_says_what_to_do(card, dat
     card.fill(room)
     for _restart in range(2):
         with start(card.data) as station:
-            station.health.clear(Part.STORAGE)  # as each save does
-            assert ADVICE in station.health.faults[Part.STORAGE]
-            assert not station.health.rebuild_wanted
+            station.device.health.clear(Part.STORAGE)  # as each save does
+            assert ADVICE in station.device.health.faults[Part.STORAGE]
+            assert not station.device.health.rebuild_wanted
             assert held(station.records)[0] == exams
             assert station.exam.patient == "014"
     card.free()
@@ -71,17 +68,15 @@ def test_what_is_saved_while_the_rebuild_waits_is_kept(card):
     card.fill(200_000)
     with start(card.data) as station:
         station.send(Abandon(Abandonment.OTHER))
-        scripted_nurse.settle(station)
-        exam = scripted_nurse.play(
-            station, "new", scripted_nurse.ANSWERS | {Step.CONSENT_CARE: False}
-        )
-        assert station.just_saved
+        station.settle()
+        exam = station.play("new", scripted_nurse.ANSWERS | {Step.CONSENT_CARE: False})
+        assert station.view.just_saved
         history = station.records.revisions(exam.id)
     with start(card.data) as station:
         assert station.records.visits("new") == [exam]
     card.free()
     with start(card.data) as station:
-        assert not station.health.faults
+        assert not station.device.health.faults
         assert station.records.revisions(exam.id) == history
     assert verify(card.data) == []
 
@@ -111,11 +106,11 @@ def test_export_backup_and_restore_work_from_a_full_card(card, data, key, tmp_pa
     card.fill()
     (stick := tmp_path / "stick").mkdir()
     with start(card.data) as station:
-        exported = finish(station, StickJobs.export, stick)
+        exported = finish(station, StickJob.EXPORT, stick)
         assert "16 exams and the totals" in exported.words
         assert ADVICE in exported.detail
         for _again in range(2):
-            assert "18 exams are backed up" in finish(station, StickJobs.back_up, stick).words
+            assert "18 exams are backed up" in finish(station, StickJob.BACK_UP, stick).words
     assert Sticks([stick], keys.SecretKey(key)).exam(exams[2][1].id) == exams[2][1]
     colpo("qa", "restore", stick, "--key", key, "--data", larger := tmp_path / "larger")
     assert stored(larger)[0] == exams
@@ -126,17 +121,17 @@ def test_export_backup_and_restore_work_from_a_full_card(card, data, key, tmp_pa
 def test_a_full_card_is_not_called_a_full_stick(card, key, tmp_path):
     card.fill()
     with start(card.data) as station:
-        courier = finish(station, StickJobs.take_in, key.parents[1] / "update")
-        courier.on_yes()
+        finish(station, StickJob.INSTALL, key.parents[1] / "update")
+        station.send(Do.AGREE)
         station.tick()
-    assert ADVICE in courier.words
-    assert "stick is full" not in courier.words
+    assert ADVICE in station.view.stick.words
+    assert "stick is full" not in station.view.stick.words
 
 
 def test_a_full_stick_is_not_called_a_full_card(card, data):
     card.fill()
     with start(data) as station:
-        assert finish(station, StickJobs.back_up, card.root).words.endswith("The stick is full.")
+        assert finish(station, StickJob.BACK_UP, card.root).words.endswith("The stick is full.")
 
 
 @pytest.mark.parametrize("room", [0, 200_000])
@@ -153,21 +148,21 @@ def test_the_doctor_and_the_rebuild_command_name_the_remedy(card, room, capsys):
 def test_the_screen_does_not_tell_her_to_try_again(card, hire):
     with start(card.data) as station:
         station.send(Abandon(Abandonment.OTHER))
-        scripted_nurse.settle(station)
+        station.settle()
         nurse = hire(station)
-        nurse.window.upkeep.self_test()
+        station.send(Do.SELF_TEST)
         nurse.wait()
         nurse.choose("Device")
         assert ADVICE in nurse.words
         nurse.choose("Back")
 
         def capture():
-            if station.state.exam.step is Step.ACID and not seen:
+            if station.view.state.exam.step is Step.ACID and not seen:
                 station.send(Act(Step.ACID, Move.CAPTURE))
                 nurse.wait()
                 seen.append(nurse.words)
 
         seen = []
-        assert scripted_nurse.play(station, "new", watch=capture).completed
+        assert station.play("new", watch=capture).completed
     assert "the card is full. Go on by eye" in seen[0]
     assert "Try again" not in seen[0]

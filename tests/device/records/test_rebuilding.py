@@ -170,8 +170,8 @@ def test_what_neither_copy_holds_is_said_plainly(data, open_station, capsys):
     assert verify(data) == [f"{lost.parent}: holds files of an exam whose record is lost"]
 
     station = open_station(data)
-    station.health.clear(Part.STORAGE)  # as each save does
-    assert "not all could be recovered" in station.health.faults[Part.STORAGE]
+    station.device.health.clear(Part.STORAGE)  # as each save does
+    assert "not all could be recovered" in station.device.health.faults[Part.STORAGE]
     assert [entry.detail for entry in station.records.health() if entry.kind == "lost"] == said
     assert (data / "damaged/rebuild-losses.txt").read_text().splitlines() == said
     assert not open_station(data).health.faults

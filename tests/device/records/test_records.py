@@ -7,19 +7,19 @@ import pytest
 
 from colpo.device import __version__
 from colpo.device.analysis.pictures import read_picture
-from colpo.device.app import scripted_nurse
 from colpo.device.app.cli import main
 from colpo.device.errors import BadInput
 from colpo.device.records import schema
 from colpo.device.records.photos import exam_folder, load_photo
+from colpo.device.station.commands import Begin, EnterPin
 from colpo.hw.parts import Light, Reagent
-from support.clinic import MORNING, photos_of
+from support.clinic import MORNING, StationUnderTest, make_rig, photos_of
 
 
 @pytest.fixture
 def station(open_station):
     station = open_station()
-    scripted_nurse.play(station, "007")
+    station.play("007")
     return station
 
 
@@ -40,9 +40,9 @@ def test_a_frame_keeps_its_circumstances_and_a_result_its_makers(station, bundle
 
 def test_order_does_not_rest_on_the_clock(station, open_station, capsys):
     earlier = open_station(date=MORNING - timedelta(days=300))
-    assert earlier.calendar.doubtful
+    assert earlier.view.date_doubtful
     earlier.confirm_date(earlier.calendar.now().date())
-    second = scripted_nurse.play(earlier, "007")
+    second = earlier.play("007")
     assert earlier.records.visits("007")[0] == second
     assert main(["records", "list", "--data", str(station.data), "--json"]) == 0
     listed = json.loads(capsys.readouterr().out)
@@ -52,13 +52,17 @@ def test_order_does_not_rest_on_the_clock(station, open_station, capsys):
 
 def test_a_jump_of_the_clock_while_running_changes_nothing(station):
     station.rig.clock.date -= timedelta(days=9000)
-    assert scripted_nurse.play(station, "8").started.date() == MORNING.date()
+    assert station.play("8").started.date() == MORNING.date()
 
 
 def test_real_and_simulated_exams_never_meet(station, open_station):
-    station.begin("half done")
+    station.send(Begin("half done"))
     real = open_station(real=True)
-    assert (real.state, real.records.visits("007"), real.records.open_referrals()) == (None, [], [])
+    assert (real.view.state, real.records.visits("007"), real.records.open_referrals()) == (
+        None,
+        [],
+        [],
+    )
 
 
 def test_revisions_cannot_be_rewritten(station):
@@ -100,8 +104,8 @@ def test_migrations_are_whole_or_not_at_all(station):
 def test_guessing_a_pin_slows_down_even_across_a_restart(station, open_station):
     for _ in range(5):
         with pytest.raises(BadInput, match="Wrong PIN"):
-            station.access.sign_in("DEMO", "0000")
-    access = (restarted := open_station()).access
+            station.send(EnterPin("DEMO", "0000"))
+    access = (restarted := StationUnderTest(make_rig(), station.data)).device.access
     with pytest.raises(BadInput, match="Too many"):
         access.sign_in("DEMO", "1234")
     restarted.rig.clock.sleep(31)

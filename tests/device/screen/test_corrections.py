@@ -3,9 +3,9 @@
 import pytest
 
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.app import scripted_nurse
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.terms import Decision, Impression
+from colpo.device.station.commands import Begin, ChangeNumber
 from colpo.device.usb.settings import Clinic, Quality
 from colpo.hw.parts import Reagent
 from colpo.hw.sim.anatomy import Grade
@@ -70,7 +70,7 @@ def test_an_ablation_outlives_a_stop_and_a_wrong_number(nurse):
         "Next", "No", "Yes", "Yes", "Ablate", "Stop the exam", "Wrong patient number", "Yes"
     )
     (exam,) = nurse.station.records.misnumbered()
-    nurse.station.renumber(exam.id, "2")
+    nurse.station.send(ChangeNumber(exam.id, "2"))
     (exam,) = nurse.station.records.visits("2")
     assert (exam.ablated, exam.completed) == (True, True)
 
@@ -87,7 +87,7 @@ def test_an_ablation_corrected_to_cancer_is_referred_and_stays_given(nurse):
 
 
 def test_every_page_of_corrections_shows_the_answers_as_they_stand(nurse):
-    scripted_nurse.play(nurse.station, "1")
+    nurse.station.play("1")
     nurse.wait(1)
     correct(nurse, "1", "Cytology: Unknown", "LSIL")
     assert "Cytology: LSIL" in nurse.keys
@@ -122,6 +122,6 @@ def test_a_device_that_moves_shows_no_other_sites_woman_as_her(open_station, sha
     def at(site):
         return open_station(settings=Settings(clinic=Clinic(site), qa=Quality(shared)))
 
-    first = scripted_nurse.play(at("Hill"), "007")
-    (lake := at("Lake")).begin("007")
-    assert [visit.id for visit in lake.earlier_visits(lake.exam)] == [first.id] * shared
+    first = at("Hill").play("007")
+    (lake := at("Lake")).send(Begin("007"))
+    assert [visit.id for visit in lake.view.register.visits] == [first.id] * shared

@@ -7,13 +7,13 @@ import msgspec
 import pytest
 
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.app import scripted_nurse
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Decision, Hiv, Hpv, Impression, Referral
 from colpo.device.records.verify import verify
 from colpo.device.screen.widgets import OutcomeShape, PictureView
+from colpo.device.station.commands import Do
 from colpo.hw.parts import Light
 from colpo.hw.sim.anatomy import Grade
 from support.clinic import MORNING, photos_of
@@ -174,8 +174,8 @@ def test_an_idle_screen_locks_and_the_pin_brings_the_exam_back(nurse):
 
 def test_a_new_device_enrols_a_supervisor_and_asks_the_date(open_station, hire):
     station = open_station(real=True, date=datetime(1970, 1, 1, tzinfo=timezone.utc))
-    station.access.operators.remove("DEMO")
-    station.access.lock()
+    station.device.access.operators.remove("DEMO")
+    station.send(Do.LOCK)
     nurse = hire(station, buttons=True)
     nurse.choose("Add the first supervisor")
     for entry in ("AB", "4321", "4321"):
@@ -264,6 +264,6 @@ def test_a_classical_method_gives_the_outcome_once_it_has_its_pictures(
 ):
     card = msgspec.structs.replace(bundle.card, outcome_by="clinical")
     settings = Settings(protocol=Protocol(iodine=iodine))
-    exam = scripted_nurse.play(open_station(bundle=replace(bundle, card=card), settings=settings))
+    exam = open_station(bundle=replace(bundle, card=card), settings=settings).play()
     missing = (Outcome.NOT_ASSESSED, (Reason.MISSING_VIEW,))
     assert exam.verdict == (missing if iodine == "off" else (Outcome.HIGH, ()))

@@ -3,11 +3,13 @@
 import ast
 import string
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import polib
 import pytest
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel
 
 import colpo.device
 from colpo.device import language
@@ -15,10 +17,12 @@ from colpo.device.app import screenshots
 from colpo.device.app.demo import PIN
 from colpo.device.app.settings import Settings
 from colpo.device.screen.widgets import Key
+from colpo.device.station.view import OTHER_LIGHTS
 from colpo.device.usb.settings import Clinic
 
 
 def messages():
+    yield from (light.words for light in OTHER_LIGHTS)
     for path in Path(colpo.device.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             marked = isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_")
@@ -59,5 +63,23 @@ def test_no_words_are_cut_and_a_gloved_finger_fits(open_station, hire, code, siz
             if min(key.width(), key.height()) < size[1] / 10 or not window.rect().contains(place):
                 faults.append((name, "key", key.label.text(), place))
 
-    screenshots.visit_every_screen(station, size, PIN, inspect)
+    screenshots.visit_every_screen(station, station.rig.clock, size, PIN, inspect)
     assert faults == []
+
+
+def test_every_page_is_drawn_from_a_view_alone(open_station, hire):
+    station, names = open_station(), []
+
+    def redraw(name, window):
+        """With no station behind it, and so no records, no parts and no analysis."""
+        frozen = SimpleNamespace(view=window.view, send=lambda command: None)
+        with mock.patch.object(window, "_station", frozen):
+            shown = window.grab().toImage()
+            window._stale = True
+            window.refresh()
+            QApplication.processEvents()
+            assert window.grab().toImage() == shown, name
+        names.append(name)
+
+    screenshots.visit_every_screen(station, station.rig.clock, (800, 480), PIN, redraw)
+    assert {"acid", "result", "feature-maps", "beside-today", "wrong-numbers"} <= set(names)

@@ -9,15 +9,15 @@ import cv2
 import numpy as np
 import pytest
 
-from colpo.device.app.demo import PIN, simulated_station
-from colpo.device.app.settings import Settings
+from colpo.device.app.demo import PIN
 from colpo.device.clinic.questions import Step
 from colpo.device.records.verify import verify
 from colpo.device.screen.widgets import OutcomeShape
+from colpo.device.station.commands import EnterPin
 from colpo.hw.parts import Button, Light
 from colpo.hw.rig import Rig
 from colpo.hw.sim.camera import SimulatedCamera
-from support.clinic import make_rig
+from support.clinic import StationUnderTest, make_rig, signed_in
 
 BLUES = {"1": 20, "2": 40, "3": 60}
 TEXTURE = cv2.resize(np.random.default_rng(0).integers(100, 150, (60, 80), np.uint8), (320, 240))
@@ -46,9 +46,9 @@ class MarkingCamera(SimulatedCamera):
 
 def act(nurse, camera, rng):
     station, roll, keys = nurse.station, rng.random(), nurse.keys
-    if not station.access.operator:
-        station.access.sign_in("DEMO", PIN)
-    elif not station.state and roll < 0.5:
+    if not station.view.operator:
+        station.send(EnterPin("DEMO", PIN))
+    elif not station.view.state and roll < 0.5:
         camera.woman = rng.choice(list(BLUES))
         nurse.window.home()
         nurse.window.refresh()
@@ -79,7 +79,7 @@ def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, qapp
     rng, parts = random.Random(seed), make_rig()
     camera = MarkingCamera(parts.ring, parts.clock)
     rig = Rig(camera, parts.ring, parts.buttons, parts.buzzer, parts.clock)
-    station = simulated_station(rig, tmp_path, Settings(), bundle)
+    station = signed_in(StationUnderTest(rig, tmp_path, bundle=bundle))
     nurse, results, pictures, idle_for = hire(station), 0, 0, 0
     for _ in range(900):
         act(nurse, camera, rng)
@@ -99,7 +99,9 @@ def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, qapp
             assert saved.answers.impression
             assert saved.step is Step.RESULT
             assert shapes[0].outcome is saved.verdict[0]
-        wanted = station.state and (station.state.capturing or (exam and station.state.live))
+        wanted = station.view.state and (
+            station.view.state.capturing or (exam and station.view.state.live)
+        )
         idle_for = 0 if wanted else idle_for + 1
         if idle_for > 2:  # frames that were already asked for are still taken
             assert rig.ring.light is Light.OFF

@@ -6,7 +6,6 @@ import msgspec
 import pytest
 
 from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.app import scripted_nurse
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.record import Step
@@ -28,14 +27,14 @@ def brief(before_acid):
 def test_an_exam_with_spent_acid_is_never_low(open_station, before_acid, strength, verdict):
     station = open_station(settings=brief(before_acid), grade=Grade.NORMAL)
     station.rig.camera.acid_strength = strength
-    assert scripted_nurse.play(station).verdict == verdict
+    assert station.play().verdict == verdict
 
 
 def test_an_exam_with_an_older_bundle_is_never_low(open_station, bundle):
     card = msgspec.structs.replace(bundle.card, format=1, inspection=msgspec.UNSET)
     older = replace(bundle, card=card, inspector=None)
     station = open_station(bundle=older, settings=brief("required"), grade=Grade.NORMAL)
-    assert scripted_nurse.play(station).verdict == (Outcome.NOT_ASSESSED, (Reason.NO_INSPECTOR,))
+    assert station.play().verdict == (Outcome.NOT_ASSESSED, (Reason.NO_INSPECTOR,))
 
 
 @pytest.mark.parametrize(
@@ -49,4 +48,4 @@ def test_a_damaged_picture_before_acid_bars_a_low_and_not_a_high(open_station, g
             for path in exam_folder(station.data, station.exam.id).glob("*.jpg"):
                 path.write_bytes(b"damaged")
 
-    assert scripted_nurse.play(station, watch=damage).verdict[0] is outcome
+    assert station.play(watch=damage).verdict[0] is outcome

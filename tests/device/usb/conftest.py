@@ -28,7 +28,7 @@ def clinic(tmp_path_factory, bundle):
     with closing(make_station(folder / "data", bundle, settings, real=True, date=date)) as station:
         for patient, consents in CONSENTS.items():
             answers = dict(zip(list(Step)[:3], consents, strict=True))
-            scripted_nurse.play(station, patient, scripted_nurse.ANSWERS | answers)
+            station.play(patient, scripted_nurse.ANSWERS | answers)
     enrol(folder / "data", make_keys(folder / "keys"))
     (folder / "stick").mkdir()
     return folder

@@ -13,6 +13,7 @@ from colpo.device.analysis.pictures import decode_picture
 from colpo.device.clinic.questions import Step
 from colpo.device.records.store import Records
 from colpo.device.records.verify import verify
+from colpo.device.station.commands import Correct
 from colpo.device.usb.keys import SecretKey
 from colpo.office.sticks import Sticks
 from support.clinic import photos_of
@@ -69,7 +70,7 @@ def test_exports_are_incremental_and_a_withdrawn_consent_wins(open_station, here
     first = export().visits[0].exam
     export("second")
     assert not list(Path("second").rglob("batch-*"))
-    open_station(here / "data", real=True).correct(first.id, {Step.CONSENT_TRAINING: False})
+    open_station(here / "data", real=True).send(Correct(first.id, {Step.CONSENT_TRAINING: False}))
     for stick, options, rows in (("third", [], 1), ("again", ["--all"], 2)):
         assert rows_on([Path(stick)], export(stick, *options).key) == rows
     export("fourth")
@@ -195,7 +196,7 @@ def test_a_backup_restores_onto_a_new_device(open_station, here, capsys):
     assert list(new.records.all_exams()) == list(old.records.all_exams())
     (exam,) = new.records.visits("PAT-0003")
     assert new.records.revisions(exam.id) == old.records.revisions(exam.id)
-    assert new.access.check("DEMO", "1234")
+    assert new.device.access.check("DEMO", "1234")
     Path("other").mkdir()
     colpo("qa", "export", "other", "--data", "new", "--all")
     colpo("qa", "report", "stick", "other", "--out", "report.html")

@@ -49,10 +49,16 @@ def test_an_update_installs_when_confirmed_and_rolls_back(supervisor):
     assert "Install this signed update?" in supervisor.words
     assert load_installed(station.data).card.cameras == ("phantom",)
     supervisor.choose("Yes")
-    assert station.bundle.card.cameras == ("other",)
-    assert (station.settings.protocol.burst, station.settings.clinic.site) == (1, "Hill")
+    assert station.device.bundle.card.cameras == ("other",)
+    assert (station.device.settings.protocol.burst, station.device.settings.clinic.site) == (
+        1,
+        "Hill",
+    )
     supervisor.choose("Back", "Undo the last install", "Yes")
-    assert (station.bundle.card.cameras, station.settings.protocol.burst) == (("phantom",), 3)
+    assert (station.device.bundle.card.cameras, station.device.settings.protocol.burst) == (
+        ("phantom",),
+        3,
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,106 @@
+"""An exam's saved pictures, made ready to show."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from colpo.device.analysis import feature_maps, overlays
+from colpo.device.analysis.boxes import scale_box
+from colpo.device.analysis.gabor import gabor_region
+from colpo.device.analysis.outcome import Outcome
+from colpo.device.analysis.preprocessing import Preprocessing, crop
+from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam, Photo, Shot, Study
+from colpo.device.errors import BadInput
+from colpo.device.language import N_
+from colpo.device.records.photos import load_photo
+from colpo.device.station.device import Device
+from colpo.device.station.view import Album, Measurements
+from colpo.hw.parts import Light, Part, Reagent
+from colpo.kernels.arrays import Box, Picture
+
+_ON_SCREEN = Preprocessing(crop_size=384)
+
+
+class Albums:
+    def __init__(self, device: Device) -> None:
+        self.size = (640, 480)
+        self._device = device
+
+    def of(self, exam: Exam, *, reviewing: bool = False) -> Album:
+        best = {
+            (shot.reagent, photo.light): self._reduced(exam, photo)
+            for shot in filter(None, map(exam.best_shot, Reagent))
+            for photo in shot.photos
+        }
+        last = exam.shots[-1].photos if reviewing else ()
+        review = tuple(self._marked(exam, photo, None) for photo in last)
+        return Album(exam, best, review, self._result(exam) if exam.step is Step.RESULT else ())
+
+    def measurements(self, exam: Exam, study: Study) -> Measurements:
+        if (cervix := self._cervix(exam, exam.shots[study.shot], study)) is None:
+            return Measurements(study, None, {})
+        maps = {N_("Redness"): feature_maps.redness, N_("Texture"): feature_maps.roughness}
+        drawn = {name: draw(cervix) for name, draw in maps.items()}
+        whitening = outline = None
+        if assessed := _assessed(exam):  # this would pass for an outline
+            drawn[N_("Palest region")] = overlays.dimmed(cervix, gabor_region(cervix))
+        if (iodine := self._cervix(exam, exam.best_shot(Reagent.IODINE), study)) is not None:
+            drawn[N_("Iodine")] = feature_maps.yellowness(iodine)
+        suspect = study.suspect_hours if assessed else ()
+        if study.rise and study.opening:
+            rise = np.divide(np.frombuffer(study.rise, np.uint8), 255, dtype=np.float32)
+            whitened = overlays.whitening_map(cervix, rise.reshape(round(rise.size**0.5), -1))
+            whitening = overlays.clock_ring(whitened, study.opening, study.ring, suspect)
+        if assessed and study.outlines is not None:
+            outline = overlays.outlined(cervix, study.outlines)
+        return Measurements(study, cervix, drawn, whitening, suspect, outline)
+
+    def _result(self, exam: Exam) -> tuple[Picture, ...]:
+        """Each light with the box and the glare; with an outcome, also what raised the score."""
+        scored = [s for s in exam.shots if s.in_window and s.result and s.result.activation]
+        gravest = max(scored, key=lambda s: (s.result and s.result.raw_score) or 0, default=None)
+        shot = gravest or exam.best_shot(Reagent.ACID)
+        if not (shot and shot.result and exam.verdict) or exam.analysing:
+            return ()
+        box, activation, white = shot.result.box, shot.result.activation, shot.photos[0]
+        size = white.width, white.height
+        pictures = [self._marked(exam, photo, box) for photo in shot.photos]
+        if box and activation and _assessed(exam) and pictures[0] is not None:
+            heat = _decoded(self._device.data, exam.id, white, *self.size).copy()
+            x0, y0, x1, y1 = scale_box(box, size, heat)
+            heat[y0:y1, x0:x1] = overlays.heat_map(heat[y0:y1, x0:x1], np.array(activation, "f4"))
+            pictures.append(heat)
+        return tuple(overlays.close_up(p, box, size) for p in pictures if p is not None)
+
+    def _marked(self, exam: Exam, photo: Photo, box: Box | None) -> Picture | None:
+        if (picture := self._reduced(exam, photo)) is None:
+            return None
+        size, green = (photo.width, photo.height), photo.light is Light.GREEN
+        return overlays.marked(picture, box, size, green=green)
+
+    def _cervix(self, exam: Exam, shot: Shot | None, study: Study) -> Picture | None:
+        """Its box, as a square with the glare filled."""
+        if not (shot and study.box) or (small := self._reduced(exam, shot.photos[0], 2)) is None:
+            return None
+        size = shot.photos[0].width, shot.photos[0].height
+        return crop(small, scale_box(study.box, size, small), _ON_SCREEN).filled
+
+    def _reduced(self, exam: Exam, photo: Photo, times: int = 1) -> Picture | None:
+        try:
+            return _decoded(self._device.data, exam.id, photo, *(times * s for s in self.size))
+        except BadInput as error:
+            self._device.health.fail(error, Part.STORAGE)
+            return None
+
+
+def _assessed(exam: Exam) -> bool:
+    return exam.verdict is not None and exam.verdict[0] is not Outcome.NOT_ASSESSED
+
+
+@lru_cache(12)  # an album is made again at each answer
+def _decoded(data: Path, exam: str, photo: Photo, width: int, height: int) -> Picture:
+    picture = overlays.fitted(load_photo(data, exam, photo, width), width, height)
+    picture.flags.writeable = False
+    return picture

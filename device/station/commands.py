@@ -1,0 +1,118 @@
+"""All that can be asked of the station. It raises BadInput, in words for her, if it refuses."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum, auto
+from pathlib import Path
+from typing import Protocol
+
+from colpo.device.clinic.corrections import Correction
+from colpo.device.clinic.events import Abandon, Act, Answer, PlaceOpening
+from colpo.device.station.view import View
+from colpo.hw.parts import Light
+
+
+class Do(Enum):
+    LOOK = auto()  # only renews the view, and so its clock
+    TOUCH = auto()  # someone is at the device
+    LOCK = auto()
+    ZOOM = auto()
+    MEASURE = auto()
+    LIST_EXAMS = auto()
+    SELF_TEST = auto()
+    CALIBRATE = auto()
+    FIND_STICKS = auto()
+    UNDO_INSTALL = auto()
+    AGREE = auto()  # to what the work on a stick has asked
+
+
+class StickJob(Enum):
+    EXPORT = auto()
+    EXPORT_ALL = auto()
+    BACK_UP = auto()
+    INSTALL = auto()
+
+
+@dataclass(frozen=True)
+class UseStick:
+    job: StickJob
+    stick: Path
+
+
+@dataclass(frozen=True)
+class EnterPin:
+    name: str
+    pin: str
+    sign_in: bool = True  # or only check it, as for the supervisor's menu
+
+
+@dataclass(frozen=True)
+class Enrol:
+    name: str
+    pin: str
+    supervisor: bool
+
+
+@dataclass(frozen=True)
+class RemoveOperator:
+    name: str
+
+
+@dataclass(frozen=True)
+class ConfirmDate:
+    today: date
+
+
+@dataclass(frozen=True)
+class Begin:
+    patient: str
+
+
+@dataclass(frozen=True)
+class Find:
+    patient: str
+
+
+@dataclass(frozen=True)
+class OpenVisit:
+    exam: str
+
+
+@dataclass(frozen=True)
+class Correct:
+    exam: str
+    correction: Correction
+
+
+@dataclass(frozen=True)
+class ChangeNumber:
+    exam: str
+    patient: str
+
+
+@dataclass(frozen=True)
+class SwitchLight:
+    """Live view goes to this light, or from it back to white."""
+
+    light: Light
+
+
+@dataclass(frozen=True)
+class FitPictures:
+    size: tuple[int, int]
+
+
+_OfAnExam = Begin | Act | Answer | Abandon | PlaceOpening | SwitchLight
+_OfTheRegister = Find | OpenVisit | Correct | ChangeNumber
+_OfPeople = EnterPin | Enrol | RemoveOperator
+Command = Do | _OfAnExam | _OfTheRegister | _OfPeople | ConfirmDate | UseStick | FitPictures
+
+
+class Controls(Protocol):
+    """The station, as the screen knows it. `send` and `tick` each leave a new view."""
+
+    view: View
+
+    def send(self, command: Command) -> None: ...
+
+    def tick(self) -> None: ...

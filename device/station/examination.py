@@ -1,0 +1,212 @@
+"""The exam under way: events to its machine, commands to the parts, changes to the records."""
+
+import sqlite3
+import uuid
+from functools import partial
+
+import msgspec
+
+from colpo.device.analysis.preprocessing import Pair
+from colpo.device.clinic import machine, rules
+from colpo.device.clinic.events import (
+    Analysed,
+    Applied,
+    Beep,
+    Capture,
+    Captured,
+    CaptureFailed,
+    Command,
+    Event,
+    Renumber,
+    Studied,
+    StudyFailed,
+    Tick,
+)
+from colpo.device.clinic.machine import State
+from colpo.device.clinic.record import Exam, Shot
+from colpo.device.errors import BadInput
+from colpo.device.files.durable import read_json, sync_folder, write_file
+from colpo.device.language import N_
+from colpo.device.records.store import CORRECTED
+from colpo.device.station.device import Device
+from colpo.device.station.register import earlier_visits
+from colpo.device.station.shooting import assess, shoot
+from colpo.device.station.study import study
+from colpo.hw.parts import Part, Reagent, Staged
+
+NOT_SAVED_YET = N_("The last exam is not saved yet.")
+_UNSAVED = "unsaved-exam.json"  # one that the records would not take, across a restart
+_RETRY_S = 2
+_CHANGES = {
+    Captured: "picture",
+    Analysed: "analysis",
+    Studied: "study",
+    StudyFailed: "study",
+    Renumber: f"{CORRECTED} patient",
+}
+
+
+class Examination:
+    def __init__(self, device: Device) -> None:
+        self.state: State | None = None
+        self.just_saved = False  # an exam has closed, and is on the disk
+        self.earlier_visits: tuple[Exam, ...] = ()
+        self._device, self._rig, self._saved = device, device.rig, device.records.under_way()
+        self._last_operator, self._retry_s = "", 0.0
+        self._aside = device.data / ("simulated-" * device.simulated + _UNSAVED)
+        if exam := read_json(self._aside, Exam, self._saved):
+            self._last_operator = exam.operator
+            self.state = machine.resume(exam, device.settings.protocol)
+            self._awaits_cancer_care(exam.patient, exam.site)
+            self._save("resumed")
+        self._stage(exam.reagent if exam else None)
+
+    @property
+    def shown(self) -> State | None:
+        """What may be on the screen."""
+        under_way = self.state and not self.state.exam.closed
+        return self.state if under_way and self._device.access.operator else None
+
+    @property
+    def unsaved(self) -> bool:
+        return self.state is not None and self.state.exam != self._saved
+
+    @property
+    def working(self) -> bool:
+        return bool(self.state and (self.state.capturing or self.state.exam.analysing))
+
+    @property
+    def timing(self) -> bool:
+        """Whether the acid's time window is still to close."""
+        seconds = self.state.seconds_since_acid(self._rig.clock.monotonic()) if self.state else None
+        return seconds is not None and seconds <= self._device.settings.protocol.window_s[1]
+
+    def has(self, exam: str) -> bool:
+        return self.state is not None and self.state.exam.id == exam
+
+    def begin(self, patient: str) -> None:
+        device, site = self._device, self._device.settings.clinic.site
+        if self.state or not device.access.operator:
+            raise BadInput(NOT_SAVED_YET)
+        exam = Exam(
+            id=uuid.uuid4().hex,
+            patient=patient,
+            operator=device.access.name,
+            site=site,
+            camera=self._rig.camera.name,
+            simulated=device.simulated,
+            started=device.calendar.now(),
+        )
+        exam = machine.with_history(exam, self._awaits_cancer_care(patient, site))
+        self.state, self.just_saved = State(exam, device.settings.protocol), False
+        self._save("began")
+        if isinstance(self._rig.camera, Staged):
+            self._rig.camera.next_patient()
+
+    def renumber(self, patient: str) -> None:
+        assert self.state
+        self.send(Renumber(patient, self._awaits_cancer_care(patient, self.state.exam.site)))
+
+    def send(self, event: Event) -> None:
+        if not self.state:
+            return
+        before = self.state.exam
+        self.state, commands = machine.advance(self.state, event, self._rig.clock.monotonic())
+        if self.state.exam != before:
+            self._save(_CHANGES.get(type(event), before.step.value))
+        for command in commands:
+            self._obey(command)
+
+    def tick(self) -> None:
+        self.send(Tick())
+        if self.unsaved and self._rig.clock.monotonic() >= self._retry_s:
+            self._save("saved late")
+        state = self.state
+        if state and state.exam.awaits_study and not self._device.model_worker.busy:
+            self._study(state.exam)
+        if state and state.exam.closed and not state.exam.analysing and not self.unsaved:
+            self.state, self.just_saved = None, True
+            self._stage(None)
+
+    def put_aside(self) -> bool:
+        """Whether a restart now would lose nothing: no timer, picture, analysis or answer."""
+        return not (self.timing or self.working) and self.keep_unsaved()
+
+    def keep_unsaved(self) -> bool:
+        """In a file of its own, for the next start. False if even that fails."""
+        try:
+            if self.state and self.unsaved:
+                write_file(self._aside, msgspec.json.encode(self.state.exam))
+        except OSError:
+            return False
+        return True
+
+    def _awaits_cancer_care(self, patient: str, site: str) -> bool:
+        self.earlier_visits = visits = earlier_visits(self._device, patient, site)
+        return any(v.referral_open and rules.cancer_suspected(v.answers) for v in visits)
+
+    def _save(self, change: str) -> None:
+        """If the disk refuses, the exam goes on in memory, is marked unsaved, and is retried."""
+        if not self.state:
+            return
+        device, exam = self._device, self.state.exam
+        self._last_operator = device.access.name or self._last_operator
+        try:
+            if self.unsaved:
+                device.records.save(exam, device.calendar.now(), self._last_operator, change)
+                device.health.clear(Part.STORAGE)
+            self._saved = exam
+            if self._aside.exists():
+                self._aside.unlink()
+                sync_folder(device.data)
+        except (sqlite3.Error, OSError) as error:
+            self._retry_s = self._rig.clock.monotonic() + _RETRY_S
+            device.health.fail(error, Part.STORAGE)
+
+    def _obey(self, command: Command) -> None:
+        match command:
+            case Beep(times):
+                self._rig.buzzer.beep(times)
+            case Applied(reagent):
+                self._stage(reagent)
+            case Capture():
+                burst = self._device.settings.protocol.burst
+                exposures = {light: s.exposure for light, s in self._device.calibration.items()}
+                self._device.camera_worker.submit(
+                    partial(shoot, self._rig, self._device.data, command, burst, exposures),
+                    lambda taken: self._captured(command, *taken),
+                    partial(self._capture_failed, command),
+                )
+
+    def _stage(self, reagent: Reagent | None) -> None:
+        if isinstance(self._rig.camera, Staged):
+            self._rig.camera.apply(reagent) if reagent else self._rig.camera.dock()
+
+    def _captured(self, ticket: Capture, shot: Shot, pairs: list[Pair]) -> None:
+        if len(shot.photos) > 1:
+            self._device.health.clear(Part.RING)
+        if not self.state or self.state.capturing != ticket:
+            return
+        self.send(Captured(ticket, shot))
+        if shot.reagent is Reagent.ACID:
+            device = self._device
+            job = partial(assess, device.data, self.state.exam, pairs, device.bundle)
+            device.model_worker.submit(
+                partial(job, self._rig.camera.name),
+                lambda result: self.send(Analysed(ticket, result)),
+                lambda _: self.send(Analysed(ticket, machine.FAILED)),
+            )
+
+    def _study(self, exam: Exam) -> None:
+        def failed(error: Exception) -> None:
+            self._device.health.fail(error, Part.STORAGE)
+            self.send(StudyFailed(exam.id, exam.study_inputs))
+
+        job = partial(study, self._device.data, exam, self._device.bundle, self._rig.camera.name)
+        self._device.model_worker.submit(
+            job, lambda made: self.send(Studied(exam.id, *made)), failed
+        )
+
+    def _capture_failed(self, ticket: Capture, error: Exception) -> None:
+        self._device.health.fail(error, Part.CAMERA)
+        self.send(CaptureFailed(ticket))

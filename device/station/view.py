@@ -1,0 +1,123 @@
+"""All that the screen may know. Every page is drawn from one of these, and from nothing else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from colpo.device.analysis.outcome import Advice
+from colpo.device.clinic.machine import State
+from colpo.device.clinic.questions import Step, with_acid
+from colpo.device.clinic.record import Exam, Study
+from colpo.device.clinic.steps import PICTURES
+from colpo.device.language import N_
+from colpo.hw.parts import LIGHTS, Light, Reagent
+from colpo.kernels.arrays import Picture
+
+OTHER_LIGHTS = tuple(light for light in LIGHTS if light is not Light.WHITE)
+SIGHTS = {  # the pictures of a visit, by name
+    N_("After acid"): (Reagent.ACID, Light.WHITE),
+    **{light.words: (Reagent.ACID, light) for light in OTHER_LIGHTS},
+    N_("After iodine"): (Reagent.IODINE, Light.WHITE),
+    N_("Before acid"): (Reagent.SALINE, Light.WHITE),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Album:
+    """An exam's pictures, at the screen's size. One that is missing or damaged is None."""
+
+    exam: Exam
+    best: Mapping[tuple[Reagent, Light], Picture | None]
+    review: tuple[Picture | None, ...] = ()  # what the last press took, with its glare
+    result: tuple[Picture, ...] = ()  # only once the model's result may be shown
+
+    def beside(self, step: Step) -> Picture | None:
+        sight = step.question.picture if with_acid(self.exam) else None
+        return self.best.get(sight or (Reagent.SALINE, Light.WHITE))
+
+    def taken_at(self, step: Step) -> list[Picture | None]:
+        return [self.best.get((PICTURES[step], light)) for light in LIGHTS]
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """What a model drew is here only if it gave an outcome (safety rule 1)."""
+
+    study: Study
+    cervix: Picture | None
+    maps: Mapping[str, Picture]
+    whitening: Picture | None = None
+    suspect_hours: tuple[int, ...] = ()
+    outline: Picture | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Live:
+    picture: Picture | None
+    advice: Advice | None
+    light: Light
+    zoom: int
+    resting: bool
+
+
+@dataclass(frozen=True)
+class Register:
+    visits: tuple[Exam, ...] = ()  # of the woman who is here, or was looked for; the latest first
+    opened: Album | None = None
+    referrals: tuple[Exam, ...] = ()  # those that are open, the oldest first
+    misnumbered: tuple[Exam, ...] = ()
+
+
+@dataclass(frozen=True)
+class Condition:
+    faults: Mapping[str, tuple[str, str]]  # by part: what to do, and the detail
+    testing: bool
+    started: bool  # the first self-test has a verdict
+    progressing: bool  # no worker has hung
+    camera: str
+    model: str  # the bundle's identity, if one has loaded
+    validated: bool
+    calibrated: bool
+    calibration_words: str  # how the last one ended
+    exams_left: int
+
+
+@dataclass(frozen=True)
+class StickWork:
+    sticks: tuple[tuple[Path, int], ...] = ()  # those last found, with their sizes
+    words: str = ""
+    detail: str = ""
+    busy: bool = False
+    asking: bool = False
+
+
+@dataclass(frozen=True)
+class Press:
+    """Of a button: the one that chooses, or one that moves forward or back."""
+
+    move: int
+    at_s: float
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    now_s: float
+    today: date
+    date_doubtful: bool
+    date_guess: date
+    simulated: bool
+    site: str
+    operator: str  # empty while the screen is locked
+    operators: Mapping[str, bool]  # whether each is a supervisor
+    presses: tuple[Press, ...]  # since the tick before
+    state: State | None  # of the exam under way, unless the screen is locked
+    album: Album | None  # of that exam
+    measurements: Measurements | None
+    working: bool  # on a capture or an analysis
+    unsaved: bool
+    just_saved: bool
+    live: Live
+    register: Register
+    condition: Condition
+    stick: StickWork
