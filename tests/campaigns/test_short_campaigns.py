@@ -11,7 +11,8 @@ import pytest
 
 def campaign(name, length):
     command = [sys.executable, "-m", f"campaigns.{name}", str(length)]
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    place = {"cwd": Path(__file__).parents[1], "env": os.environ | {"MALLOC_ARENA_MAX": "2"}}
+    done = subprocess.run(command, capture_output=True, text=True, **place)  # as the service runs
     assert done.returncode == 0, done.stderr
     return done.stdout
 
