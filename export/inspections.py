@@ -53,7 +53,7 @@ class Inspections(Examples):
             if visit.before:
                 rgb = read_picture(visit.before)
                 before = laid = whitening.lay_over(rgb, pair.white, box, settings)
-                if not laid and quality.light_matches(rgb, green=False):
+                if not laid and quality.light_matches(rgb, channel=0):
                     before = crop(rgb, locate(rgb, tools.detector, settings)[0], settings)
             views = (resample((c or white).original, size, size) for c in (white, green, before))
             lesion = np.zeros((size, size), np.uint8)

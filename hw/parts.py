@@ -31,9 +31,27 @@ class HardwareError(Exception):
 
 
 class Light(Enum):
-    OFF = "off"
-    WHITE = "white"
-    GREEN = "green"
+    """Its name, which is also its key among the pins, and its R, G and B as the sensor sees them.
+
+    A press takes the lights in this order.
+    """
+
+    OFF = "off", (0.02, 0.02, 0.02)
+    WHITE = "white", (1, 1, 1)
+    GREEN = "green", (0.1, 0.98, 0.2)
+
+    _value_: str
+    colour: tuple[float, float, float]
+
+    def __new__(cls, name: str, colour: tuple[float, float, float]) -> "Light":
+        light = object.__new__(cls)
+        light._value_, light.colour = name, colour  # so only the name is stored
+        return light
+
+    @property
+    def channel(self) -> int:
+        """The one that is brightest on tissue. In white light, that is red."""
+        return self.colour.index(max(self.colour))
 
     @property
     def words(self) -> str:
@@ -42,9 +60,8 @@ class Light(Enum):
 
     @property
     def switching(self) -> list[tuple["Light", bool]]:
-        """Each string, and whether it is on. Off comes first, so the two are never lit together."""
-        strings = [(string, string is self) for string in (Light.WHITE, Light.GREEN)]
-        return sorted(strings, key=lambda string: string[1])
+        """Each string, and whether it is on. Off comes first, so no two are ever lit together."""
+        return sorted(((string, string is self) for string in LIGHTS), key=lambda pair: pair[1])
 
 
 LIGHTS = tuple(light for light in Light if light is not Light.OFF)

@@ -77,7 +77,7 @@ def check_region(rgb: Picture, *, green: bool = False, iodine: bool = False) -> 
     lit = brightest > _LIT
     if lit.mean() < 0.1:
         return Reason.DARK
-    if not light_matches(rgb, green=green):
+    if not light_matches(rgb, channel=1 if green else 0):
         return Reason.NOT_GREEN if green else Reason.NOT_WHITE
     if not green and not iodine and (brightest > 80).mean() > 0.1:
         stained = lit & (brightest < 110) & (blue_levels < 0.3 * red_levels)
@@ -95,13 +95,13 @@ def check_region(rgb: Picture, *, green: bool = False, iodine: bool = False) -> 
     return Reason.BLURRED if blurred else None
 
 
-def light_matches(rgb: Picture, *, green: bool) -> bool:
-    """Tissue is never greener or bluer than it is red, unless the light is."""
+def light_matches(rgb: Picture, channel: int) -> bool:
+    """Whether this channel leads. On tissue red does, unless the light is green or blue."""
     step = max(1, len(rgb) // 32)
-    red, greens, blue = np.median(rgb[::step, ::step].reshape(-1, 3), axis=0)
-    if green:
-        return bool(greens > 1.3 * red and greens > 0.9 * blue)
-    return bool(max(greens, blue) <= 1.15 * red + 2)
+    red, *others = levels = np.median(rgb[::step, ::step].reshape(-1, 3), axis=0)
+    if channel == 0:
+        return bool(max(others) <= 1.15 * red + 2)
+    return bool(levels[channel] > 1.3 * red and levels[channel] > 0.9 * max(others))
 
 
 def sharpness(rgb: Picture) -> float:

@@ -54,7 +54,7 @@ def hours_around(opening: Point, size: int) -> Picture:
 
 def lay_over(other: Picture, white: Picture, box: Box, settings: Preprocessing) -> Crop | None:
     """Another white light picture, as a crop that matches `box` of this one."""
-    if not quality.light_matches(other, green=False):
+    if not quality.light_matches(other, channel=0):
         return None
     if (matrix := registration.register(other, white, box)) is None:
         return None

@@ -7,7 +7,7 @@ from dataclasses import astuple, replace
 
 from colpo.device.analysis import quality
 from colpo.hw.clock import Clock
-from colpo.hw.parts import Camera, Exposure, Frame, HardwareError, Light, Part, Ring
+from colpo.hw.parts import LIGHTS, Camera, Exposure, Frame, HardwareError, Light, Part, Ring
 
 _PATIENCE_S = 3.0
 _SETTLE_S = 0.002  # for the LED driver
@@ -18,7 +18,7 @@ def capture(
     camera: Camera,
     ring: Ring,
     clock: Clock,
-    lights: Sequence[Light] = (Light.WHITE, Light.GREEN),
+    lights: Sequence[Light] = LIGHTS,
     burst: int = 1,
     calibration: Mapping[Light, Exposure] | None = None,
 ) -> dict[Light, list[Frame]]:
@@ -98,7 +98,7 @@ def _shows(frame: Frame, light: Light) -> bool:
     height, width = frame.rgb.shape[:2]
     middle = frame.rgb[height // 8 : height - height // 8, width // 8 : width - width // 8]
     lit = middle[:: height // 32 + 1, :: width // 32 + 1].max(2).mean() > _DARKNESS
-    return bool(lit) and quality.light_matches(middle, green=light is Light.GREEN)
+    return bool(lit) and quality.light_matches(middle, light.channel)
 
 
 def _blur(frame: Frame) -> float:

@@ -12,8 +12,6 @@ from colpo.hw.sim.canvas import Field
 
 Picture = NDArray[np.uint8]
 
-# Each light as the sensor's R, G and B see it. Green leaks a little into the other two.
-_SPECTRA = {Light.WHITE: (1, 1, 1), Light.GREEN: (0.1, 0.98, 0.2), Light.OFF: (0.02, 0.02, 0.02)}
 _NOISE_MARGIN = 64
 
 
@@ -29,14 +27,14 @@ class Pose:
 def illuminate(colour: Field, shade: Field, glare: Field, light: Light) -> Picture:
     planes = [
         cv2.convertScaleAbs(plane * shade + glare, alpha=255 * strength)
-        for plane, strength in zip(colour, _SPECTRA[light], strict=True)
+        for plane, strength in zip(colour, light.colour, strict=True)
     ]
     return np.asarray(cv2.merge(planes))
 
 
 def relight(white: Picture, light: Light) -> Picture:
     """A photograph taken in white light, as it would roughly look in another."""
-    return np.asarray(cv2.transform(white, np.diag(_SPECTRA[light]).astype(np.float32)))
+    return np.asarray(cv2.transform(white, np.diag(light.colour).astype(np.float32)))
 
 
 def photograph(scene: Picture, pose: Pose, rng: np.random.Generator) -> Picture:

@@ -58,8 +58,8 @@ class Phantom:
             whitened = anatomy.whitening * squamous + anatomy.paling * columnar
             paint(colour, (0.94, 0.83, 0.82), whitened)
             shade *= 1 + anatomy.swelling * columnar
-        # Haemoglobin absorbs green, so under green light a vessel is nearly black.
-        blood = (0.3, 0.04, 0.1) if light is Light.GREEN else (0.72, 0.27, 0.3)
+        # Haemoglobin absorbs green and blue, so under either a vessel is nearly black.
+        blood = (0.72, 0.27, 0.3) if light.channel == 0 else (0.3, 0.04, 0.1)
         paint(colour, blood, anatomy.vessels)
         if reagent is Reagent.IODINE:
             paint(colour, (0.80, 0.60, 0.17), 0.9 * anatomy.lesion)  # mustard
