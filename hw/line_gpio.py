@@ -42,13 +42,13 @@ def _drive(lines: Any, line: int, high: bool) -> None:
 
 
 class LineRing:
-    def __init__(self, chip: str, white: int, green: int) -> None:
-        self._leds = {Light.WHITE: white, Light.GREEN: green}
-        self._lines = _request(Part.RING, chip, self._leds.values(), output=True)
+    def __init__(self, chip: str, pins: Mapping[Light, int]) -> None:
+        self._pins = pins
+        self._lines = _request(Part.RING, chip, pins.values(), output=True)
 
     def show(self, light: Light) -> None:
         for string, on in light.switching:
-            _drive(self._lines, self._leds[string], on)
+            _drive(self._lines, self._pins[string], on)
 
     def close(self) -> None:
         self.show(Light.OFF)

@@ -42,11 +42,11 @@ def pin_factory(label: str) -> Any:
 class PiRing:
     """Fully on or off: software PWM would band under a rolling shutter."""
 
-    def __init__(self, chip: str, white: int, green: int) -> None:
+    def __init__(self, chip: str, pins: Mapping[Light, int]) -> None:
         with _claiming(Part.RING) as gpiozero:
             self._leds = {
                 light: gpiozero.DigitalOutputDevice(pin, pin_factory=pin_factory(chip))
-                for light, pin in ((Light.WHITE, white), (Light.GREEN, green))
+                for light, pin in pins.items()
             }
 
     def show(self, light: Light) -> None:

@@ -4,6 +4,7 @@ import queue
 import time
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from colpo.device.analysis.bundle import load_bundle
@@ -12,7 +13,7 @@ from colpo.device.app.settings import read_settings
 from colpo.device.station import lighting
 from colpo.device.station.capture import capture
 from colpo.hw import board
-from colpo.hw.parts import Button, Light
+from colpo.hw.parts import LIGHTS, Button, Light
 
 pytestmark = pytest.mark.hardware
 
@@ -40,7 +41,7 @@ def test_the_camera_gives_the_size_asked_for(rig):
 
 def test_the_lights_calibrate_and_hold_steady(rig):
     levels = lighting.check_lights(rig, lighting.calibrate(rig))
-    assert levels == pytest.approx({"white": 1, "green": 1}, abs=0.05)
+    assert levels == pytest.approx({light.value: 1 for light in LIGHTS}, abs=0.05)
 
 
 def test_twenty_pairs_show_their_light_in_every_row(rig):
@@ -48,8 +49,11 @@ def test_twenty_pairs_show_their_light_in_every_row(rig):
     for _ in range(20):
         bursts = capture(rig.camera, rig.ring, rig.clock, calibration=exposures)
         for light, (frame,) in bursts.items():
-            red, green, _ = frame.rgb.mean(1).T
-            assert ((green > 1.3 * red) == (light is Light.GREEN)).all()
+            red, *others = rows = frame.rgb.mean(1).T
+            if light is Light.WHITE:
+                assert (np.max(others, 0) <= 1.3 * red).all()
+            else:
+                assert (rows[light.channel] > 1.3 * red).all()
 
 
 @pytest.mark.parametrize("name", ["press", "next", "previous", "pedal"])

@@ -115,4 +115,4 @@ def _camera(rig: Rig) -> str:
 def _lights(rig: Rig, data: Path) -> str:
     calibration = lighting.read_calibrations(data).get(rig.camera.name, {})
     lighting.check_lights(rig, calibration)
-    return "both lights are seen" + ("" if calibration else "; calibrate them from the screen")
+    return "the lights are seen" + ("" if calibration else "; calibrate them from the screen")

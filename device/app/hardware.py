@@ -8,7 +8,7 @@ from colpo.hw import board
 from colpo.hw.absent import Absent, Reconnecting
 from colpo.hw.clock import Clock
 from colpo.hw.line_gpio import LineButtons, LineBuzzer, LineRing
-from colpo.hw.parts import Button, Buttons, Buzzer, Camera, HardwareError, Part, Ring
+from colpo.hw.parts import LIGHTS, Button, Buttons, Buzzer, Camera, HardwareError, Part, Ring
 from colpo.hw.pi_gpio import PiButtons, PiBuzzer, PiRing
 from colpo.hw.rig import Rig
 
@@ -25,6 +25,7 @@ def open_rig(settings: Settings) -> Rig:
     """Never fails: what cannot be opened is listed in `missing`."""
     pins, missing = settings.pins, []
     ring, buttons, buzzer = _PIN_DRIVERS[pins.driver]
+    strings = {light: getattr(pins, light.value) for light in LIGHTS}
     switches = {
         pins.press: Button.PRESS,
         pins.pedal: Button.PRESS,
@@ -41,7 +42,7 @@ def open_rig(settings: Settings) -> Rig:
 
     return Rig(
         Reconnecting(lambda: open_camera(settings.camera)),
-        attempt(lambda: ring(pins.chip, pins.white, pins.green)),
+        attempt(lambda: ring(pins.chip, strings)),
         attempt(lambda: buttons(pins.chip, switches)),
         attempt(lambda: buzzer(pins.chip, pins.buzzer)),
         Clock(),

@@ -65,7 +65,7 @@ class State(msgspec.Struct, frozen=True):
     def next_pair_s(self) -> int | None:
         """When the next timed pair is due. A late pair serves for all the times before it."""
         kept = [shot for shot in self.exam.shots if shot.in_window and not shot.retaken]
-        latest = (kept[-1].photos[0].seconds_since_acid or 0) if kept else -1
+        latest = (kept[-1].white.seconds_since_acid or 0) if kept else -1
         return min((due for due in self.protocol.pairs_at_s if due > latest), default=None)
 
 
@@ -207,7 +207,7 @@ def _forget(exam: Exam, passed: list[Step]) -> Exam:
 
 
 def _captured(state: State, shot: Shot) -> State:
-    seconds = shot.photos[0].seconds_since_acid
+    seconds = shot.white.seconds_since_acid
     shot = replace(
         shot, in_window=shot.reagent is Reagent.ACID and state.protocol.in_window(seconds)
     )

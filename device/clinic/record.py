@@ -47,15 +47,23 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Shot(msgspec.Struct, frozen=True):
-    """What one press took: white light, then green unless under iodine."""
+    """What one press took: a photo under each light, or under iodine only the white one."""
 
     number: int
     reagent: Reagent
-    photos: Annotated[tuple[Photo, ...], msgspec.Meta(min_length=1)]
+    photos: tuple[Photo, ...]
     faults: tuple[_ReasonName, ...]
     in_window: bool = False
     retaken: bool = False
     result: Result | None = None  # of an acid pair, once it is analysed
+
+    def __post_init__(self) -> None:
+        if not self.photo(Light.WHITE):
+            raise ValueError("a shot has no photo in white light")
+
+    @property
+    def white(self) -> Photo:
+        return next(photo for photo in self.photos if photo.light is Light.WHITE)
 
     def photo(self, light: Light) -> Photo | None:
         return next((photo for photo in self.photos if photo.light is light), None)

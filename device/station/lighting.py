@@ -12,11 +12,10 @@ from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, write_file
 from colpo.device.language import N_
 from colpo.device.station.capture import frames, metered
-from colpo.hw.parts import Exposure, Frame, HardwareError, Light, Part
+from colpo.hw.parts import LIGHTS, Exposure, Frame, HardwareError, Light, Part
 from colpo.hw.rig import Rig
 
-LIGHTS = (Light.WHITE, Light.GREEN)
-NOT_CALIBRATED = N_("Not calibrated. Fill the view with the grey card, and check both lights.")
+NOT_CALIBRATED = N_("Not calibrated. Fill the view with the grey card, and check the lights.")
 _FILE = "calibration.json"
 _GREY = 118  # an 18% card in sRGB
 _LONGEST_US = 33_000  # beyond this a hand's shake shows
@@ -26,14 +25,14 @@ _SEEN = 4  # levels by which a light must outshine the dark
 
 class Setting(msgspec.Struct, frozen=True):
     exposure: Exposure
-    level: float  # of the card's green channel
+    level: float  # as `_card_level` gave it
 
 
 Calibration = dict[Light, Setting]
 
 
 def calibrate(rig: Rig) -> Calibration:
-    """Green keeps white's balance, or the camera would turn it grey."""
+    """A coloured light keeps white's balance, or the camera would turn it grey."""
     with metered(rig.camera, rig.ring, rig.clock) as exposure:
         calibration = {}
         for light in LIGHTS:
@@ -57,8 +56,8 @@ def check_lights(rig: Rig, calibration: Calibration) -> dict[str, float]:
             if not lit:
                 fix = "Put the probe in its holder; if this stays, check the ring's cable."
                 raise HardwareError(Part.RING, f"no {light.value} light is seen. {fix}")
-            if setting and _is_card(lit):
-                levels[light.value] = share = round(float(_colour(lit)[1]) / setting.level, 2)
+            if setting and (level := _card_level(lit, light)) is not None:
+                levels[light.value] = share = round(level / setting.level, 2)
                 if share < _DIM:
                     fix = "Clean the ring and calibrate again, or replace it."
                     raise HardwareError(
@@ -79,14 +78,14 @@ def write_calibrations(data: Path, calibrations: dict[str, Calibration]) -> None
 def _converge(rig: Rig, light: Light, exposure: Exposure) -> Setting:
     for _ in range(12):
         frame = _look(rig, light, exposure)
-        red, green, blue = _colour(frame).clip(1).tolist()
-        if not _is_card(frame):
+        if (level := _card_level(frame, light)) is None:
             break
+        red, green, blue = _colour(frame).clip(1).tolist()
         balancing = light is Light.WHITE and exposure.red_gain and exposure.blue_gain
-        errors = [_GREY / green if exposure.microseconds else 1]
+        errors = [_GREY / max(level, 1) if exposure.microseconds else 1]
         errors += [green / red, green / blue] if balancing else [1, 1]
-        if all(abs(error - 1) < 0.03 for error in errors) and green > 4 * _SEEN:
-            return Setting(exposure, round(green, 1))
+        if all(abs(error - 1) < 0.03 for error in errors) and level > 4 * _SEEN:
+            return Setting(exposure, round(level, 1))
         # This power settles whether the camera's response is linear or has sRGB's gamma.
         brighter, redder, bluer = (min(max(error**1.4, 0.3), 3) for error in errors)
         exposure = _brighten(exposure, brighter)
@@ -118,8 +117,9 @@ def _colour(frame: Frame) -> NDArray[np.float64]:
     return np.array(cv2.mean(_middle(frame))[:3])
 
 
-def _is_card(frame: Frame) -> bool:
-    """Even, and not red like tissue."""
-    patches = cv2.resize(_middle(frame), (8, 8), interpolation=cv2.INTER_AREA)[..., 1]
-    red, green, _ = _colour(frame)
-    return bool(patches.std() < 0.1 * green + 1 and red < 1.35 * green + 2)
+def _card_level(frame: Frame, light: Light) -> float | None:
+    """In the light's own channel, or green for white. None if it is uneven, or red like tissue."""
+    channel, colour = 1 if light is Light.WHITE else light.channel, _colour(frame)
+    patches = cv2.resize(_middle(frame), (8, 8), interpolation=cv2.INTER_AREA)[..., channel]
+    level = float(colour[channel])
+    return level if patches.std() < 0.1 * level + 1 and colour[0] < 1.35 * level + 2 else None

@@ -16,7 +16,7 @@ from colpo.device.clinic.record import Exam, Photo, Result, Shot
 from colpo.device.errors import BadInput
 from colpo.device.records.photos import load_photo, save_photo
 from colpo.device.station.capture import capture
-from colpo.hw.parts import Exposure, HardwareError, Light, Part, Reagent
+from colpo.hw.parts import LIGHTS, Exposure, HardwareError, Light, Part, Reagent
 from colpo.hw.rig import Rig
 from colpo.kernels.arrays import Picture
 from colpo.kernels.parallel import in_parallel, spare_cores
@@ -27,11 +27,10 @@ def shoot(
 ) -> tuple[Shot, list[Pair]]:
     """Save the sharpest frames. Also returns the burst's pairs, with the saved one first."""
     iodine = ticket.reagent is Reagent.IODINE
-    lights = [Light.WHITE] if iodine else [Light.WHITE, Light.GREEN]
+    lights = [Light.WHITE] if iodine else list(LIGHTS)
     bursts = capture(rig.camera, rig.ring, rig.clock, lights, burst, calibration)
-    pairs = [
-        Pair(*(frame.rgb for frame in frames)) for frames in zip(*bursts.values(), strict=True)
-    ]
+    analysed = (bursts[light] for light in (Light.WHITE, Light.GREEN) if light in bursts)
+    pairs = [Pair(*(frame.rgb for frame in frames)) for frames in zip(*analysed, strict=True)]
 
     def save(light: Light) -> Photo:
         frame = bursts[light][0]
@@ -66,7 +65,7 @@ def assess(data: Path, exam: Exam, pairs: list[Pair], bundle: Bundle | None, cam
 def kept_picture(data: Path, exam: Exam, reagent: Reagent) -> Picture | None:
     """In white light. Raises BadInput if its file is damaged."""
     shot = exam.best_shot(reagent)
-    return load_photo(data, exam.id, shot.photos[0]) if shot and not shot.retaken else None
+    return load_photo(data, exam.id, shot.white) if shot and not shot.retaken else None
 
 
 def as_result(assessment: Assessment, bundle: Bundle | None) -> Result:

@@ -15,7 +15,7 @@ from colpo.device.clinic import history
 from colpo.device.clinic.record import Exam, Result, Shot, Study
 from colpo.device.records.photos import load_photo
 from colpo.device.station.shooting import as_result, kept_picture
-from colpo.hw.parts import Reagent
+from colpo.hw.parts import Light, Reagent
 
 _MAP = 48  # cells across the stored map
 
@@ -32,7 +32,8 @@ def study(
     context = Context(before, iodine, history_features, exam.opening)
 
     def pair(shot: Shot) -> Pair:
-        return Pair(*(load_photo(data, exam.id, photo) for photo in shot.photos))
+        photos = shot.white, shot.photo(Light.GREEN)
+        return Pair(*(load_photo(data, exam.id, photo) for photo in photos if photo))
 
     found = analyse(own := pair(best), bundle, camera, context)
     results = {}
@@ -68,12 +69,12 @@ def _curve(
     assert found.box and found.opening and found.whitening
     points = []
     for shot in exam.shots:
-        seconds = shot.photos[0].seconds_since_acid
+        seconds = shot.white.seconds_since_acid
         if shot.reagent is not Reagent.ACID or shot.retaken or seconds is None:
             continue
         change: Whitening | None = found.whitening
         if shot is not exam.best_shot(Reagent.ACID):
-            white = load_photo(data, exam.id, shot.photos[0])
+            white = load_photo(data, exam.id, shot.white)
             after = whitening.lay_over(white, own.white, found.box, settings)
             change = (
                 whitening.compare(found.whitening.before, after, found.opening) if after else None

@@ -1,7 +1,7 @@
 import pytest
 from gpiozero.pins.mock import MockFactory
 
-from colpo.hw.parts import Button, HardwareError, Light
+from colpo.hw.parts import LIGHTS, Button, HardwareError, Light
 from colpo.hw.pi_gpio import PiButtons, PiRing
 
 
@@ -13,7 +13,7 @@ def factory(monkeypatch):
 
 
 def test_the_ring_goes_white_green_off_and_never_both(factory):
-    ring = PiRing("", 17, 27)
+    ring = PiRing("", dict(zip(LIGHTS, [17, 27, 5, 6], strict=False)))
     pins, history = (factory.pin(17), factory.pin(27)), []
     for pin in pins:
         change = pin._change_state
@@ -38,4 +38,4 @@ def test_the_pedal_is_a_button(factory):
 
 def test_a_pin_that_does_not_exist_is_named(factory):
     with pytest.raises(HardwareError, match=r"ring: .*99"):
-        PiRing("", 17, 99)
+        PiRing("", {Light.WHITE: 17, Light.GREEN: 99})

@@ -46,7 +46,8 @@ def test_a_lesion_does_not_take_up_iodine():
 
 
 def test_vessels_darken_under_green_light():
-    white, green = (PHANTOM.scene(light, Reagent.SALINE)[..., 1] for light in list(Light)[1:])
+    lights = Light.WHITE, Light.GREEN
+    white, green = (PHANTOM.scene(light, Reagent.SALINE)[..., 1] for light in lights)
     assert (green[PHANTOM.lesion_mask] / white[PHANTOM.lesion_mask]).min() < 0.8
 
 

@@ -31,6 +31,7 @@ from colpo.device.clinic.terms import (
 )
 from colpo.hw.parts import Reagent
 from support.clinic import MORNING
+from support.programme import PHOTO
 
 EXAM = Exam("e", "007", "AB", "", "phantom", True, MORNING)
 ELIGIBLE = Answers(
@@ -64,7 +65,7 @@ def verdict(*shots, **answers):
     for number, shot in enumerate(shots):
         outcome, fields = shot if isinstance(shot, tuple) else (shot, {})
         fields = {"in_window": True, "result": Result(outcome, ()), **fields}
-        made.append(Shot(number, Reagent.ACID, (), (), **fields))
+        made.append(Shot(number, Reagent.ACID, (PHOTO,), (), **fields))
     exam = replace(EXAM, shots=tuple(made), answers=replace(ELIGIBLE, **answers))
     return replace(exam, blind_impression=Impression.NEGATIVE).verdict
 
@@ -208,7 +209,7 @@ def test_a_stored_reason_that_is_not_known_is_refused_as_it_is_read():
 
 @pytest.mark.parametrize("outcome", [LOW, HIGH])
 def test_a_low_does_not_outlive_the_answers_that_it_rested_on(outcome):
-    shot = Shot(0, Reagent.ACID, (), (), in_window=True, result=Result(outcome, ()))
+    shot = Shot(0, Reagent.ACID, (PHOTO,), (), in_window=True, result=Result(outcome, ()))
     first = at(Step.RESULT, answers=ELIGIBLE, shots=(shot,), blind_impression=Impression.NEGATIVE)
     studied = after(first, StudyFailed("e", first.exam.study_inputs)).exam
     assert studied.verdict[0] is outcome  # no study gave it
@@ -222,7 +223,7 @@ def test_a_low_does_not_outlive_the_answers_that_it_rested_on(outcome):
 
 @pytest.mark.parametrize(("outcome", "shown"), [(LOW, NONE), (HIGH, HIGH)])
 def test_a_pair_that_she_was_told_is_poor_never_reads_low(outcome, shown):
-    shot = Shot(0, Reagent.ACID, (), ("BLURRED",), in_window=True)
+    shot = Shot(0, Reagent.ACID, (PHOTO,), ("BLURRED",), in_window=True)
     state = at(Step.RESULT, answers=ELIGIBLE, shots=(shot,), blind_impression=Impression.NEGATIVE)
     result = Result(outcome, ())
     analysed = Analysed(Capture("e", 0, Reagent.ACID, 0, 0), result)
