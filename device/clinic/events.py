@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.record import Result, Shot, Study
+from colpo.device.clinic.record import Shot, Study
 from colpo.device.clinic.terms import Abandonment
+from colpo.device.clinic.verdict import Result
 from colpo.hw.parts import Reagent
 
 

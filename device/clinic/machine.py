@@ -1,12 +1,12 @@
 """The exam's rules. An event that is not allowed, or comes too late, changes nothing."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
-from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.clinic import steps
+from colpo.device.clinic import steps, verdict
 from colpo.device.clinic.events import (
     Abandon,
     Act,
@@ -28,12 +28,13 @@ from colpo.device.clinic.events import (
 )
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import QUESTIONS, Step, with_acid
-from colpo.device.clinic.record import Exam, Result, Shot, Study
+from colpo.device.clinic.record import Exam, Shot, Study
 from colpo.device.clinic.terms import Abandonment, Impression
+from colpo.device.clinic.verdict import Result
 from colpo.hw.parts import Reagent
 
 CAPTURE_TIMEOUT_S = 20
-FAILED = Result(Outcome.NOT_ASSESSED, (Reason.FAILED.name,))
+FAILED = verdict.FAILED
 
 
 class State(msgspec.Struct, frozen=True):
@@ -221,21 +222,14 @@ def _with_shot(state: State, number: int, **changes: object) -> State:
 
 
 def _with_result(state: State, number: int, result: Result) -> State:
-    """A pair that she was told is poor never reads low, whatever the analysis makes of it."""
     faults = next((shot.faults for shot in state.exam.shots if shot.number == number), ())
-    if faults and result.outcome is Outcome.LOW:
-        result = replace(result, outcome=Outcome.NOT_ASSESSED, reasons=faults, activation=None)
-    return _with_shot(state, number, result=result)
+    return _with_shot(state, number, result=verdict.with_faults(result, faults))
 
 
 def _unstudied(exam: Exam) -> Exam:
-    """A low that an earlier study gave may rest on an answer that has changed since."""
-
-    def doubted(shot: Shot) -> Shot:
-        stale = exam.study and shot.result and shot.result.outcome is Outcome.LOW
-        return replace(shot, result=FAILED) if stale else shot
-
-    return replace(exam, shots=tuple(map(doubted, exam.shots)), study=Study(exam.study_inputs))
+    doubted = partial(verdict.with_study_lost, studied_before=exam.study is not None)
+    shots = tuple(replace(s, result=doubted(s.result)) if s.result else s for s in exam.shots)
+    return replace(exam, shots=shots, study=Study(exam.study_inputs))
 
 
 def _tick(state: State, now_s: float) -> Transition:

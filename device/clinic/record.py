@@ -6,15 +6,14 @@ from typing import Annotated
 
 import msgspec
 
-from colpo.device.analysis.outcome import Outcome, Reason
-from colpo.device.clinic import rules
+from colpo.device.clinic import rules, verdict
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Abandonment, Answers, Decision, Impression
+from colpo.device.clinic.verdict import ReasonName, Result, Verdict
 from colpo.hw.parts import Exposure, Light, Reagent
 
 EARLIEST = date(2026, 1, 1)  # no colpo ran before this
 
-_ReasonName = Annotated[str, msgspec.Meta(pattern=rf"\A({'|'.join(Reason.__members__)})\Z")]
 _FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z]+-[0-9a-f]{16}\.jpg\Z")]
 _AFTER_PICTURES = frozenset(
     list(Step)[list(Step).index(Step.ADEQUACY) : list(Step).index(Step.CLOSED)]
@@ -35,24 +34,13 @@ class Photo(msgspec.Struct, frozen=True):
     colour: tuple[float, float, float]  # mean R, G and B of its centre
 
 
-class Result(msgspec.Struct, frozen=True, omit_defaults=True):
-    outcome: Outcome
-    reasons: tuple[_ReasonName, ...]
-    bundle: str | None = None
-    software: str | None = None
-    raw_score: float | None = None
-    box: tuple[int, int, int, int] | None = None
-    glare_fraction: float | None = None
-    activation: list[list[float]] | None = None
-
-
 class Shot(msgspec.Struct, frozen=True):
     """What one press took: a photo under each light, or under iodine only the white one."""
 
     number: int
     reagent: Reagent
     photos: tuple[Photo, ...]
-    faults: tuple[_ReasonName, ...]
+    faults: tuple[ReasonName, ...]
     in_window: bool = False
     retaken: bool = False
     result: Result | None = None  # of an acid pair, once it is analysed
@@ -76,7 +64,7 @@ class Study(msgspec.Struct, frozen=True, omit_defaults=True):
     shot: int = 0
     box: tuple[int, int, int, int] | None = None  # none if it failed
     opening: tuple[float, float] | None = msgspec.field(name="os", default=None)
-    remarks: tuple[_ReasonName, ...] = ()
+    remarks: tuple[ReasonName, ...] = ()
     ring: tuple[float, ...] = ()  # the whitened share of each hour
     rise: bytes = b""  # a square map of whitening, times 255
     curve: tuple[tuple[float, float], ...] = ()  # seconds since acid, and the whitened share
@@ -102,7 +90,7 @@ class Exam(msgspec.Struct, frozen=True):
     shots: tuple[Shot, ...] = ()
     blind_impression: Impression | None = None  # hers, before the model's result was first shown
     abandoned: Abandonment | None = None
-    # Of the cervix: where she put it, if the device was wrong.
+    # Where she put the cervix's opening, if the device was wrong.
     opening: tuple[float, float] | None = msgspec.field(name="os", default=None)
     study: Study | None = None
 
@@ -161,31 +149,9 @@ class Exam(msgspec.Struct, frozen=True):
         )
 
     @property
-    def verdict(self) -> tuple[Outcome, tuple[Reason, ...]] | None:
-        """The model's word on the whole exam. None until she has given hers (safety rule 3).
-
-        Low needs every kept pair in the time window to be low. A retake does not erase an
-        earlier pair's outcome, so retaking until the result is low gives `indeterminate`. Nor is
-        an exam low if she could not judge it, or could not see the whole zone.
-        """
+    def verdict(self) -> Verdict | None:
+        """The model's word on the whole exam. None until she has given hers (safety rule 3)."""
         if self.blind_impression is None or self.awaits_result:
             return None
-        timely = [(shot.result, shot.retaken) for shot in self.shots if shot.in_window]
-        if all(retaken for _, retaken in timely):
-            return Outcome.NOT_ASSESSED, (Reason.OUTSIDE_WINDOW,)
-        results = [
-            result
-            for result, retaken in timely
-            if result and not (retaken and result.outcome is Outcome.NOT_ASSESSED)
-        ]
-        outcomes = {result.outcome for result in results}
-        if Outcome.HIGH in outcomes and Outcome.LOW in outcomes:
-            return Outcome.INDETERMINATE, (Reason.DISAGREEMENT,)
-        gravest = (Outcome.HIGH, Outcome.INDETERMINATE, Outcome.NOT_ASSESSED, Outcome.LOW)
-        outcome = next(outcome for outcome in gravest if outcome in outcomes)
-        if outcome is Outcome.LOW and rules.inadequate(self.answers):
-            return Outcome.NOT_ASSESSED, (Reason.INADEQUATE,)
-        if outcome is Outcome.LOW and not rules.whole_zone_seen(self.answers):
-            return Outcome.NOT_ASSESSED, (Reason.ZONE_NOT_SEEN,)
-        names = (name for result in results if result.outcome is outcome for name in result.reasons)
-        return outcome, tuple(Reason[name] for name in dict.fromkeys(names))
+        timely = [(s.result or verdict.FAILED, s.retaken) for s in self.shots if s.in_window]
+        return verdict.of_exam(timely, self.answers)

@@ -34,7 +34,7 @@ Calibration = dict[Light, Setting]
 def calibrate(rig: Rig) -> Calibration:
     """A coloured light keeps white's balance, or the camera would turn it grey."""
     with metered(rig.camera, rig.ring, rig.clock) as exposure:
-        calibration = {}
+        calibration = Calibration()
         for light in LIGHTS:
             calibration[light] = _converge(rig, light, exposure)
             exposure = calibration[light].exposure

@@ -8,11 +8,12 @@ from colpo.device import __version__
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import NETWORK, Bundle
-from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.quality import check_pair
+from colpo.device.clinic import verdict
 from colpo.device.clinic.events import Capture
-from colpo.device.clinic.record import Exam, Photo, Result, Shot
+from colpo.device.clinic.record import Exam, Photo, Shot
+from colpo.device.clinic.verdict import Result
 from colpo.device.errors import BadInput
 from colpo.device.records.photos import load_photo, save_photo
 from colpo.device.station.capture import capture
@@ -56,10 +57,8 @@ def assess(data: Path, exam: Exam, pairs: list[Pair], bundle: Bundle | None, cam
             before = kept_picture(data, exam, Reagent.SALINE)
         except BadInput:
             lost = True
-    found = analyse(pairs[0], bundle, camera, Context(before), burst=pairs[1:])
-    if lost and found.outcome is Outcome.LOW:  # it might have shown that the acid did not act
-        found = Assessment(Outcome.NOT_ASSESSED, (Reason.FAILED,), found.raw_score)
-    return as_result(found, bundle)
+    result = as_result(analyse(pairs[0], bundle, camera, Context(before), burst=pairs[1:]), bundle)
+    return verdict.with_before_lost(result) if lost else result
 
 
 def kept_picture(data: Path, exam: Exam, reagent: Reagent) -> Picture | None:

@@ -12,7 +12,8 @@ from colpo.device.analysis.bundle import NETWORK, Bundle
 from colpo.device.analysis.preprocessing import Pair, Preprocessing
 from colpo.device.analysis.whitening import Whitening
 from colpo.device.clinic import history
-from colpo.device.clinic.record import Exam, Result, Shot, Study
+from colpo.device.clinic.record import Exam, Shot, Study
+from colpo.device.clinic.verdict import Result
 from colpo.device.records.photos import load_photo
 from colpo.device.station.shooting import as_result, kept_picture
 from colpo.hw.parts import Light, Reagent

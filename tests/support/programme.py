@@ -8,8 +8,9 @@ from html.parser import HTMLParser
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.app.cli import main
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.record import Exam, Photo, Result, Shot
+from colpo.device.clinic.record import Exam, Photo, Shot
 from colpo.device.clinic.terms import Adequacy, Answers, Decision, Impression, Junction, VisitType
+from colpo.device.clinic.verdict import Result
 from colpo.device.records.store import Records, Revision
 from colpo.device.usb.digest import digest
 from colpo.device.usb.totals import Heading

@@ -19,7 +19,7 @@ from colpo.device.clinic.events import (
 )
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.record import Exam, Result, Shot, Study
+from colpo.device.clinic.record import Exam, Shot, Study
 from colpo.device.clinic.terms import (
     Abandonment,
     Adequacy,
@@ -29,6 +29,7 @@ from colpo.device.clinic.terms import (
     Impression,
     Junction,
 )
+from colpo.device.clinic.verdict import Result
 from colpo.hw.parts import Reagent
 from support.clinic import MORNING
 from support.programme import PHOTO
