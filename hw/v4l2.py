@@ -30,8 +30,7 @@ class V4l2Camera:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         # A camera that is plugged in again may get another number, but keeps its link.
         usb = sorted(Path("/dev/v4l/by-id").glob("*-video-index0"))
-        path = Path(device or next(iter(usb), "/dev/video0")).resolve()
-        self._path = path
+        self._path = path = Path(device or next(iter(usb), "/dev/video0")).resolve()
         self._video = cv2.VideoCapture(str(path), cv2.CAP_V4L2)
         if not self._video.isOpened():
             raise HardwareError(Part.CAMERA, f"none found at {path}. {_FIX}")

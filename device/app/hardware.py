@@ -13,9 +13,8 @@ from colpo.hw.pi_gpio import PiButtons, PiBuzzer, PiRing
 from colpo.hw.rig import Rig
 
 _Part = TypeVar("_Part")
-_PIN_DRIVERS: dict[
-    str, tuple[Callable[..., Ring], Callable[..., Buttons], Callable[..., Buzzer]]
-] = {
+_Drivers = tuple[Callable[..., Ring], Callable[..., Buttons], Callable[..., Buzzer]]
+_PIN_DRIVERS: dict[str, _Drivers] = {
     "gpiozero": (PiRing, PiButtons, PiBuzzer),
     "gpiod": (LineRing, LineButtons, LineBuzzer),
 }

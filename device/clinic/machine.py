@@ -6,26 +6,8 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from colpo.device.clinic import steps, verdict
-from colpo.device.clinic.events import (
-    Abandon,
-    Act,
-    Analysed,
-    Answer,
-    Applied,
-    Beep,
-    Capture,
-    Captured,
-    CaptureFailed,
-    Command,
-    Event,
-    Move,
-    PlaceOpening,
-    Renumber,
-    Studied,
-    StudyFailed,
-    Tick,
-)
+from colpo.device.clinic import events, steps, verdict
+from colpo.device.clinic.events import Applied, Beep, Capture, Command, Event, Move
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import QUESTIONS, Step, with_acid
 from colpo.device.clinic.record import Exam, Shot, Study
@@ -120,34 +102,34 @@ def moves(state: State) -> set[Move]:
 def advance(state: State, event: Event, now_s: float) -> Transition:
     exam = state.exam
     match event:
-        case Analysed(ticket, result) if ticket.exam == exam.id:
+        case events.Analysed(ticket, result) if ticket.exam == exam.id:
             return _with_result(state, ticket.number, result), ()
         case _ if exam.closed:
             pass
-        case Studied(exam.id, study, results) if study.study_inputs == exam.study_inputs:
+        case events.Studied(exam.id, study, results) if study.study_inputs == exam.study_inputs:
             for number, result in results.items():
                 state = _with_result(state, number, result)
             return replace(state, exam=replace(state.exam, study=study)), ()
-        case StudyFailed(exam.id, exam.study_inputs):
+        case events.StudyFailed(exam.id, exam.study_inputs):
             return replace(state, exam=_unstudied(exam)), ()
-        case PlaceOpening(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
+        case events.PlaceOpening(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
             return replace(state, exam=replace(exam, opening=(round(x, 3), round(y, 3)))), ()
-        case Act(step, move) if step is exam.step and move in moves(state):
+        case events.Act(step, move) if step is exam.step and move in moves(state):
             return _act(state, move, now_s)
-        case Answer(Step.CONSENT_CARE, False) if exam.step is Step.CONSENT_CARE:
+        case events.Answer(Step.CONSENT_CARE, False) if exam.step is Step.CONSENT_CARE:
             return _close(state, Abandonment.NO_CONSENT), ()
-        case Answer(step, value) if step is exam.step and steps.accepts(step, exam, value):
+        case events.Answer(step, value) if step is exam.step and steps.accepts(step, exam, value):
             return _leave(replace(state, exam=steps.answered(exam, step, value)), step), ()
-        case Renumber(patient, cancer_referral_open):
+        case events.Renumber(patient, cancer_referral_open):
             exam = with_history(replace(exam, patient=patient), cancer_referral_open)
             return replace(state, exam=exam), ()
-        case Abandon(reason, ablated) if not state.capturing:
+        case events.Abandon(reason, ablated) if not state.capturing:
             return _close(state, reason, ablated), ()
-        case Captured(ticket, shot) if ticket == state.capturing:
+        case events.Captured(ticket, shot) if ticket == state.capturing:
             return _captured(state, shot), [Beep(1)]
-        case CaptureFailed(ticket) if ticket == state.capturing:
+        case events.CaptureFailed(ticket) if ticket == state.capturing:
             return replace(state, capturing=None, capture_failed=True), ()
-        case Tick():
+        case events.Tick():
             return _tick(state, now_s)
     return state, ()
 

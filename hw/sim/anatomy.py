@@ -64,7 +64,7 @@ def grow(canvas: Canvas, grade: Grade) -> Anatomy:
     half_height = radius * between(0.85, 1.0)
     dome = canvas.ellipse(x, y, radius, half_height) + 0.02 * canvas.noise(5)
     cervix = inside(dome, 0.035)
-    opening_x, opening_y = x + between(-0.12, 0.12) * radius, y + between(-0.1, 0.15) * radius
+    opening = x + between(-0.12, 0.12) * radius, y + between(-0.1, 0.15) * radius
     ragged, grain = 0.11 * canvas.noise(11) + 0.045 * canvas.noise(34), canvas.noise(190)
 
     pink = np.array([between(0.87, 0.94), 0, between(-0.03, 0.04)])
@@ -75,29 +75,23 @@ def grow(canvas: Canvas, grade: Grade) -> Anatomy:
 
     # The transformation zone lies between the original junction and today's red, grainy ectopy.
     zone_radius = radius * between(0.48, 0.68)
-    zone = inside(
-        canvas.ellipse(opening_x, opening_y, zone_radius, zone_radius * 0.85) + ragged, 0.3
-    )
+    zone = inside(canvas.ellipse(*opening, zone_radius, zone_radius * 0.85) + ragged, 0.3)
     paint(colour, pink * (0.98, 0.88, 0.88), zone)
     ectopy_radius = radius * between(0.16, 0.42)
-    junction = canvas.ellipse(
-        opening_x, opening_y, ectopy_radius, ectopy_radius * between(0.6, 0.9)
-    )
+    junction = canvas.ellipse(*opening, ectopy_radius, ectopy_radius * between(0.6, 0.9))
     ectopy = inside(junction + 1.3 * ragged, 0.1)
     paint(colour, (0.80, 0.27, 0.28), ectopy * np.clip(0.78 + 0.13 * grain, 0, 1))
     for _ in range(canvas.rng.integers(3)):  # Nabothian cysts
         angle, size = between(0, 2 * np.pi), between(0.012, 0.028)
         place = (
-            opening_x + 0.85 * zone_radius * np.cos(angle),
-            opening_y + 0.7 * zone_radius * np.sin(angle),
+            opening[0] + 0.85 * zone_radius * np.cos(angle),
+            opening[1] + 0.7 * zone_radius * np.sin(angle),
         )
         paint(colour, (0.93, 0.76, 0.62), 0.6 * inside(canvas.ellipse(*place, size, size), 0.9))
 
     look = _LOOKS[grade]
-    lesion = (
-        _lesion(canvas, look, opening_x, opening_y, radius, ragged) * cervix * (1 - 0.85 * ectopy)
-    )
-    vessels = _vessels(canvas, opening_x, opening_y, radius) * cervix * (1 - lesion) * (1 - ectopy)
+    lesion = _lesion(canvas, look, *opening, radius, ragged) * cervix * (1 - 0.85 * ectopy)
+    vessels = _vessels(canvas, *opening, radius) * cervix * (1 - lesion) * (1 - ectopy)
     mosaic = np.clip(1.1 - 4 * np.abs(canvas.noise(between(45, 70))), 0, 1)
     pattern = mosaic if canvas.rng.random() < 0.5 else np.clip(2 * canvas.noise(120) - 1.6, 0, 1)
     vessels += between(*look.coarseness) * pattern * lesion
@@ -106,7 +100,7 @@ def grow(canvas: Canvas, grade: Grade) -> Anatomy:
 
     parous = canvas.rng.random() < 0.7
     gape = (between(0.13, 0.26), between(0.03, 0.055)) if parous else (0.075, between(0.05, 0.07))
-    canal = canvas.ellipse(opening_x, opening_y, gape[0] * radius, gape[1] * radius) + 1.5 * ragged
+    canal = canvas.ellipse(*opening, gape[0] * radius, gape[1] * radius) + 1.5 * ragged
     hollow = inside(canal, 0.7)
     paint(colour, (0.26, 0.04, 0.06), hollow)
 
@@ -142,7 +136,7 @@ def grow(canvas: Canvas, grade: Grade) -> Anatomy:
         swelling=between(0.02, 0.05) * columnar * villi,
         glycogen=(1 - ectopy) * (1 - lesion) * (1 - 0.12 * zone) * tissue,
         fade_s=look.fade_s,
-        opening=(opening_x, opening_y),
+        opening=opening,
         extent=(x - radius, y - half_height, x + radius, y + half_height),
     )
 
