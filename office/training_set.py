@@ -8,14 +8,14 @@ from colpo.device.clinic.terms import Impression
 from colpo.device.errors import BadInput
 from colpo.device.files.tables import as_csv
 from colpo.device.usb.keys import SecretKey
-from colpo.hw.parts import Reagent
+from colpo.hw.parts import Light, Reagent
 from colpo.office.sticks import Sticks
 
 _VIEWS = (
-    ("white", Reagent.ACID, 0),
-    ("green", Reagent.ACID, 1),
-    ("before", Reagent.SALINE, 0),
-    ("iodine", Reagent.IODINE, 0),
+    ("white", Reagent.ACID, Light.WHITE),
+    ("green", Reagent.ACID, Light.GREEN),
+    ("before", Reagent.SALINE, Light.WHITE),
+    ("iodine", Reagent.IODINE, Light.WHITE),
 )
 _COLUMNS = (
     *("patient", "visit", "histology", "site", "camera", "age", "hpv", "cytology", "impression"),
@@ -48,7 +48,8 @@ def write_training_set(
         for view, reagent, light in _VIEWS:
             shot = exam.best_shot(reagent)
             usable = shot and not shot.retaken and (shot.in_window or reagent is not Reagent.ACID)
-            if shot and usable and (encoded := sticks.picture(exam, shot.photos[light])):
+            photo = shot.photo(light) if shot and usable else None
+            if photo and (encoded := sticks.picture(exam, photo)):
                 files[view] = encoded
         if "white" not in files:
             continue

@@ -15,11 +15,11 @@ from colpo.device.analysis.pictures import encode_jpeg
 from colpo.device.clinic.record import Photo
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
-from colpo.hw.parts import Frame, Light
+from colpo.hw.parts import LIGHTS, Frame, Light
 from colpo.kernels.arrays import Picture
 
 RESERVE_BYTES = 50_000_000  # kept free of pictures, so that findings can always be saved
-EXAM_BYTES = 20_000_000  # ten pictures of 5 MP
+EXAM_BYTES = 10_000_000 * len(LIGHTS)  # five pictures of 5 MP under each
 
 
 def exam_folder(data: Path, exam: str) -> Path:

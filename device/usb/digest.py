@@ -99,7 +99,7 @@ def believed_months(exams: Sequence[Digest], today: date) -> list[str]:
 def _measures(exam: Exam) -> tuple[_Measure, _Measure, _Measure, _Measure, _Measure]:
     if not (shot := exam.best_shot(Reagent.ACID)):
         return None, None, None, None, None
-    white, (red, green, blue) = shot.photos[0], shot.photos[0].colour
+    white, (red, green, blue) = shot.white, shot.white.colour
     exposure = white.exposure.microseconds
     exposure = exposure and exposure * (white.exposure.gain or 1) / 1000
     score = shot.result.raw_score if shot.result else None

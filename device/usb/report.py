@@ -11,6 +11,7 @@ from pathlib import Path
 from colpo.device.files import pages
 from colpo.device.files.tables import as_csv
 from colpo.device.usb.totals import BEGUN, Cell, Totals, begun_cells
+from colpo.hw.parts import LIGHTS
 
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
 _ONLY_BEGUN = "only the number of its exams. Enrol the key, and export again."
@@ -28,6 +29,7 @@ class Part:
     all: Counter[str]
     groups: dict[str, dict[str, Counter[str]]]  # by month, by site and by operator
     health: list[tuple[object, ...]]  # a row for each device
+    lights: tuple[str, ...] = tuple(light.words for light in LIGHTS)  # heads columns of `health`
 
 
 def clear_files(totals: Totals) -> dict[str, bytes]:
@@ -96,5 +98,6 @@ def _health(devices: Mapping[str, Totals], simulated: bool) -> Iterator[tuple[ob
         entries = [entry for entry in totals.health if entry.simulated == simulated]
         if entries or any(begun.heading.simulated == simulated for begun in totals.begun):
             kinds, last = Counter(e.kind for e in entries), {e.kind: e.detail for e in entries}
-            latest = (last.get(kind, "–") for kind in ("white light", "green light", "fault"))
+            levels = (f"{light.value} light" for light in LIGHTS)
+            latest = (last.get(kind, "–") for kind in (*levels, "fault"))
             yield name, totals.day, totals.exams_left, kinds["fault"], kinds["clock"], *latest
