@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 
 from colpo.device.station.capture import capture
-from colpo.hw.parts import Exposure, HardwareError, Light
+from colpo.hw.parts import LIGHTS, Exposure, HardwareError, Light
 from colpo.hw.picamera import PiCamera
 from colpo.hw.sim.parts import SimulatedClock, SimulatedRing
 from support import fake_picamera2
 from support.fake_picamera2 import COLOURS
 
-CALIBRATION = {Light.WHITE: Exposure(8000, 1, 2, 1.4), Light.GREEN: Exposure(15_000, 1.5, 2, 1.4)}
+CALIBRATION = {
+    light: Exposure(8000 + 7000 * n, 1 + n / 2, 2, 1.4) for n, light in enumerate(LIGHTS)
+}
 
 
 @pytest.fixture

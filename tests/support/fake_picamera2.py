@@ -9,7 +9,7 @@ import numpy as np
 from colpo.hw.parts import Light
 
 PERIOD_S = 1 / 15
-COLOURS = {Light.WHITE: (210, 120, 110), Light.GREEN: (20, 120, 25), Light.OFF: (2, 2, 2)}
+COLOURS = {light: tuple(np.multiply((210, 120, 110), light.colour).astype(int)) for light in Light}
 AUTOMATIC = {"ExposureTime": 20_000, "AnalogueGain": 2.0, "ColourGains": (1.9, 1.5)}
 
 
