@@ -1,6 +1,5 @@
 """Writing a bundle."""
 
-import hashlib
 import io
 import shutil
 import tempfile
@@ -11,6 +10,7 @@ from PIL import Image
 
 from colpo.device.analysis import bundle
 from colpo.device.errors import BadInput
+from colpo.device.files.hashed_folder import HASHES, as_listing, sha256
 from colpo.hw.parts import Light, Reagent
 from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.phantom import Phantom
@@ -39,16 +39,15 @@ def require_room(folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         return
     present = {path.name for path in folder.iterdir()}
-    ours = {*bundle.read_files(folder)} if bundle.HASHES in present else set()
+    ours = {*bundle.read_files(folder)} if HASHES in present else set()
     if others := sorted(present - ours):
         raise BadInput(f"{folder}: holds {others[0]}, which is no part of a bundle")
 
 
 def write_bundle(folder: Path, files: dict[str, bytes]) -> None:
     """Nothing in `folder` changes until the new files have loaded as the device loads them."""
-    files = {name: data for name, data in sorted(files.items()) if name != bundle.HASHES}
-    hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    files[bundle.HASHES] = as_json(hashes)
+    files = {name: data for name, data in sorted(files.items()) if name != HASHES}
+    files[HASHES] = as_listing({name: sha256(data) for name, data in files.items()}) + b"\n"
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.resolve().parent) as draft:
         for name, data in files.items():

@@ -1,7 +1,7 @@
 """A bundle: ONNX and JSON, checked by hash and by known answers as it loads (safety rule 8)."""
 
-import hashlib
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,24 +14,17 @@ import onnxruntime
 from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
-from colpo.device.analysis.models import (
-    CPU,
-    Classifier,
-    Detector,
-    Inspector,
-    Outliner,
-    Tabular,
-)
+from colpo.device.analysis.models import CPU, Classifier, Detector, Inspector, Outliner, Tabular
 from colpo.device.analysis.pictures import decode_picture
 from colpo.device.analysis.preprocessing import Preprocessing, crop, overview
 from colpo.device.errors import BadInput
+from colpo.device.files.hashed_folder import HASHES, HashedFolder, sha256
 from colpo.kernels import resample
 from colpo.kernels.parallel import spare_cores
 
 BUILT_IN = Path(__file__).with_name("built_in")
-MAX_BYTES = 1_000_000_000
 
-HASHES, CARD, ANSWERS = "hashes.json", "bundle.json", "known-answers.json"
+CARD, ANSWERS = "bundle.json", "known-answers.json"
 DETECTOR, CLASSIFIER, OUTLINER = "detector.onnx", "classifier.onnx", "outliner.onnx"
 INSPECTOR = "inspector.onnx"
 NETWORK = "network"  # the classifier, among the methods that score
@@ -44,7 +37,6 @@ _TOLERANCE = 0.03
 
 _Score = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _Distance = Annotated[float, msgspec.Meta(ge=0)]
-_FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z][a-z0-9_.-]*\Z")]
 
 log = logging.getLogger(__name__)
 
@@ -102,9 +94,8 @@ def load_bundle(folder: Path = BUILT_IN, threads: int = 0) -> Bundle:
     A Jetson's GPU is used if ONNX Runtime offers it, and if it gives the known answers too.
     """
     files = read_files(folder)
-    for provider in (
-        name for name in _ACCELERATORS if name in onnxruntime.get_available_providers()
-    ):
+    offered = onnxruntime.get_available_providers()
+    for provider in (name for name in _ACCELERATORS if name in offered):
         try:
             return _tested(folder, files, threads, (provider, CPU))
         except BadInput as error:
@@ -129,28 +120,27 @@ def _tested(
     return bundle
 
 
+class _Folder(HashedFolder):
+    names = re.compile(r"[a-z][a-z0-9_.-]*")
+    max_listing_bytes = 1_000_000
+    follows_links = True  # some installers make the built-in bundle of them
+
+
 def read_files(folder: Path) -> dict[str, bytes]:
-    """Every listed file, checked against its hash."""
-    path = folder / HASHES
+    """The list of hashes, and every file on it."""
+    if not (folder / HASHES).is_file():
+        raise BadInput(f"{folder / HASHES}: cannot read the bundle (no such file)")
     try:
-        listing = _read(path, 1_000_000)
-        hashes = msgspec.json.decode(listing, type=dict[_FileName, str])
-        files, room = {HASHES: listing}, MAX_BYTES
-        for name, digest in hashes.items():
-            path = folder / name
-            files[name] = _read(path, room)
-            room -= len(files[name])
-            if hashlib.sha256(files[name]).hexdigest() != digest:
-                raise BadInput(f"{path}: changed or damaged; its hash does not match")
+        hashed = _Folder(folder)
+        return {HASHES: hashed.listing} | hashed.read_all()
     except OSError as error:
-        raise BadInput(f"{path}: cannot read the bundle ({error.strerror})") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise BadInput(f"{path}: damaged ({error})") from error
-    return files
+        raise BadInput(
+            f"{error.filename or folder}: cannot read the bundle ({error.strerror})"
+        ) from error
 
 
 def identify(hashes: bytes) -> str:
-    return hashlib.sha256(hashes).hexdigest()[:12]
+    return sha256(hashes)[:12]
 
 
 def open_bundle(
@@ -181,13 +171,11 @@ def known_answers(bundle: Bundle, files: dict[str, bytes]) -> dict[str, list[flo
         answers["detector's box"] = candidates[:, 1:].ravel().tolist()
     if bundle.classifier:
         greens = crop(green, centre_box(green), settings, green=True).filled
-        answers["classifier"] = (
-            bundle.classifier.run(white=cervix, green=greens)[1].ravel().tolist()
-        )
+        _, activation, *_ = bundle.classifier.run(white=cervix, green=greens)
+        answers["classifier"] = activation.ravel().tolist()
     if bundle.outliner:
-        (lesion,) = bundle.outliner.run(
-            picture=resample(cervix, settings.outline_size, settings.outline_size)
-        )
+        small = resample(cervix, settings.outline_size, settings.outline_size)
+        (lesion,) = bundle.outliner.run(picture=small)
         answers["outliner"] = lesion[::4, ::4].astype(float).round(3).ravel().tolist()
     if bundle.inspector:
         # Half is blacked out, since on a bare cervix every answer would be nearly nought.
@@ -199,12 +187,6 @@ def known_answers(bundle: Bundle, files: dict[str, bytes]) -> dict[str, list[flo
         rows = msgspec.json.decode(files[KNOWN_ROWS], type=dict[str, list[list[float]]])
         answers |= {name: model.score(rows[name]) for name, model in bundle.methods.items()}
     return answers
-
-
-def _read(path: Path, limit: int) -> bytes:
-    if path.stat().st_size > limit or not path.is_file():
-        raise BadInput(f"{path}: not a plain file of at most {limit:,} bytes")
-    return path.read_bytes()
 
 
 def _agree(expected: list[float], found: list[float]) -> bool:

@@ -1,4 +1,4 @@
-"""A folder on a stick that counts only when it is whole: its list of hashes is written last."""
+"""A folder that counts only when it is whole: its list of hashes is written last."""
 
 import hashlib
 import os
@@ -15,15 +15,14 @@ HASHES = "hashes.json"
 MAX_BYTES = 1_000_000_000  # of one file
 
 _Kind = TypeVar("_Kind")
-_NAME = re.compile(r"([\w-]+/)?\w[\w.-]*", re.ASCII)
 _Hashes = Annotated[dict[str, str], msgspec.Meta(max_length=1_000_000)]
 
 
 class FolderWriter:
-    """Writes a parcel. Each file is read back from the stick itself, not from memory."""
+    """Writes one to a stick. Each file is read back from the stick itself, not from memory."""
 
     def __init__(self, folder: Path, stick: Path, *, keep_hashes: bool = False) -> None:
-        """`keep_hashes` leaves the old parcel valid meanwhile; no name may then be reused."""
+        """`keep_hashes` leaves the old folder valid meanwhile; no name may then be reused."""
         self.folder, self.hashes = folder, dict[str, str]()
         self._stick, self._device = stick, stick.stat().st_dev
         if not keep_hashes and (folder / HASHES).exists():
@@ -32,11 +31,10 @@ class FolderWriter:
 
     def add(self, name: str, data: bytes) -> None:
         self._write(name, data)
-        self.hashes[name] = hashlib.sha256(data).hexdigest()
+        self.hashes[name] = sha256(data)
 
     def seal(self) -> bytes:
-        listing = msgspec.json.format(msgspec.json.encode(self.hashes))
-        self._write(HASHES, listing)
+        self._write(HASHES, listing := as_listing(self.hashes))
         return listing
 
     def _write(self, name: str, data: bytes) -> None:
@@ -56,36 +54,57 @@ class FolderWriter:
 
 
 class HashedFolder:
-    """Reads a parcel. Raises BadInput, naming the file, unless it is as it was written."""
+    """Raises BadInput, naming the file, unless it is as it was written."""
+
+    names = re.compile(r"([\w-]+/)?\w[\w.-]*", re.ASCII)
+    max_listing_bytes = MAX_BYTES
+    follows_links = False
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         if not (folder / HASHES).exists():
             raise BadInput(f"{folder}: unfinished, for it has no {HASHES}. Write it again.")
-        self.listing = self._bytes(HASHES)
+        self.listing = self._bytes(HASHES, self.max_listing_bytes)
         self.hashes = decode(self.listing, _Hashes, folder / HASHES)
         for name in self.hashes:
-            if not _NAME.fullmatch(name):
+            if not self.names.fullmatch(name):
                 raise BadInput(f"{folder / HASHES}: the path {name!r} leaves its folder")
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str, limit: int = MAX_BYTES) -> bytes:
         if name not in self.hashes:
             raise BadInput(f"{self.folder / HASHES}: {name} is not listed")
-        if hashlib.sha256(data := self._bytes(name)).hexdigest() != self.hashes[name]:
+        if sha256(data := self._bytes(name, limit)) != self.hashes[name]:
             raise BadInput(f"{self.folder / name}: changed or damaged; it does not match {HASHES}")
         return data
+
+    def read_all(self) -> dict[str, bytes]:
+        """Together they are held to the limit of one file."""
+        files, room = {}, MAX_BYTES
+        for name in self.hashes:
+            files[name] = self.read(name, room)
+            room -= len(files[name])
+        return files
 
     def check(self) -> None:
         for name in self.hashes:
             self.read(name)
 
-    def _bytes(self, name: str) -> bytes:
+    def _bytes(self, name: str, limit: int) -> bytes:
         path = self.folder / name
-        if path.is_symlink() or ("/" in name and path.parent.is_symlink()):
+        linked = path.is_symlink() or ("/" in name and path.parent.is_symlink())
+        if linked and not self.follows_links:
             raise BadInput(f"{path}: the path leaves its folder")
-        if not path.is_file() or path.stat().st_size > MAX_BYTES:
-            raise BadInput(f"{path}: missing, or over the limit of {MAX_BYTES // 10**6} MB")
+        if not path.is_file() or path.stat().st_size > limit:
+            raise BadInput(f"{path}: missing, or over the limit of {limit // 10**6} MB")
         return path.read_bytes()
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def as_listing(hashes: dict[str, str]) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(hashes))
 
 
 def decode(data: bytes, kind: type[_Kind], source: Path) -> _Kind:

@@ -61,5 +61,5 @@ def read_update(stick: Path, programme: keys.Programme) -> Update:
     files = {name: hashed.read(name) for name in hashed.hashes}
     if (card := f"{installed.BUNDLE}/{bundles.CARD}") not in files:
         return Update(files, None, ())
-    identity = bundles.identify(files.get(f"{installed.BUNDLE}/{bundles.HASHES}", b""))
+    identity = bundles.identify(files.get(f"{installed.BUNDLE}/{HASHES}", b""))
     return Update(files, identity, decode(files[card], bundles.Card, folder / card).cameras)
