@@ -8,10 +8,7 @@ from numpy.typing import NDArray
 
 from colpo.kernels.arrays import Mask, Picture
 from colpo.kernels.compiling import kernel
-from colpo.kernels.palette import (
-    Words,
-    for_each_part,
-)
+from colpo.kernels.palette import Words, palette
 
 STATISTICS = ("mean", "median", "mode", "sd", "otsu")
 _SPACES = {
@@ -27,9 +24,7 @@ _KEYS = [
 _Counts = NDArray[np.int64]
 
 
-def colour_features(
-    rgb: Picture, mask: Mask | None = None, *, threads: int = 1
-) -> dict[str, float]:
+def colour_features(rgb: Picture, mask: Mask | None = None) -> dict[str, float]:
     """Five statistics of 13 channels on OpenCV's 8-bit scales, keyed like `lab_a_otsu`.
 
     The SD is the population's, the mode is the lowest of equals, and Otsu's threshold is
@@ -38,16 +33,14 @@ def colour_features(
     >>> colour_features(np.array([[[10, 0, 0], [30, 0, 0]]], np.uint8))["rgb_r_sd"]
     10.0
     """
-    histograms = np.sum(for_each_part(_histograms, rgb, mask, threads), axis=0)
-    return dict(zip(_KEYS, _statistics(histograms).ravel().tolist(), strict=True))
-
-
-def _histograms(colours: Words, counts: Words) -> _Counts:
+    colours, counts = palette(rgb, mask)
+    if not len(counts):
+        return dict.fromkeys(_KEYS, 0.0)
     histograms, first = np.zeros((13, 256), np.int64), 0
-    for code, channels in _SPACES.items() if len(counts) else ():
+    for code, channels in _SPACES.items():
         _add(histograms[first:], _convert(colours, code).reshape(len(counts), -1), counts)
         first += len(channels)
-    return histograms
+    return dict(zip(_KEYS, _statistics(histograms).ravel().tolist(), strict=True))
 
 
 def _convert(colours: Words, code: int | None) -> NDArray[Any]:
@@ -94,33 +87,13 @@ def _add(histograms: _Counts, levels: NDArray[Any], counts: Words) -> None:
             histograms[channel, levels[at, channel]] += counts[at]
 
 
-@kernel
 def _statistics(histograms: _Counts) -> NDArray[np.float64]:
-    out = np.zeros((len(histograms), 5))
-    for channel in range(len(histograms)):
-        histogram = histograms[channel]
-        n = total = 0.0
-        for level in range(256):
-            n += histogram[level]
-            total += histogram[level] * level
-        below = below_total = squares = best = median = 0.0
-        mode = otsu = 0
-        for level in range(256):
-            count = histogram[level]
-            if count == 0:
-                continue
-            mode = level if count > histogram[mode] else mode
-            otsu = otsu if below else level
-            for middle in ((n - 1) // 2, n // 2):
-                median += level / 2 if below <= middle < below + count else 0
-            below += count
-            below_total += count * level
-            squares += count * (level - total / n) ** 2
-            if below < n:
-                gap = below_total / below - (total - below_total) / (n - below)
-                between = below * (n - below) * gap**2
-                if between > best:
-                    best, otsu = between, level
-        if n:
-            out[channel] = (total / n, median, float(mode), np.sqrt(squares / n), float(otsu))
-    return out
+    """A row of STATISTICS for each histogram."""
+    levels = np.arange(256)
+    below, below_total = histograms.cumsum(1), (histograms * levels).cumsum(1)
+    n, total = below[:, -1:], below_total[:, -1:]
+    median = ((below <= (n - 1) // 2).sum(1) + (below <= n // 2).sum(1)) / 2
+    variance = (histograms * (levels - total / n) ** 2 / n).sum(1)
+    gap = below_total / np.maximum(below, 1) - (total - below_total) / np.maximum(n - below, 1)
+    otsu = np.where(histograms, below * (n - below) * gap**2, -1).argmax(1)
+    return np.column_stack([total / n, median, histograms.argmax(1), np.sqrt(variance), otsu])

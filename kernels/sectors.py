@@ -1,4 +1,4 @@
-"""Clock positions around the os."""
+"""Clock positions around the cervix's opening."""
 
 import numpy as np
 

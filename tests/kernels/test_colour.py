@@ -24,7 +24,7 @@ def test_equals_them_on_noise_at_any_thread_count(seed, threads):
     rgb = rng.integers(256, size=(*rng.integers(5, 30, 2), 3), dtype=np.uint8)
     mask = rng.random(rgb.shape[:2]) < 0.8
     expected = references.colour_features(rgb, mask)
-    assert colour_features(rgb, mask, threads=threads) == pytest.approx(expected)
+    assert colour_features(rgb, mask) == pytest.approx(expected)
     assert haralick(rgb[..., 0], threads=threads) == haralick(rgb[..., 0])
 
 
@@ -38,5 +38,4 @@ def test_a_spread_of_all_the_colours_each_counted_past_a_byte():
     colours = np.arange(0, 256**3, 4099, dtype="<u4").view(np.uint8).reshape(-1, 4)[:, :3]
     rgb = np.repeat(colours, np.arange(len(colours)) % 600, axis=0)[:1_000_000].reshape(1000, -1, 3)
     expected = references.colour_features(rgb)
-    for threads in (1, 3):
-        assert colour_features(rgb, threads=threads) == pytest.approx(expected, rel=1e-10)
+    assert colour_features(rgb) == pytest.approx(expected, rel=1e-10)
