@@ -1,7 +1,7 @@
 """Rows from a database file that SQLite may refuse: its header, schema or trees can all be gone.
 
 Each leaf page is read by itself, as https://sqlite.org/fileformat.html lays it out. Nothing says
-which table a row is from, or that it is sound: the caller judges by its shape and its checksum.
+which table a row is from, or that it is whole: the caller judges by its shape and its checksum.
 """
 
 import os

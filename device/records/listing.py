@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from colpo.device.clinic.record import Exam
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.store import Records
 
@@ -16,7 +15,7 @@ def entries(records: Records) -> Iterator[dict[str, Any]]:
         outcome, reasons = exam.verdict or (None, ())
         yield {
             "number": number,
-            "status": status(exam),
+            "status": "abandoned" if exam.stopped else "completed" if exam.closed else "under way",
             "outcome": outcome.value if outcome else None,
             "reasons": [reason.value for reason in reasons],
             "ablated": exam.ablated,
@@ -24,10 +23,6 @@ def entries(records: Records) -> Iterator[dict[str, Any]]:
             "folder": str(exam_folder(records.folder, exam.id)),
             **msgspec.to_builtins(exam),
         }
-
-
-def status(exam: Exam) -> str:
-    return "abandoned" if exam.stopped else "completed" if exam.closed else "under way"
 
 
 def as_json(entries: Iterator[dict[str, Any]]) -> Iterator[str]:

@@ -24,7 +24,7 @@ _EXAM = re.compile(r"[0-9a-f]{32}")
 class Log:
     revisions: list[Revision] = field(default_factory=list)
     damaged: bool = False  # in a way that no cut explains
-    whole_bytes: int = 0  # up to the end of its last sound line
+    whole_bytes: int = 0  # up to the end of its last valid line
     ends_badly: bool = False  # by a cut, or by damage
 
 
@@ -90,7 +90,7 @@ def _revision(line: bytes, path: Path) -> Revision | None:
         return None
     try:
         return msgspec.json.decode(record, type=Revision)
-    except ValueError as error:  # to pass over a sound line would be to drop it
+    except ValueError as error:  # to pass over a valid line would be to drop it
         raise BadInput(f"{path}: written by a newer colpo; upgrade to open it") from error
 
 

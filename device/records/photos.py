@@ -1,7 +1,6 @@
 """Full-resolution pictures, in a folder for each exam. No name says whose they are."""
 
 import errno
-import hashlib
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from colpo.device.analysis.pictures import encode_jpeg
 from colpo.device.clinic.record import Photo
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
+from colpo.device.files.hashed_folder import sha256
 from colpo.hw.parts import LIGHTS, Frame, Light
 from colpo.kernels.arrays import Picture
 
@@ -38,7 +38,7 @@ def save_photo(
     encoded = encode_jpeg(frame.rgb)
     if shutil.disk_usage(data).free - len(encoded) < RESERVE_BYTES:
         raise OSError(errno.ENOSPC, "No room is left for pictures")
-    digest = hashlib.sha256(encoded).hexdigest()
+    digest = sha256(encoded)
     name = f"{light.value}-{digest[:16]}.jpg"  # so a picture can never overwrite another
     write_file(exam_folder(data, exam) / name, encoded)
     height, width = frame.rgb.shape[:2]
@@ -65,7 +65,7 @@ def photo_bytes(data: Path, exam: str, photo: Photo) -> bytes:
         encoded = path.read_bytes()
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error
-    if hashlib.sha256(encoded).hexdigest() != photo.sha256:
+    if sha256(encoded) != photo.sha256:
         raise BadInput(f"{path}: changed or damaged; its hash does not match")
     return encoded
 

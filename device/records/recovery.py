@@ -13,7 +13,7 @@ from colpo.device.records.rebuilding import WANTED, ask_for_rebuild, rebuild
 from colpo.device.records.room import is_full
 from colpo.device.records.salvage import Salvage, union
 from colpo.device.records.schema import connect
-from colpo.device.records.store import DATABASE, Records, Revision, decode
+from colpo.device.records.store import DATABASE, Records, Revision
 
 # How SQLite reports damage to a header, to the schema's text or to a text column.
 _GARBLED = re.compile("file format|no such (table|column)|already exists|duplicate col|decode to")
@@ -38,20 +38,13 @@ class Mending(Records):
 
     def mend(self) -> None:
         """Raises DatabaseError if it is the database that has fallen behind."""
-        if not (last := self._last()) or logs.ends_with(self.folder, last):
+        last = next(iter(self._revisions("ORDER BY number DESC LIMIT 1")), None)
+        if not last or logs.ends_with(self.folder, last):
             return
         found = logs.read_log(self.folder, last.exam.id)
         if any(revision.number > last.number for revision in found.revisions):
             raise sqlite3.DatabaseError("a log holds changes that the database lacks")
         logs.heal(self.folder, found, union(self.revisions(last.exam.id), found.revisions))
-
-    def _last(self) -> Revision | None:
-        query = "SELECT number, at, operator, change, record, checksum FROM revisions"
-        for number, at, operator, change, *stored in self.database.execute(
-            f"{query} ORDER BY number DESC LIMIT 1"
-        ).fetchall():
-            return Revision(number, datetime.fromisoformat(at), operator, change, decode(*stored))
-        return None
 
 
 class Stopgap(Mending):

@@ -18,7 +18,6 @@ DATABASE, MIRROR = "records.sqlite", "revisions.log"
 EXPORTED = "exported.json"
 CORRECTED = "corrected"  # begins the change of each revision that is a correction
 _PAGE = 200  # rows per query, so that a long read never holds up a write
-_LATEST = "SELECT record, checksum FROM exams JOIN revisions ON revisions.number = revision"
 
 
 class Revision(msgspec.Struct, frozen=True):
@@ -68,20 +67,13 @@ class Records:
             "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)",
             (revision.number, exam.id, *who, record, zlib.crc32(record)),
         )
+        standing = exam.closed, exam.referral_open, revision.number, exam.misnumbered
         self.database.execute(
             "INSERT INTO exams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
             "patient = excluded.patient, closed = excluded.closed, "
             "referral_open = excluded.referral_open, revision = excluded.revision, "
             "misnumbered = excluded.misnumbered",
-            (
-                exam.id,
-                exam.patient,
-                exam.simulated,
-                exam.closed,
-                exam.referral_open,
-                revision.number,
-                exam.misnumbered,
-            ),
+            (exam.id, exam.patient, exam.simulated, *standing),
         )
 
     def exam(self, identity: str) -> Exam:
@@ -109,12 +101,7 @@ class Records:
     def all_exams(self) -> Iterator[tuple[int, int, Exam]]:
         """Real and simulated, in the order in which they began: number, revision and exam."""
         number = 0
-        while rows := self.database.execute(
-            "SELECT exams.number, revision, record, checksum FROM exams "
-            "JOIN revisions ON revisions.number = revision "
-            "WHERE exams.number > ? ORDER BY exams.number LIMIT ?",
-            (number, _PAGE),
-        ).fetchall():
+        while rows := self._rows("exams.number > ? ORDER BY exams.number LIMIT ?", number, _PAGE):
             for number, revision, record, checksum in rows:
                 yield number, revision, decode(record, checksum)
 
@@ -133,12 +120,7 @@ class Records:
 
     def closed_since(self, revision: int, count: int) -> list[tuple[int, int, Exam]]:
         """Those closed or corrected after this revision, in that order."""
-        rows = self.database.execute(
-            "SELECT exams.number, revision, record, checksum FROM exams "
-            "JOIN revisions ON revisions.number = revision "
-            "WHERE revision > ? AND closed ORDER BY revision LIMIT ?",
-            (revision, count),
-        ).fetchall()
+        rows = self._rows("revision > ? AND closed ORDER BY revision LIMIT ?", revision, count)
         return [(number, latest, decode(*stored)) for number, latest, *stored in rows]
 
     def count_closed_since(self, revision: int) -> int:
@@ -146,15 +128,7 @@ class Records:
         return int(self.database.execute(query, (revision,)).fetchone()[0])
 
     def revisions(self, identity: str) -> list[Revision]:
-        rows = self.database.execute(
-            "SELECT number, at, operator, change, record, checksum FROM revisions "
-            "WHERE exam = ? ORDER BY number",
-            (identity,),
-        ).fetchall()
-        return [
-            Revision(number, datetime.fromisoformat(at), operator, change, decode(*stored))
-            for number, at, operator, change, *stored in rows
-        ]
+        return self._revisions("WHERE exam = ? ORDER BY number", identity)
 
     def last_time(self) -> datetime | None:
         row = self.database.execute("SELECT at FROM revisions ORDER BY number DESC").fetchone()
@@ -176,8 +150,21 @@ class Records:
         ]
 
     def _exams(self, where: str, *values: object) -> list[Exam]:
-        rows = self.database.execute(f"{_LATEST} WHERE {where}", values).fetchall()
-        return [decode(*row) for row in rows]
+        return [decode(*row[2:]) for row in self._rows(where, *values)]
+
+    def _rows(self, where: str, *values: object) -> list[tuple[int, int, bytes, int]]:
+        """Each exam's number, and its latest revision's number, record and checksum."""
+        latest = "exams JOIN revisions ON revisions.number = revision"
+        query = f"SELECT exams.number, revision, record, checksum FROM {latest} WHERE {where}"
+        return self.database.execute(query, values).fetchall()
+
+    def _revisions(self, which: str, *values: object) -> list[Revision]:
+        query = f"SELECT number, at, operator, change, record, checksum FROM revisions {which}"
+        rows = self.database.execute(query, values).fetchall()
+        return [
+            Revision(number, datetime.fromisoformat(at), operator, change, decode(*stored))
+            for number, at, operator, change, *stored in rows
+        ]
 
 
 def mirror_line(revision: Revision) -> bytes:

@@ -50,7 +50,7 @@ def _log_problems(records: Records) -> Iterator[str]:
     data, database = records.folder, records.database
     with_files = logs.exams_with_files(data)
     (last,) = database.execute("SELECT coalesce(max(number), 0) FROM revisions").fetchone()
-    known = {exam for (exam,) in database.execute("SELECT id FROM exams")}
+    known = records.identities()
     for exam in sorted(with_files | known):
         log, path = logs.read_log(data, exam), logs.log_path(data, exam)
         if exam not in known and not log.revisions:
