@@ -70,8 +70,8 @@ def check(path: Path) -> Checked:
     return checked
 
 
-def usable_manifest(path: Path) -> Checked:
-    """Raises BadInput with every problem."""
+def read_manifest(path: Path) -> Checked:
+    """One that is fit to train on. Raises BadInput with every problem."""
     if (checked := check(path)).problems:
         raise BadInput("\n".join(checked.lines(checked.problems)))
     return checked

@@ -145,7 +145,7 @@ def _changes(args: _Args) -> dict[str, Any]:
 
 
 def _train(args: _Args) -> int:
-    from colpo.export.checking import usable_manifest
+    from colpo.export.checking import read_manifest
     from colpo.export.manifest import as_row, write_manifest
     from colpo.export.parity import ExportFailed
     from colpo.export.processes import rank
@@ -153,7 +153,7 @@ def _train(args: _Args) -> int:
     from colpo.export.training import train
 
     recipe = read_recipe(args.recipe or "parallel", _changes(args))
-    checked, out = usable_manifest(args.manifest), args.out.resolve()
+    checked, out = read_manifest(args.manifest), args.out.resolve()
     if not args.recipe and 2 * sum(bool(v.green) for v in checked.visits) < len(checked.visits):
         print("Most visits have no green picture, so white light alone is used.", file=sys.stderr)
         recipe = read_recipe("white-balanced", _changes(args))
@@ -185,12 +185,10 @@ def _validate(args: _Args) -> int:
 
 
 def _compare(args: _Args) -> None:
-    from colpo.export.checking import usable_manifest
+    from colpo.export.checking import read_manifest
     from colpo.export.comparing import compare
 
-    table = compare(
-        usable_manifest(args.manifest), args.recipe, _changes(args), args.seeds, args.out
-    )
+    table = compare(read_manifest(args.manifest), args.recipe, _changes(args), args.seeds, args.out)
     print("\n".join(table))
 
 

@@ -12,12 +12,12 @@ from colpo.device.analysis.bundle import Bundle
 from colpo.device.analysis.measuring import Stopwatch, measure
 from colpo.device.analysis.whitening import SECTOR_FEATURES
 from colpo.device.files.tables import as_text
-from colpo.export.checking import usable_manifest
+from colpo.export.checking import read_manifest
 
 
 def write_features(manifest: Path, bundle: Bundle, out: Path) -> int:
     """What a visit's pictures do not allow is left empty."""
-    visits, tools = usable_manifest(manifest).visits, replace(bundle.instruments, gabor=True)
+    visits, tools = read_manifest(manifest).visits, replace(bundle.instruments, gabor=True)
     columns: dict[str, object] = {}
     with tempfile.TemporaryFile("w+") as rows:  # the columns are known only at the end
         for visit in tqdm(visits, "measuring", mininterval=1):

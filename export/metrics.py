@@ -25,9 +25,7 @@ class Estimate(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return (
-            "–" if np.isnan(self.value) else f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
-        )
+        return "–" if np.isnan(self.value) else "{:.3f} ({:.3f} to {:.3f})".format(*self)
 
 
 UNKNOWN = Estimate(np.nan, 0, 1)
@@ -91,4 +89,8 @@ def cut_offs(positive: Sequence[bool], scores: Sequence[float], plan: CutOffs) -
         best = int(np.argmax(true_rate >= plan.high_sensitivity))
     high = float(cuts[best : best + 2].mean())
     sensitive = float(cuts[np.argmax(true_rate >= plan.low_sensitivity)])
-    return Thresholds(min(sensitive, probability(log_odds(high) - 1), high), high)
+    low = min(sensitive, probability(log_odds(high) - 1), high)
+    if plan.low_specificity:  # where the classes lie far apart, low need not be given the gap
+        negatives = np.array(scores)[~np.array(positive)]
+        low = min(low, float(np.quantile(negatives, plan.low_specificity)) or low)
+    return Thresholds(low, high)

@@ -13,6 +13,7 @@ from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.overlays import data_url, heat_map
 from colpo.device.clinic.agreement import kappa
 from colpo.device.files import pages
+from colpo.device.files.pages import Chart
 from colpo.export import evaluation, metrics
 from colpo.export.evaluation import Call, Case
 from colpo.export.manifest import Visit
@@ -97,24 +98,18 @@ def _kappa(cases: Sequence[Case], call: Call) -> float | None:
     return kappa(np.bincount(pairs, minlength=4).tolist())
 
 
-def _charts(bundle: Bundle, cases: Sequence[Case]) -> Iterator[pages.Chart]:
+def _charts(bundle: Bundle, cases: Sequence[Case]) -> Iterator[Chart]:
     for method in bundle.card.thresholds:
         truths = [case.visit.positive for case in cases if method in case.scores]
         scores = [case.scores[method] for case in cases if method in case.scores]
         if len(set(truths)) == 2:
             curve = list(zip(*roc_curve(truths, scores)[:2], strict=True))
-            yield pages.Chart(
-                f"ROC: {method}", {method: curve}, axes=("1 − specificity", "Sensitivity")
-            )
+            yield Chart(f"ROC: {method}", {method: curve}, axes=("1 − specificity", "Sensitivity"))
             if method == bundle.card.outcome_by:
                 found, said = calibration_curve(truths, scores, n_bins=8)
                 points = {method: list(zip(said, found, strict=True))}
-                yield pages.Chart(
-                    f"Calibration: {method}",
-                    points,
-                    band=(1, 1),
-                    axes=("Score", "Share with CIN2+"),
-                )
+                axes = "Score", "Share with CIN2+"
+                yield Chart(f"Calibration: {method}", points, band=(1, 1), axes=axes)
 
 
 def _repeats(cases: Sequence[Case]) -> Iterator[tuple[str, tuple[int, float, float]]]:

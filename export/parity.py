@@ -18,7 +18,7 @@ _MIN_MEAN_OVERLAP = 0.9
 
 
 class ExportFailed(Exception):
-    """The input was sound, but what came of it is not fit to use."""
+    """The input was good, but what came of it is not fit to use."""
 
 
 @dataclass(frozen=True)

@@ -68,9 +68,7 @@ class Seen(msgspec.Struct, frozen=True):
 
     def overlap(self, checked: Checked) -> list[Visit]:
         prints, patients = [one.fingerprint for one in checked.prints], set(self.patients)
-        known = {
-            checked.prints[index].visit for index, _ in fingerprints.alike(prints, self.pictures)
-        }
+        known = {checked.prints[at].visit for at, _ in fingerprints.alike(prints, self.pictures)}
         return [
             v for v in checked.visits if v in known or _digest(v.patient, self.salt) in patients
         ]

@@ -17,7 +17,7 @@ from colpo.device.analysis.models import Inspector
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
 from colpo.export import int8_training, parity
-from colpo.export.examples import Outlines, Overviews, Pairs
+from colpo.export.examples import Example, Outlines, Overviews, Pairs
 from colpo.export.fitting import fit
 from colpo.export.inspections import Inspections, limits
 from colpo.export.labels import SYSTEMS
@@ -36,7 +36,7 @@ from colpo.export.recipe import Recipe, Schedule, read_recipe
 from colpo.export.splits import Split
 
 _DETECTORS: dict[str, type[Yolo | BoxRegression]] = {"yolo": Yolo, "box": BoxRegression}
-_OUTPUTS = ("score", "activation", "strangeness", "classes")
+_OUTPUTS = ("score", "activation", "strangeness", "classes")  # as bundles store them
 _TRAINER = 2  # raise it when a fault in training is mended, so that no faulty checkpoint resumes
 
 
@@ -61,7 +61,7 @@ class Job:
 
     def having(self, column: str) -> list[list[Visit]]:
         """The training and the tuning visits with something in that column."""
-        return [[visit for visit in part if getattr(visit, column)] for part in self.split[:2]]
+        return [[v for v in part if getattr(v, column) is not None] for part in self.split[:2]]
 
 
 @dataclass(frozen=True)
@@ -123,9 +123,8 @@ def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs]:
         elder = read_recipe(plan.teacher)
         own = msgspec.structs.replace(elder.classifier, arm=plan.arm, labels=plan.labels)
         teacher = _network(msgspec.structs.replace(elder, classifier=own), labels)
-        fit(
-            teacher, teacher.loss, training, own, recipe.seed, job.checkpoint("teacher", elder, own)
-        )
+        path = job.checkpoint("teacher", elder, own)
+        fit(teacher, teacher.loss, training, own, recipe.seed, path)
         teacher.to(processor())
     loss = partial(network.loss, teacher=teacher)
     fit(network, loss, training, plan, recipe.seed, job.checkpoint("classifier", plan))
@@ -167,7 +166,7 @@ def _network(recipe: Recipe, labels: dict[Visit, int]) -> Network:
 
 
 def _export(network: Network, training: Pairs, tuning: Pairs) -> Made:
-    def crops(example: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+    def crops(example: Example) -> Example:
         return tuple(example[light == "green"] for light in network.lights)
 
     with torch.no_grad():

@@ -22,7 +22,7 @@ from colpo.export.methods import METHODS
 from colpo.export.methods.samples import sample
 from colpo.export.metrics import cut_offs
 from colpo.export.processes import rank
-from colpo.export.recipe import CutOffs, Recipe
+from colpo.export.recipe import Recipe
 from colpo.export.splits import Seen, Split, split
 from colpo.export.stages import Job, Made
 
@@ -72,9 +72,8 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     )
     files = trained.files | {name: made.int8 for name, made in trained.networks.items()}
     files[bundle.CARD] = bundling.as_json(card)
-    files[bundling.SEEN] = msgspec.json.encode(
-        Seen.of(checked, job.split.training + job.split.tuning)
-    )
+    seen = Seen.of(checked, job.split.training + job.split.tuning)
+    files[bundling.SEEN] = msgspec.json.encode(seen)
     files["parity.json"] = bundling.as_json([made.parity for made in trained.networks.values()])
     bundling.write_bundle(out, bundling.with_known_answers(files))
     return trained
@@ -90,14 +89,14 @@ def _train_networks(job: Job, trained: Trained) -> Instruments:
     if recipe.outline.epochs:
         made = trained.networks[bundle.OUTLINER] = stages.train_outliner(job, tools)
         tools = replace(tools, outliner=Outliner(made.int8))
-    if recipe.classifier.epochs and any(v.histology is not None for v in job.split.training):
+    if recipe.classifier.epochs and job.having("histology")[0]:
         made, tuning = stages.train_classifier(job, tools)
         trained.networks[bundle.CLASSIFIER], classifier = made, Classifier(made.int8)
         first_positive = SYSTEMS[recipe.classifier.labels].first_positive
         readings = [classifier.read(white, green) for white, green, *_ in tuning]
         labels = [bool(label >= first_positive) for *_, label in tuning]
         scores = [float(np.mean(reading.scores)) for reading in readings]
-        trained.thresholds[bundle.NETWORK] = _thresholds(labels, scores, recipe.thresholds)
+        trained.thresholds[bundle.NETWORK] = cut_offs(labels, scores, recipe.thresholds)
         usual = float(np.quantile([reading.unfamiliarity for reading in readings], 0.99))
         trained.max_unfamiliarity = _UNFAMILIARITY_MARGIN * usual
     elif recipe.classifier.epochs:
@@ -107,25 +106,9 @@ def _train_networks(job: Job, trained: Trained) -> Instruments:
     return tools
 
 
-def _thresholds(positive: list[bool], scores: list[float], plan: CutOffs) -> bundle.Thresholds:
-    """Where the two classes lie far apart, the gap between them need not be given to low."""
-    found = cut_offs(positive, scores, plan)
-    if not plan.low_specificity:
-        return found
-    negatives = [score for score, sick in zip(scores, positive, strict=True) if not sick]
-    enough = float(np.quantile(negatives, plan.low_specificity))
-    return bundle.Thresholds(min(found.low_below, enough), found.high_from) if enough else found
-
-
 def _fit_methods(job: Job, tools: Instruments, trained: Trained) -> None:
-    training, tuning = (
-        [
-            sample(v, tools)
-            for v in tqdm(part, "measuring", mininterval=1)
-            if v.histology is not None
-        ]
-        for part in job.split[:2]
-    )
+    parts = (tqdm(part, "measuring", mininterval=1) for part in job.having("histology"))
+    training, tuning = ([sample(visit, tools) for visit in part] for part in parts)
     models, rows = dict[str, Tabular](), {}
     for name in sorted(map(str, set(job.recipe.methods)), key=list(METHODS).index):
         try:
@@ -142,4 +125,4 @@ def _fit_methods(job: Job, tools: Instruments, trained: Trained) -> None:
         if len(set(labels)) < 2:
             raise BadInput(f"the method {name}: too few tuning visits have its pictures")
         scored = [scores[name] for _, scores in opinions if name in scores]
-        trained.thresholds[name] = _thresholds(labels, scored, job.recipe.thresholds)
+        trained.thresholds[name] = cut_offs(labels, scored, job.recipe.thresholds)

@@ -11,7 +11,7 @@ from colpo.device.analysis import bundle as bundles
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.errors import BadInput
 from colpo.export import bundling, cameras, evaluation, model_card
-from colpo.export.checking import Checked, usable_manifest
+from colpo.export.checking import Checked, read_manifest
 from colpo.export.evaluation import Case
 from colpo.export.manifest import Visit
 from colpo.export.metrics import Estimate
@@ -49,7 +49,7 @@ def validate(folder: Path, manifest: Path, camera: str) -> Validation:
     bundle, files = bundles.load_bundle(folder), bundles.read_files(folder)
     if not bundle.card.outcome_by:
         raise BadInput(f"{folder}: it has no model that gives a score")
-    checked = usable_manifest(manifest)
+    checked = read_manifest(manifest)
     if known := msgspec.json.decode(files[bundling.SEEN], type=Seen).overlap(checked):
         rows = ", ".join(str(visit.row.number) for visit in known[:8])
         raise BadInput(

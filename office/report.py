@@ -80,19 +80,10 @@ def _keyed_notes(sticks: Sticks) -> Iterator[str]:
 
 
 def _rates(quality: Quality) -> list[_Rate]:
+    first_screen, with_hpv = quality.first_screen_positivity, quality.hpv_positive_positivity
     return [
-        (
-            "Positive at first screen",
-            "first_positive",
-            "visit_first",
-            quality.first_screen_positivity,
-        ),
-        (
-            "Positive, with HPV",
-            "hpv_positive_positive",
-            "hpv_positive",
-            quality.hpv_positive_positivity,
-        ),
+        ("Positive at first screen", "first_positive", "visit_first", first_screen),
+        ("Positive, with HPV", "hpv_positive_positive", "hpv_positive", with_hpv),
         ("Eligible women treated", "treated", "eligible", quality.eligible_treated),
         ("Inadequate exams", "inadequate", "exams", None),
         ("Poor pictures kept", "faulty_pictures", "presses", None),

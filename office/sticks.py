@@ -68,14 +68,14 @@ class Sticks:
 
     def picture(self, exam: Exam, photo: Photo) -> bytes | None:
         """None if it was not exported."""
-        hashed, _ = self._open(self._rows[exam.id][2])
-        if not self.key or (name := picture_name(photo)) not in hashed.hashes:
+        batch, _ = self._open(self._rows[exam.id][2])
+        if not self.key or (name := picture_name(photo)) not in batch.hashes:
             return None
-        return self.key.decrypt(hashed.read(name), hashed.folder / name)
+        return self.key.read(batch, name)
 
     def _read(self, folder: Path) -> None:
-        (hashed := HashedFolder(folder)).check()
-        clear, totals = hashed.read(TOTALS), None
+        (export := HashedFolder(folder)).check()
+        clear, totals = export.read(TOTALS), None
         if decode(clear, _Format, folder / TOTALS).format == 1:
             older = decode(clear, Totals1, folder / TOTALS)
             self.older[device := older.device].append(older)
@@ -83,8 +83,7 @@ class Sticks:
             self._totals.append(totals := decode(clear, Totals, folder / TOTALS))
             device = totals.device
         if self.key and totals and totals.encrypted:
-            plain = self.key.decrypt(hashed.read(DIGESTS), folder / DIGESTS)
-            for exam in decode(plain, list[Digest], folder / DIGESTS):
+            for exam in decode(self.key.read(export, DIGESTS), list[Digest], folder / DIGESTS):
                 self._learn(exam)
         for batch in sorted(folder.iterdir()):
             # One with no hashes was cut short, so the device did not count it either.
@@ -92,8 +91,8 @@ class Sticks:
                 self._read_batch(batch, device)
 
     def _read_batch(self, folder: Path, device: str) -> None:
-        hashed, rows = self._batch(folder)
-        hashed.check()
+        batch, rows = self._batch(folder)
+        batch.check()
         for row in rows:
             identity = row.exam.id
             if not self._is_known(row):
@@ -109,9 +108,9 @@ class Sticks:
         self._versions[exam.id] = with_version(self._versions.get(exam.id, ()), exam)
 
     def _batch(self, folder: Path) -> tuple[HashedFolder, list[Row]]:
-        hashed, path = HashedFolder(folder), folder / ROWS
-        plain = self.key.decrypt(hashed.read(ROWS), path) if self.key else b"[]"
-        return hashed, decode(plain, list[Row], path)
+        batch = HashedFolder(folder)
+        plain = self.key.read(batch, ROWS) if self.key else b"[]"
+        return batch, decode(plain, list[Row], folder / ROWS)
 
     def _visits(self) -> list[Visit]:
         """By date across devices, while each device's own order holds."""

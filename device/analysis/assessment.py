@@ -16,10 +16,8 @@ class Context:
 
     before: Picture | None = None  # in white light, before acid
     iodine: Picture | None = None
-    history_features: Mapping[str, float] = field(
-        default_factory=dict
-    )  # from `clinic.history.features`
-    opening: tuple[float, float] | None = None  # where the nurse put it
+    history: Mapping[str, float] = field(default_factory=dict)  # from `clinic.history.features`
+    opening: tuple[float, float] | None = None  # of the cervix, where the nurse put it
 
 
 @dataclass(frozen=True, eq=False)

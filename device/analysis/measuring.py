@@ -69,7 +69,7 @@ def measure(pair: Pair, context: Context, tools: Instruments, timed: Stopwatch) 
         faults = faults_of(pair, box, white, green)
     with timed("features"):
         glare_fraction, features = _at_full_size(pair.white, box, tools)
-        features |= context.history_features
+        features |= context.history
         opening = context.opening or whitening.find_opening(white.filled)
     if context.iodine is not None:
         with timed("iodine"):

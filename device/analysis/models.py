@@ -125,7 +125,7 @@ class Tabular(Network):
         self.features = tuple(features)
 
     def row(self, measured: Mapping[str, float]) -> list[float]:
-        """Empty if a measurement is missing. An unknown clinical fact is simply not set."""
+        """Empty if a measurement is missing. What is unknown of her history is simply not set."""
         if any(name not in measured and not name.startswith("fact_") for name in self.features):
             return []
         return [measured.get(name, 0) for name in self.features]

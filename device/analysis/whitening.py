@@ -18,7 +18,7 @@ from colpo.kernels.sectors import clock_hours
 WHITENED = 0.08  # the rise in (G + B) / 2R from which tissue counts as whitened
 SECTOR_FEATURES = ("mode_shift", "green_sd", "blue_sd", "a_mean", "saturation_correlation")
 _MIN_SECTOR = 40  # pixels
-_COLUMNAR_SHARE = 0.03  # of the tissue around the os: little, since some women show little
+_COLUMNAR_SHARE = 0.03  # of the tissue around the opening; some women show little of it
 
 Point = tuple[float, float]
 """x and y within the crop, from 0 to 1."""
@@ -39,7 +39,7 @@ class Whitening:
 
 
 def find_opening(rgb: Picture) -> Point:
-    """The darkest hollow near the middle of a crop."""
+    """The darkest hollow near the middle of a crop, which is the cervix's opening."""
     red = cv2.resize(cv2.extractChannel(rgb, 0), (96, 96), interpolation=cv2.INTER_AREA)
     hollow = cv2.morphologyEx(red, cv2.MORPH_BLACKHAT, np.ones((15, 15), np.uint8))
     y, x = (np.mgrid[:96, :96] + 0.5) / 96
@@ -106,7 +106,7 @@ def compare(before: Crop, after: Crop, opening: Point) -> Whitening | None:
 
 
 def _columnar(before: Picture, usable: Mask, opening: Point) -> Mask:
-    """The reddest lit tissue around the os. The canal is redder still, but dark."""
+    """The reddest lit tissue around the opening. The canal is redder still, but dark."""
     size = len(before)
     y, x = np.ogrid[:size, :size]
     smooth = cv2.blur(before, (3, 3)).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Age, HPV and cytology as features. An unknown fact sets none, and so adds no evidence."""
+"""Age, HPV and cytology as features. What is unknown sets none, and so adds no evidence."""
 
 import bisect
 

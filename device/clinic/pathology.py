@@ -145,7 +145,7 @@ _SPELLINGS = {
     Word.SEMICOLON: ";",
     Word.STOP: r"\.|but|however|mais|pero",
 }
-_BETWEEN = re.compile(r"[ :()\[\]-]*")
+_START = re.compile(r"[^ :()\[\]-]")  # of a phrase
 _REWRITES = (
     (r"[^\S\n]+|_", " "),
     (r"[\u2010-\u2015−]", "-"),
@@ -170,7 +170,8 @@ def words(text: str) -> list[Word]:
     if re.search(r"\w[ :(]*- ?([,;.)\n]|$)", text):
         raise ValueError("a dash may stand for 'negative'")
     found, at = list[Word](), 0
-    while (at := _skip(text, at)) < len(text):
+    while start := _START.search(text, at):
+        at = start.start()
         fits = ((fit.end(), word) for word, p in _patterns() if (fit := p.match(text, at)))
         end, word = max(fits, key=lambda fit: fit[0], default=(at, None))
         if word is None:
@@ -181,10 +182,6 @@ def words(text: str) -> list[Word]:
             found.append(word)
         at = end
     return found
-
-
-def _skip(text: str, at: int) -> int:
-    return gap.end() if (gap := _BETWEEN.match(text, at)) else at
 
 
 @cache

@@ -87,18 +87,16 @@ def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
         raise BadInput(f"{stick}: holds {len(found)} backups; give the folder of one device")
     if (data / "exams").exists():
         raise BadInput(f"{data}: already holds exams, which a restore would replace")
-    hashed, draft = HashedFolder(found[0]), data / "restoring"
+    backup, draft = HashedFolder(found[0]), data / "restoring"
     shutil.rmtree(draft, ignore_errors=True)  # of a restore that was cut short
     try:
-        for name in hashed.hashes:
-            _untar(
-                key.decrypt(hashed.read(name), hashed.folder / name), draft, hashed.folder / name
-            )
+        for name in backup.hashes:
+            _untar(key.read(backup, name), draft, backup.folder / name)
         Records(draft, create=True).close()  # or the rebuild would report it lost
         rebuilding.rebuild(draft)
         shutil.rmtree(draft / DAMAGED)
         with closing(Records(draft)) as records:
-            for entry in decode((draft / _HEALTH).read_bytes(), list[HealthEntry], hashed.folder):
+            for entry in decode((draft / _HEALTH).read_bytes(), list[HealthEntry], backup.folder):
                 records.simulated = entry.simulated
                 records.note(entry.at, entry.kind, entry.detail)
             count = sum(1 for _ in records.all_exams())
@@ -113,9 +111,9 @@ def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
     return count
 
 
-def _is_whole(hashed: HashedFolder, name: str) -> bool:
+def _is_whole(backup: HashedFolder, name: str) -> bool:
     with suppress(BadInput):
-        return bool(hashed.read(name))
+        return bool(backup.read(name))
     return False
 
 

@@ -69,8 +69,8 @@ def export(
         folder, programme = device_folder(stick, data), keys.enrolled(data)
         corrected = records.corrections()
         exams = (row for row in records.all_exams() if row[2].closed)
-        slim = [digest(*row, corrected.get(row[2].id, ())) for row in exams]
-        _write_totals(FolderWriter(folder, stick), records, slim, quality, now, programme)
+        digests = [digest(*row, corrected.get(row[2].id, ())) for row in exams]
+        _write_totals(FolderWriter(folder, stick), records, digests, quality, now, programme)
         if not programme:
             return Exported(0, False, 0)
         for leftover in folder.iterdir():

@@ -3,6 +3,8 @@
 import hashlib
 import hmac
 import os
+import re
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
+from colpo.device.files.hashed_folder import HashedFolder
 from colpo.device.files.toml import Table, read_toml
 
 PUBLIC, SECRET, SIGNING = "programme.toml", "programme.key", "signing.key"
@@ -33,18 +36,16 @@ class Programme(Table, frozen=True):
 
     @property
     def fingerprint(self) -> str:
-        return (
-            hashlib.sha256(f"{self.encrypt_to} {self.signed_by}".encode()).digest()[:8].hex(" ", 2)
-        )
+        both = f"{self.encrypt_to} {self.signed_by}".encode()
+        return hashlib.sha256(both).digest()[:8].hex(" ", 2)
 
     def encrypt(self, plain: bytes) -> bytes:
         return bytes(pyrage.encrypt(plain, [pyrage.x25519.Recipient.from_str(self.encrypt_to)]))
 
     def has_signed(self, message: bytes, signature: bytes) -> bool:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.signed_by))
         try:
-            Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.signed_by)).verify(
-                signature, message
-            )
+            key.verify(signature, message)
         except InvalidSignature:
             return False
         return True
@@ -56,9 +57,7 @@ class SecretKey:
     def __init__(self, path: Path) -> None:
         self.path = path
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            words = [
-                word for word in file.read(10_000).split() if word.startswith("AGE-SECRET-KEY-")
-            ]
+            words = re.findall(r"(?<!\S)AGE-SECRET-KEY-\S*", file.read(10_000))
         try:
             self._identities: list[Any] = [pyrage.x25519.Identity.from_str(word) for word in words]
         except pyrage.IdentityError as error:
@@ -72,6 +71,9 @@ class SecretKey:
             return bytes(pyrage.decrypt(sealed, self._identities))
         except (pyrage.DecryptError, OSError) as error:
             raise BadInput(f"{source}: {self.path} is the wrong key for it ({error})") from error
+
+    def read(self, folder: HashedFolder, name: str) -> bytes:
+        return self.decrypt(folder.read(name), folder.folder / name)
 
     def pseudonym(self, site: str, patient: str) -> str:
         who = f"{site}\n{patient}" if site else patient
@@ -88,9 +90,7 @@ def make_keys(folder: Path) -> Programme:
     )
     folder.mkdir(parents=True, exist_ok=True)
     for name, secret in ((SECRET, f"{identity}\n".encode()), (SIGNING, pem)):
-        with open(
-            folder / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)
-        ) as file:
+        with open(folder / name, "xb", opener=partial(os.open, mode=0o600)) as file:
             file.write(secret)
     (folder / PUBLIC).write_bytes(msgspec.toml.encode(programme))
     return programme

@@ -55,10 +55,10 @@ def read_update(stick: Path, programme: keys.Programme) -> Update:
     signature = folder / SIGNATURE
     if not signature.is_file() or signature.stat().st_size != 64:
         raise BadInput(f"{folder}: no signed update is there. Make one with `colpo qa sign`.")
-    hashed = HashedFolder(folder)
-    if not programme.has_signed(_PURPOSE + hashed.listing, signature.read_bytes()):
+    update = HashedFolder(folder)
+    if not programme.has_signed(_PURPOSE + update.listing, signature.read_bytes()):
         raise BadInput(f"{folder / HASHES}: not signed by this programme's key")
-    files = {name: hashed.read(name) for name in hashed.hashes}
+    files = {name: update.read(name) for name in update.hashes}
     if (card := f"{installed.BUNDLE}/{bundles.CARD}") not in files:
         return Update(files, None, ())
     identity = bundles.identify(files.get(f"{installed.BUNDLE}/{HASHES}", b""))

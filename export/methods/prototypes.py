@@ -24,7 +24,7 @@ class Prototypes(NamedTuple):
 
 
 def prototypes(rows: Array, labels: Array, patients: Array) -> Prototypes:
-    """Each is of one class. The rows should be standardised, since likeness is distance."""
+    """Each is of one class. The rows should be standardised, since they are grouped by distance."""
     found = [
         (rows[members[group]].mean(0), label, len(group))
         for label in np.unique(labels)

@@ -31,28 +31,23 @@ def fit_clinical(samples: Sequence[Sample], seed: int) -> Fitted:
     odds = np.zeros(len(rows))
     for inside, outside in folds(rows, labels, patients, seed):
         pipeline, chosen = _fit(rows[inside], labels[inside], patients[inside], seed)
-        odds[outside] = [
-            log_odds(p) for p in pipeline.predict_proba(rows[outside][:, chosen])[:, 1]
-        ]
+        scores = pipeline.predict_proba(rows[outside][:, chosen])[:, 1]
+        odds[outside] = [log_odds(score) for score in scores]
     means = np.array([odds[labels == label].mean() for label in (0, 1)])
     slope = (means[1] - means[0]) / ((odds - means[labels]).var() + 0.1)  # two equal Gaussians
 
     whole = [sample for sample in samples if all(name in sample.features for name in names)]
-    indicators = [
-        np.array([[s.features.get(n, 0) for n in group] for s in whole]) for group in history.GROUPS
-    ]
+    known = [np.array([[s.features.get(n, 0) for n in g] for s in whole]) for g in history.GROUPS]
     model = LogisticRegression()
     model.classes_ = np.array([0, 1])
-    model.coef_ = np.concatenate([[slope], *(evidence(group, labels) for group in indicators)])[
-        None
-    ]
+    model.coef_ = np.hstack([slope, *(evidence(one_hot, labels) for one_hot in known)])[None]
     model.intercept_ = np.array([log_odds(labels.mean()) - slope * means.mean()])
     features = ("acetic_iodine_log_odds", *(name for group in history.GROUPS for name in group))
-    return Fitted(model, features, np.column_stack([odds, *indicators]))
+    return Fitted(model, features, np.column_stack([odds, *known]))
 
 
 def evidence(one_hot: Array, labels: Array) -> Array:
-    """The log likelihood ratio of each value of one fact, among the visits where it is known."""
+    """The log likelihood ratio of each value, among the visits where one is known."""
     counts = np.array([one_hot[labels == label].sum(0) + 1 for label in (0, 1)])
     healthy, diseased = np.log(counts / counts.sum(1, keepdims=True))
     return np.asarray(diseased - healthy)
@@ -77,11 +72,8 @@ def _fit(rows: Array, labels: Array, patients: Array, seed: int) -> tuple[Pipeli
     groups = rows[labels == 0], rows[labels == 1]
     error = np.sqrt(sum(group.var(0, ddof=1) / len(group) for group in groups))
     t = np.abs(groups[1].mean(0) - groups[0].mean(0)) / (error + 1e-12)  # Welch's
-    half = len(t) // 2
-    chosen = [
-        *np.argsort(-t[:half])[:_BEST].tolist(),
-        *(half + np.argsort(-t[half:])[:_BEST]).tolist(),
-    ]
+    pictures = np.split(np.arange(len(t)), 2)  # the features under acid, and under iodine
+    chosen = [int(index) for part in pictures for index in part[np.argsort(-t[part])[:_BEST]]]
     scaler = StandardScaler().fit(rows[:, chosen])
     scaled = scaler.transform(rows[:, chosen])
     kept = _balanced(prototypes(scaled, labels, patients), np.random.default_rng(seed))

@@ -91,7 +91,7 @@ class Network(nn.Module):
         """Learn what is usual from the looks of the training pictures."""
         spread = looks.std(0) + 0.05 * looks.std(0).mean() + 1e-6
         variances, axes = torch.linalg.eigh((looks / spread).T.double().cov())
-        # The floor keeps int8's rounding, along axes that barely vary, from counting as strange.
+        # The floor keeps int8's rounding, along axes that barely vary, from seeming unfamiliar.
         self.whitening.copy_(axes / (variances + 0.005).sqrt() / spread[:, None])
         self.usual.copy_(looks.mean(0))
 

@@ -52,15 +52,7 @@ class _Block(nn.Module):
         return torch.relu_(change + self.downsample(maps))
 
 
-def resnet18(width: int) -> Backbone:
-    return _resnet(width, (2, 2, 2, 2), bottleneck=False)
-
-
-def resnet152(width: int) -> Backbone:
-    return _resnet(width, (3, 8, 36, 3), bottleneck=True)
-
-
-def _resnet(width: int, depths: tuple[int, ...], bottleneck: bool) -> Backbone:
+def resnet(width: int, depths: tuple[int, ...], bottleneck: bool) -> Backbone:
     layers: OrderedDict[str, nn.Module] = OrderedDict(
         conv1=nn.Conv2d(3, width, 7, 2, 3, bias=False),
         bn1=nn.BatchNorm2d(width),

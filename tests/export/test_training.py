@@ -16,7 +16,7 @@ from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Classifier
 from colpo.export import int8_training, recipe, stages
-from colpo.export.checking import usable_manifest
+from colpo.export.checking import read_manifest
 from colpo.export.examples import Overviews, Pairs
 from colpo.export.labels import SYSTEMS
 from colpo.export.manifest import read_rows
@@ -36,7 +36,7 @@ def manifest(phantoms, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def checked(manifest):
-    return usable_manifest(manifest)
+    return read_manifest(manifest)
 
 
 def trained(checked, folder, name="parallel", **changes):
