@@ -56,9 +56,9 @@ def _tile(visit: Visit) -> Image.Image:
         lines += textwrap.wrap(str(error).replace(f"{visit.white.parent}/", ""), 36)
     else:
         tile.paste(Image.fromarray(picture), (0, 2 * _LINE))
-        lines = ["no histology" if visit.histology is None else visit.histology.name]
-        lines += ["no mask" if share is None else f"lesion {share:.1%}"]
-        lines.append(", ".join(lines if visit.box else [*lines, "no box"]))
+        marks = ["no histology" if visit.histology is None else visit.histology.name]
+        marks += ["no mask" if share is None else f"lesion {share:.1%}"]
+        lines.append(", ".join(marks if visit.box else [*marks, "no box"]))
     for number, line in enumerate(lines):
         # Pillow's own font has little beyond ASCII.
         plain = normalize("NFKD", line.replace("×", "x")).encode("ascii", "ignore").decode()
