@@ -135,7 +135,7 @@ class Sticks:
             for exam in sorted(exams, key=lambda exam: exam.number):
                 runs[self._rows[exam.id][2] if copied else None].append(exam)
             exports = self.older.get(device, [self.devices[device]])
-            today = max(totals.day for totals in exports)
+            today = max(totals.exported.date() for totals in exports)
             for run in runs.values():
                 for exam, heading in zip(run, headings(run, today), strict=True):
                     yield exam, heading.sited(device), device

@@ -121,7 +121,9 @@ class Records:
     def closed_since(self, revision: int, count: int) -> list[tuple[int, int, Exam]]:
         """Those closed or corrected after this revision, in that order."""
         rows = self._rows("revision > ? AND closed ORDER BY revision LIMIT ?", revision, count)
-        return [(number, latest, decode(*stored)) for number, latest, *stored in rows]
+        return [
+            (number, latest, decode(record, checksum)) for number, latest, record, checksum in rows
+        ]
 
     def count_closed_since(self, revision: int) -> int:
         query = "SELECT count(*) FROM exams WHERE revision > ? AND closed"
