@@ -64,7 +64,7 @@ class Albums:
         shot = gravest or exam.best_shot(Reagent.ACID)
         if not (shot and shot.result and exam.verdict) or exam.analysing:
             return ()
-        box, activation, white = shot.result.box, shot.result.activation, shot.photos[0]
+        box, activation, white = shot.result.box, shot.result.activation, shot.white
         size = white.width, white.height
         pictures = [self._marked(exam, photo, box) for photo in shot.photos]
         if box and activation and _assessed(exam) and pictures[0] is not None:
@@ -82,9 +82,9 @@ class Albums:
 
     def _cervix(self, exam: Exam, shot: Shot | None, study: Study) -> Picture | None:
         """Its box, as a square with the glare filled."""
-        if not (shot and study.box) or (small := self._reduced(exam, shot.photos[0], 2)) is None:
+        if not (shot and study.box) or (small := self._reduced(exam, shot.white, 2)) is None:
             return None
-        size = shot.photos[0].width, shot.photos[0].height
+        size = shot.white.width, shot.white.height
         return crop(small, scale_box(study.box, size, small), _ON_SCREEN).filled
 
     def _reduced(self, exam: Exam, photo: Photo, times: int = 1) -> Picture | None:

@@ -32,7 +32,7 @@ from colpo.device.station.device import Device
 from colpo.device.station.register import earlier_visits
 from colpo.device.station.shooting import assess, shoot
 from colpo.device.station.study import study
-from colpo.hw.parts import Part, Reagent, Staged
+from colpo.hw.parts import LIGHTS, Part, Reagent, Staged
 
 NOT_SAVED_YET = N_("The last exam is not saved yet.")
 _UNSAVED = "unsaved-exam.json"  # one that the records would not take, across a restart
@@ -183,7 +183,7 @@ class Examination:
             self._rig.camera.apply(reagent) if reagent else self._rig.camera.dock()
 
     def _captured(self, ticket: Capture, shot: Shot, pairs: list[Pair]) -> None:
-        if len(shot.photos) > 1:
+        if len(shot.photos) == len(LIGHTS):
             self._device.health.clear(Part.RING)
         if not self.state or self.state.capturing != ticket:
             return

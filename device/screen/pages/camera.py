@@ -83,7 +83,7 @@ def review(host: Host, state: State) -> Page:
             (Move.KEEP, _("Keep"), not shot.faults),
         )
     }
-    title = _title(exam.step, shot.photos[0].seconds_since_acid if timed else None)
+    title = _title(exam.step, shot.white.seconds_since_acid if timed else None)
     first = keys[Move.RETAKE if shot.faults else Move.KEEP]
     return Page(title, column(row(*views), verdict, shares=(1, 0)), list(keys.values()), first)
 

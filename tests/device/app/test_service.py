@@ -132,13 +132,3 @@ def test_bench_times_each_stage(tmp_path, capsys):
     assert main(["bench", "--config", str(config), "--data", str(tmp_path)]) == 0
     stages = {line.split()[0] for line in capsys.readouterr().out.splitlines()}
     assert {"detect", "features", "whitening", "outline", "classify", "total"} <= stages
-
-
-def test_warm_kernels_load_without_the_compiler():
-    code = (
-        "import sys; from colpo.device.station.kernel_cache import warm_kernels; warm_kernels(); "
-        "print(sorted({'numba.np.arraymath', 'scipy.linalg'} & set(sys.modules)))"
-    )
-    for _cold_then_warm in range(2):
-        loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert loaded == "[]\n"

@@ -174,7 +174,7 @@ def test_what_neither_copy_holds_is_said_plainly(data, open_station, capsys):
     assert "not all could be recovered" in station.device.health.faults[Part.STORAGE]
     assert [entry.detail for entry in station.records.health() if entry.kind == "lost"] == said
     assert (data / "damaged/rebuild-losses.txt").read_text().splitlines() == said
-    assert not open_station(data).health.faults
+    assert not open_station(data).view.condition.faults
 
 
 def test_the_pictures_of_a_lost_exam_are_still_backed_up(data, key, tmp_path):

@@ -11,7 +11,7 @@ from colpo.device.app.cli import main
 from colpo.device.errors import BadInput
 from colpo.device.records import schema
 from colpo.device.records.photos import exam_folder, load_photo
-from colpo.device.station.commands import Begin, EnterPin
+from colpo.device.station.commands import Begin, ConfirmDate, EnterPin
 from colpo.hw.parts import Light, Reagent
 from support.clinic import MORNING, StationUnderTest, make_rig, photos_of
 
@@ -41,7 +41,7 @@ def test_a_frame_keeps_its_circumstances_and_a_result_its_makers(station, bundle
 def test_order_does_not_rest_on_the_clock(station, open_station, capsys):
     earlier = open_station(date=MORNING - timedelta(days=300))
     assert earlier.view.date_doubtful
-    earlier.confirm_date(earlier.calendar.now().date())
+    earlier.send(ConfirmDate(earlier.calendar.now().date()))
     second = earlier.play("007")
     assert earlier.records.visits("007")[0] == second
     assert main(["records", "list", "--data", str(station.data), "--json"]) == 0
