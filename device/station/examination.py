@@ -7,21 +7,8 @@ from functools import partial
 import msgspec
 
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.clinic import machine, rules
-from colpo.device.clinic.events import (
-    Analysed,
-    Applied,
-    Beep,
-    Capture,
-    Captured,
-    CaptureFailed,
-    Command,
-    Event,
-    Renumber,
-    Studied,
-    StudyFailed,
-    Tick,
-)
+from colpo.device.clinic import events, machine, rules
+from colpo.device.clinic.events import Capture, Command, Event
 from colpo.device.clinic.machine import State
 from colpo.device.clinic.record import Exam, Shot
 from colpo.device.errors import BadInput
@@ -38,11 +25,11 @@ NOT_SAVED_YET = N_("The last exam is not saved yet.")
 _UNSAVED = "unsaved-exam.json"  # one that the records would not take, across a restart
 _RETRY_S = 2
 _CHANGES = {
-    Captured: "picture",
-    Analysed: "analysis",
-    Studied: "study",
-    StudyFailed: "study",
-    Renumber: f"{CORRECTED} patient",
+    events.Captured: "picture",
+    events.Analysed: "analysis",
+    events.Studied: "study",
+    events.StudyFailed: "study",
+    events.Renumber: f"{CORRECTED} patient",
 }
 
 
@@ -105,7 +92,7 @@ class Examination:
 
     def renumber(self, patient: str) -> None:
         assert self.state
-        self.send(Renumber(patient, self._awaits_cancer_care(patient, self.state.exam.site)))
+        self.send(events.Renumber(patient, self._awaits_cancer_care(patient, self.state.exam.site)))
 
     def send(self, event: Event) -> None:
         if not self.state:
@@ -118,7 +105,7 @@ class Examination:
             self._obey(command)
 
     def tick(self) -> None:
-        self.send(Tick())
+        self.send(events.Tick())
         if self.unsaved and self._rig.clock.monotonic() >= self._retry_s:
             self._save("saved late")
         state = self.state
@@ -165,9 +152,9 @@ class Examination:
 
     def _obey(self, command: Command) -> None:
         match command:
-            case Beep(times):
+            case events.Beep(times):
                 self._rig.buzzer.beep(times)
-            case Applied(reagent):
+            case events.Applied(reagent):
                 self._stage(reagent)
             case Capture():
                 burst = self._device.settings.protocol.burst
@@ -187,26 +174,26 @@ class Examination:
             self._device.health.clear(Part.RING)
         if not self.state or self.state.capturing != ticket:
             return
-        self.send(Captured(ticket, shot))
+        self.send(events.Captured(ticket, shot))
         if shot.reagent is Reagent.ACID:
             device = self._device
             job = partial(assess, device.data, self.state.exam, pairs, device.bundle)
             device.model_worker.submit(
                 partial(job, self._rig.camera.name),
-                lambda result: self.send(Analysed(ticket, result)),
-                lambda _: self.send(Analysed(ticket, machine.FAILED)),
+                lambda result: self.send(events.Analysed(ticket, result)),
+                lambda _: self.send(events.Analysed(ticket, machine.FAILED)),
             )
 
     def _study(self, exam: Exam) -> None:
         def failed(error: Exception) -> None:
             self._device.health.fail(error, Part.STORAGE)
-            self.send(StudyFailed(exam.id, exam.study_inputs))
+            self.send(events.StudyFailed(exam.id, exam.study_inputs))
 
         job = partial(study, self._device.data, exam, self._device.bundle, self._rig.camera.name)
         self._device.model_worker.submit(
-            job, lambda made: self.send(Studied(exam.id, *made)), failed
+            job, lambda made: self.send(events.Studied(exam.id, *made)), failed
         )
 
     def _capture_failed(self, ticket: Capture, error: Exception) -> None:
         self._device.health.fail(error, Part.CAMERA)
-        self.send(CaptureFailed(ticket))
+        self.send(events.CaptureFailed(ticket))
