@@ -2,11 +2,21 @@
 
 import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class BadInput(Exception):
     """The message names the file or value, and the cause."""
+
+
+@contextmanager
+def blaming(source: object, *kinds: type[Exception], fault: str = "") -> Iterator[None]:
+    """Errors of these kinds become BadInput: "source: error", or "source: fault (error)"."""
+    try:
+        yield
+    except kinds as error:
+        raise BadInput(f"{source}: {fault} ({error})" if fault else f"{source}: {error}") from error
 
 
 def exit_status(program: str, command: Callable[[], int | None]) -> int:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from colpo.device.analysis.pictures import Layout, layout_of, opened, picture_bytes, read_layout
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.kernels.arrays import Mask
 
 _Levels = NDArray[Any]  # uint8 or uint16
@@ -24,10 +24,8 @@ def read_mask(path: Path, white: Path) -> Mask:
         image.load()  # which turns a TIFF
         own, lossy = layout_of(image), image.format in ("JPEG", "MPO")
         colour, alpha = _channels(image, data)
-    try:
+    with blaming(path, ValueError):
         lesion = own.upright(_lesion(colour, alpha, lossy))
-    except ValueError as cause:
-        raise BadInput(f"{path}: {cause}") from None
     picture, (height, width) = read_layout(white), lesion.shape
     if same_shape(width, height, picture):
         return np.ascontiguousarray(lesion)

@@ -59,10 +59,7 @@ def of_classifier(
 ) -> Parity:
     classifiers = Classifier(float32), Classifier(int8)
     rows = [
-        [
-            label >= first_positive,
-            *(np.mean(classifier.read(white, green).scores) for classifier in classifiers),
-        ]
+        [label >= first_positive, *(np.mean(c.read(white, green).scores) for c in classifiers)]
         for white, green, _, label in examples
     ]
     labels, before, after = np.array(rows).T
@@ -77,9 +74,8 @@ def of_outliner(float32: bytes, int8: bytes, examples: Iterable[Example]) -> Par
         masks = [outliner.run(picture=picture)[0] > 0.5 for outliner in outliners]
         rows.append([[dice(mask, truth > 127), mask.mean()] for mask in masks])
     (before, areas), (after, int8_areas) = np.array(rows).transpose(1, 2, 0)
-    parity = Parity(
-        "Dice", len(rows), float(before.mean()), float(after.mean()), *_shifts(areas, int8_areas)
-    )
+    dices = float(before.mean()), float(after.mean())
+    parity = Parity("Dice", len(rows), *dices, *_shifts(areas, int8_areas))
     return _gate(parity, one_case=2 / len(rows))  # a speck on a clear cervix costs a whole point
 
 

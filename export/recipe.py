@@ -7,7 +7,7 @@ import msgspec
 
 from colpo.device.analysis.bundle import NETWORK
 from colpo.device.analysis.preprocessing import Preprocessing
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.device.files.toml import Table, read_toml
 
 FOLDER = Path(__file__).with_name("recipes")
@@ -105,12 +105,9 @@ def names() -> list[str]:
 
 def read_recipe(name: str, changes: dict[str, Any] | None = None) -> Recipe:
     """One of ours by its name, or the user's by its path, with `changes` laid over it."""
-    try:
-        return msgspec.convert(
-            merge(_tables(name), changes or {}) | {"name": Path(name).stem}, Recipe
-        )
-    except msgspec.ValidationError as error:
-        raise BadInput(f"{name}: {error}") from error
+    tables = merge(_tables(name), changes or {}) | {"name": Path(name).stem}
+    with blaming(name, msgspec.ValidationError):
+        return msgspec.convert(tables, Recipe)
 
 
 def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from colpo.device.analysis.analyse import consult
 from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Classifier, Detector, Outliner, Tabular
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.export import bundling, stages
 from colpo.export.checking import Checked
 from colpo.export.labels import SYSTEMS
@@ -50,14 +50,12 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=work) as scratch:  # /tmp may be small, or in memory
         job = Job(recipe, trained.split, work, Path(scratch))
-        try:
+        with blaming(checked.path, BadInput):
             tools = _train_networks(job, trained)
             if rank() > 0:
                 return trained
             if recipe.methods:
                 _fit_methods(job, replace(tools, gabor="pocket" in recipe.methods), trained)
-        except BadInput as error:
-            raise BadInput(f"{checked.path}: {error}") from error
     if not trained.networks and not trained.features:
         raise BadInput(f"{checked.path}: the recipe {recipe.name} finds nothing in it to train")
     card = bundle.Card(
@@ -111,10 +109,8 @@ def _fit_methods(job: Job, tools: Instruments, trained: Trained) -> None:
     training, tuning = ([sample(visit, tools) for visit in part] for part in parts)
     models, rows = dict[str, Tabular](), {}
     for name in sorted(map(str, set(job.recipe.methods)), key=list(METHODS).index):
-        try:
+        with blaming(f"the method {name}", BadInput):
             fitted = METHODS[name](training, job.recipe.seed)
-        except BadInput as error:
-            raise BadInput(f"the method {name}: {error}") from error
         model = trained.files[f"{name}.onnx"] = fitted.to_onnx()
         models[name], rows[name] = Tabular(model, fitted.features), fitted.known_rows()
         trained.features[name] = fitted.features

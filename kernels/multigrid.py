@@ -35,7 +35,7 @@ def fill(rgb: Picture, pixels: NDArray[np.intp]) -> None:
     east, south = unknown * np.roll(unknown, -1, 1), unknown * np.roll(unknown, -1, 0)
     levels = [_Level(unknown * _around(present), east, south)]
     while levels[-1].diagonal.shape != (3, 3):
-        levels.append(_Level(*_merge(*levels[-1])))
+        levels.append(_merge(*levels[-1]))
     for channel in range(3):
         known = np.pad(window[..., channel], 1) * (1 - unknown)
         solution = _solve(levels, unknown * _around(known))
@@ -72,19 +72,12 @@ def _cycle(levels: list[_Level], source: Grid) -> Grid:
     return guess
 
 
-@kernel
-def _merge(diagonal: Grid, east: Grid, south: Grid) -> tuple[Grid, Grid, Grid]:
-    height, width = diagonal.shape
-    shape = ((height + 3) // 2, (width + 3) // 2)
-    new_diagonal, new_east, new_south = np.zeros(shape), np.zeros(shape), np.zeros(shape)
-    for y in range(1, height - 1):
-        for x in range(1, width - 1):
-            cell = ((y + 1) // 2, (x + 1) // 2)
-            inner = east[y, x] * (x % 2) + south[y, x] * (y % 2)
-            new_diagonal[cell] += diagonal[y, x] - 2 * inner
-            new_east[cell] += east[y, x] * (1 - x % 2)
-            new_south[cell] += south[y, x] * (1 - y % 2)
-    return new_diagonal, new_east, new_south
+def _merge(diagonal: Grid, east: Grid, south: Grid) -> _Level:
+    """Links from an odd column or row lie within a merged cell."""
+    y, x = np.ogrid[: len(diagonal), : diagonal.shape[1]]
+    inner_east, inner_south = east * (x % 2), south * (y % 2)
+    inner = 2 * (inner_east + inner_south)
+    return _Level(*map(_restrict, (diagonal, east, south), (inner, inner_east, inner_south)))
 
 
 @kernel
@@ -114,6 +107,7 @@ def _smooth(diagonal: Grid, east: Grid, south: Grid, source: Grid, u: Grid, firs
 
 @kernel
 def _restrict(source: Grid, reached: Grid) -> Grid:
+    """Their difference, summed over each merged cell."""
     height, width = source.shape
     coarse = np.zeros(((height + 3) // 2, (width + 3) // 2))
     for y in range(1, height - 1):

@@ -16,12 +16,25 @@ from colpo.device.usb.totals import BEGUN, Cell, Heading
 from colpo.office.census import Visit
 
 _AGES = (25, 30, 40, 50)
-AGE_BANDS = ("age_under_25", "age_25_29", "age_30_39", "age_40_49", "age_50_up", "age_unknown")
-HIV = ("hiv_positive", "hiv_negative", "hiv_unknown")
-VISITS = ("visit_first", "visit_rescreen", "visit_follow_up", "visit_unknown")
+KINDS = {  # of the women screened, each with its title
+    "age_under_25": "Under 25",
+    "age_25_29": "25–29",
+    "age_30_39": "30–39",
+    "age_40_49": "40–49",
+    "age_50_up": "50 or more",
+    "age_unknown": "Age unknown",
+    "hiv_positive": "HIV+",
+    "hiv_negative": "HIV−",
+    "hiv_unknown": "HIV unknown",
+    "visit_first": "First screen",
+    "visit_rescreen": "Rescreen",
+    "visit_follow_up": "After treatment",
+    "visit_unknown": "Visit unknown",
+}
+AGE_BANDS = [kind for kind in KINDS if kind.startswith("age_")]
 PAIRINGS = ("both_negative", "model_only_positive", "nurse_only_positive", "both_positive")
 COUNTS = (
-    *("exams", "abandoned", "inadequate", "women", "new_women", *AGE_BANDS, *HIV, *VISITS),
+    *("exams", "abandoned", "inadequate", "women", "new_women", *KINDS),
     *("positive", "suspected_cancer", "first_positive", "hpv_positive", "hpv_positive_positive"),
     *("eligible", "treated", "referred", "referrals_open", *PICTURES, *PAIRINGS),
     *("model_indeterminate", "model_not_assessed", BEGUN),

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 from colpo.device.clinic.diagnosis import Diagnosis, diagnosis
 from colpo.device.clinic.terms import Impression
 from colpo.device.clinic.woman import folded
-from colpo.device.errors import BadInput
+from colpo.device.errors import blaming
 from colpo.device.files.tables import Row, read_table
 from colpo.office.census import Visit, at_site, sites_of
 from colpo.office.dates import Order, read_dates
@@ -76,10 +76,8 @@ def _join(
             by_id[visit.exam.id] = visit
     for path in paths:
         rows = read_table(path, ("patient", "date", column), _ALIASES)
-        try:
+        with blaming(path, ValueError):
             days = read_dates((row.cells.get("date", "") for row in rows), order)
-        except ValueError as error:
-            raise BadInput(f"{path}: {error}") from error
         for row in rows:
             patient = folded(row.cells.get("patient", "").removeprefix("'"))
             texts = (t for name, t in row.cells.items() if re.fullmatch(rf"{column} ?\d*", name))

@@ -26,21 +26,6 @@ from colpo.office.joining import Joined
 from colpo.office.sticks import Sticks
 
 GALLERY = 60  # visits
-_KINDS = {
-    "age_under_25": "Under 25",
-    "age_25_29": "25–29",
-    "age_30_39": "30–39",
-    "age_40_49": "40–49",
-    "age_50_up": "50 or more",
-    "age_unknown": "Age unknown",
-    "hiv_positive": "HIV+",
-    "hiv_negative": "HIV−",
-    "hiv_unknown": "HIV unknown",
-    "visit_first": "First screen",
-    "visit_rescreen": "Rescreen",
-    "visit_follow_up": "After treatment",
-    "visit_unknown": "Visit unknown",
-}
 _MEASURES = ("Exposure, ms × gain", "Red over green", "Blue over green", "Focus", "Raw score")
 
 _Rate = tuple[str, str, str, tuple[float, float] | None]  # title, part, whole and band
@@ -69,7 +54,7 @@ def render(sources: Sources) -> str:
         parts=parts,
         clinical={part.simulated: _clinical(sources, part, rates) for part in parts},
         rates=rates,
-        kinds=_KINDS,
+        kinds=indicators.KINDS,
     )
 
 

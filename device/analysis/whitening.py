@@ -13,7 +13,6 @@ from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.preprocessing import Crop, Preprocessing, crop
 from colpo.kernels import haralick
 from colpo.kernels.arrays import Box, Floats, Mask, Picture
-from colpo.kernels.sectors import clock_hours
 
 WHITENED = 0.08  # the rise in (G + B) / 2R from which tissue counts as whitened
 SECTOR_FEATURES = ("mode_shift", "green_sd", "blue_sd", "a_mean", "saturation_correlation")
@@ -49,7 +48,15 @@ def find_opening(rgb: Picture) -> Point:
 
 
 def hours_around(opening: Point, size: int) -> Picture:
-    return clock_hours(size, size, (opening[0] * size - 0.5, opening[1] * size - 0.5))
+    """The hour, 1 to 12, of each pixel of a crop. Twelve is straight up, and 30° wide.
+
+    >>> hours_around((0.5, 0.5), 3)[[0, 1, 2, 1], [1, 2, 1, 0]].tolist()
+    [12, 3, 6, 9]
+    """
+    y, x = np.ogrid[:size, :size]
+    right, up = x - (opening[0] * size - 0.5), opening[1] * size - 0.5 - y
+    hours = np.rint(np.arctan2(right, up, dtype=np.float32) * (6 / np.pi))
+    return np.asarray((hours.astype(np.int8) + 11) % 12 + 1, np.uint8)
 
 
 def lay_over(other: Picture, white: Picture, box: Box, settings: Preprocessing) -> Crop | None:

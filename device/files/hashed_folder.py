@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import sync_folder, write_file
 
 HASHES = "hashes.json"
@@ -108,7 +108,5 @@ def as_listing(hashes: dict[str, str]) -> bytes:
 
 
 def decode(data: bytes, kind: type[_Kind], source: Path) -> _Kind:
-    try:
+    with blaming(source, ValueError, RecursionError, fault="damaged, or from a newer colpo"):
         return msgspec.json.decode(data, type=kind)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{source}: damaged, or from a newer colpo ({error})") from error

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import sync_folder, write_file
 from colpo.device.files.hashed_folder import FolderWriter, HashedFolder, decode
 from colpo.device.records import logs, rebuilding
@@ -129,12 +129,12 @@ def _tar(root: Path, paths: Iterable[Path], made: dict[str, bytes]) -> bytes:
 
 
 def _untar(packed: bytes, root: Path, source: Path) -> None:
-    try:
-        with tarfile.open(fileobj=io.BytesIO(packed), mode="r:") as archive:
-            for member in archive:
-                plain = member.isfile() and not member.issparse() and _MEMBER.fullmatch(member.name)
-                if not (plain and (file := archive.extractfile(member))):
-                    raise BadInput(f"{source}: the path {member.name!r} leaves its folder")
-                write_file(root / member.name, file.read())
-    except tarfile.TarError as error:
-        raise BadInput(f"{source}: damaged ({error})") from error
+    with (
+        blaming(source, tarfile.TarError, fault="damaged"),
+        tarfile.open(fileobj=io.BytesIO(packed), mode="r:") as archive,
+    ):
+        for member in archive:
+            plain = member.isfile() and not member.issparse() and _MEMBER.fullmatch(member.name)
+            if not (plain and (file := archive.extractfile(member))):
+                raise BadInput(f"{source}: the path {member.name!r} leaves its folder")
+            write_file(root / member.name, file.read())

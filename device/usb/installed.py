@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from colpo.device.analysis.bundle import BUILT_IN, Bundle, load_bundle
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import read_json, write_file
 from colpo.device.files.toml import read_toml
 from colpo.device.usb.settings import ProgrammeSettings
@@ -48,10 +48,8 @@ def overlay(settings: _Settings, path: Path) -> _Settings:
     read_toml(path, ProgrammeSettings)
     for name in tables.keys() & _PROGRAMME_TABLES:
         merged[name] |= tables[name]
-    try:
+    with blaming(path, msgspec.ValidationError):
         return msgspec.convert(merged, type(settings))
-    except msgspec.ValidationError as error:
-        raise BadInput(f"{path}: {error}") from error
 
 
 def install(data: Path, files: dict[str, bytes], settings: ProgrammeSettings) -> None:

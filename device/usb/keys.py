@@ -14,7 +14,7 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import write_file
 from colpo.device.files.hashed_folder import HashedFolder
 from colpo.device.files.toml import Table, read_toml
@@ -67,10 +67,9 @@ class SecretKey:
         self._secret = words[0].encode()
 
     def decrypt(self, sealed: bytes, source: Path) -> bytes:
-        try:
+        wrong = f"{self.path} is the wrong key for it"
+        with blaming(source, pyrage.DecryptError, OSError, fault=wrong):
             return bytes(pyrage.decrypt(sealed, self._identities))
-        except (pyrage.DecryptError, OSError) as error:
-            raise BadInput(f"{source}: {self.path} is the wrong key for it ({error})") from error
 
     def read(self, folder: HashedFolder, name: str) -> bytes:
         return self.decrypt(folder.read(name), folder.folder / name)

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from colpo.device.analysis.pictures import Layout, read_layout, write_picture
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.export.importers.coco_classes import classes
 from colpo.export.importers.coco_format import Annotation, Image, Runs, corners, drawn, read_coco
 from colpo.export.importers.folders import Rows
@@ -55,15 +55,13 @@ def rows(source: Path, masks: Path, choices: Choices | None = None) -> Rows:
         patient = re.sub(r"_[a-zA-Z]{3,4}\.rf\.\w+$", "", _parts(entry.image).stem)
         row: dict[str, object] = {"patient": patient, "white": entry.white}
         lesions = [mark for mark in entry.marks if str(mark.category_id) in lesion]
-        try:
+        with blaming(_damaged(source, entry.image), ValueError):
             if boxes := [mark for mark in entry.marks if str(mark.category_id) in cervix]:
                 row["box"] = _box(boxes, size, turn)
             if not all(mark.outlined for mark in lesions):
                 notes["have a lesion with a box but no outline, and so get no mask"] += 1
             elif outlined:
                 row["mask"] = _mask(lesions, size, turn, masks / f"{number}.png")
-        except ValueError as error:
-            raise _damaged(source, entry.image, error) from error
         yield row
     for note, count in notes.items():
         print(f"{count} of {len(entries)} pictures {note}.", file=sys.stderr)
@@ -77,10 +75,8 @@ def _entry(source: Path, image: Image, marks: list[Annotation]) -> _Entry:
             f"{source}: {image.file_name} is {layout.width}×{layout.height}, but was marked at "
             f"{image.width}×{image.height}, another shape; use the pictures that were marked"
         )
-    try:
+    with blaming(_damaged(source, image), ValueError):
         points = np.concatenate([np.zeros((1, 2)), *(corners(m, turned=False) for m in marks)])
-    except ValueError as error:
-        raise _damaged(source, image, error) from error
     sizes = {m.segmentation.size for m in marks if isinstance(m.segmentation, Runs)}
     canvases = {way: one for way, one in canvases.items() if one[::-1] in sizes} or canvases
     for slack in _SLACK:
@@ -148,8 +144,8 @@ def _mask(marks: list[Annotation], size: tuple[int, int], turn: Layout, path: Pa
     return path
 
 
-def _damaged(source: Path, image: Image, cause: ValueError) -> BadInput:
-    return BadInput(f"{source}: an annotation of {image.file_name} is damaged: {cause}")
+def _damaged(source: Path, image: Image) -> str:
+    return f"{source}: an annotation of {image.file_name} is damaged"
 
 
 def _parts(image: Image) -> PurePosixPath:

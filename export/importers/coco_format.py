@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
 from colpo.device.analysis.pictures import MAX_PIXELS
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.kernels.arrays import Mask
 
 MAX_BYTES = 500_000_000
@@ -78,10 +78,8 @@ def read_coco(path: Path) -> Coco:
     """Raises BadInput unless every id names one thing, and every annotation a known one."""
     if path.stat().st_size > MAX_BYTES:
         raise BadInput(f"{path}: the file is over the limit of {MAX_BYTES // 10**6} MB")
-    try:
+    with blaming(path, ValueError, RecursionError, fault="not readable as COCO JSON"):
         coco = msgspec.convert(json.loads(path.read_bytes()), Coco, strict=False)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: not readable as COCO JSON ({error})") from error
     files = _by_id(path, "pictures", [(one.id, one.file_name) for one in coco.images])
     names = _by_id(path, "classes", [(one.id, one.name) for one in coco.categories])
     for one in coco.annotations:

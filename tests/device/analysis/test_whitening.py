@@ -82,3 +82,7 @@ def test_the_map_and_the_ring_show_the_lesion_where_it_is(bundle):
 def test_failed_registration_says_so_and_draws_nothing(before):
     found = analyse(Pair(AFTER), None, context=Context(before))
     assert (found.whitening, found.remarks) == (None, (Reason.NOT_REGISTERED,))
+
+
+def test_the_hours_run_clockwise_from_straight_up():
+    assert hours_around((0.5, 0.5), 3)[[0, 1, 2, 1], [1, 2, 1, 0]].tolist() == [12, 3, 6, 9]
