@@ -10,6 +10,7 @@ from pathlib import Path
 from colpo.device.analysis.bundle import BUILT_IN
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.app import scripted_nurse
+from colpo.device.app.scripted_nurse import OPERATOR, PIN
 from colpo.device.app.settings import Settings
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import make_folder
@@ -26,8 +27,6 @@ from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.parts import SimulatedButtons, SimulatedBuzzer, SimulatedClock, SimulatedRing
 from colpo.hw.sim.phantom_camera import PhantomCamera
 from colpo.hw.sim.replay_camera import ReplayCamera
-
-OPERATOR, PIN = "DEMO", "1234"
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Demo:
         if self.screenshots:
             from colpo.device.app.screenshots import take_screenshots
 
-            exam = take_screenshots(station, clock, self.screenshots, self.size, PIN)
+            exam = take_screenshots(station, clock, self.screenshots, self.size)
         else:
             exam = scripted_nurse.play(station, clock)
         print(scripted_nurse.summary(exam))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from colpo.device.app import scripted_nurse
+from colpo.device.app.scripted_nurse import PIN
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
@@ -24,13 +25,13 @@ _DETOURS = {
     "more-corrections": ["Find a patient", "DEMO-001\r", "Correct", "More"],
     "language": ["Language"],
     "pin": ["Supervisor"],
-    "supervisor": ["Supervisor", "{pin}\r"],
-    "operators": ["Supervisor", "{pin}\r", "Operators"],
-    "calibration": ["Supervisor", "{pin}\r", "Calibrate the lights"],
-    "export": ["Supervisor", "{pin}\r", "Export"],
+    "supervisor": ["Supervisor", f"{PIN}\r"],
+    "operators": ["Supervisor", f"{PIN}\r", "Operators"],
+    "calibration": ["Supervisor", f"{PIN}\r", "Calibrate the lights"],
+    "export": ["Supervisor", f"{PIN}\r", "Export"],
     "device": ["Device"],
     "switch-off": ["Switch off"],
-    "date": ["Supervisor", "{pin}\r", "Date"],
+    "date": ["Supervisor", f"{PIN}\r", "Date"],
     "beside-today": ["New exam", "DEMO-001\r", "Earlier visits: {count}"],
     "stop": ["Stop the exam"],
     "home": ["Stop the exam", "Wrong patient number"],
@@ -40,23 +41,17 @@ _DETOURS = {
 }
 
 
-def take_screenshots(
-    station: Station, clock: Clock, folder: Path, size: tuple[int, int], pin: str
-) -> Exam:
+def take_screenshots(station: Station, clock: Clock, folder: Path, size: tuple[int, int]) -> Exam:
     def save(name: str, window: Window) -> None:
         if not window.grab().save(str(path := folder / f"{name}.png")):
             raise BadInput(f"{path}: cannot be written")
 
     folder.mkdir(parents=True, exist_ok=True)
-    return visit_every_screen(station, clock, size, pin, save)
+    return visit_every_screen(station, clock, size, save)
 
 
 def visit_every_screen(
-    station: Station,
-    clock: Clock,
-    size: tuple[int, int],
-    pin: str,
-    look: Callable[[str, Window], None],
+    station: Station, clock: Clock, size: tuple[int, int], look: Callable[[str, Window], None]
 ) -> Exam:
     app = application()
     window = Window(station, size)
@@ -75,7 +70,7 @@ def visit_every_screen(
         if state.exam.step is Step.RESULT:
             for words in ("Measurements", "Lesion outline", "Feature maps"):
                 with suppress(StopIteration):  # a view that this exam does not have
-                    _follow(window, words, pin)
+                    _follow(window, words)
                     save(words.lower().replace(" ", "-"))
 
     exam = scripted_nurse.play(station, clock, watch=save_step)
@@ -83,15 +78,15 @@ def visit_every_screen(
         window.home()
         for move in route:
             window.tick()
-            _follow(window, move, pin)
+            _follow(window, move)
         save(name)
     window.close()
     return exam
 
 
-def _follow(window: Window, move: str, pin: str) -> None:
+def _follow(window: Window, move: str) -> None:
     if move.endswith("\r"):
-        for character in move.format(pin=pin):
+        for character in move:
             assert window.page.typed
             window.page.typed(character)
     else:

@@ -9,6 +9,7 @@ from colpo.device.clinic.record import Exam
 from colpo.device.station.commands import Begin, ConfirmDate, Controls, Do
 from colpo.hw.clock import Clock
 
+OPERATOR, PIN = "DEMO", "1234"
 ANSWERS: Mapping[Step, object] = {
     Step.AGE: 38,
     Step.HIV: terms.Hiv.NEGATIVE,

@@ -176,10 +176,9 @@ class Examination:
             return
         self.send(events.Captured(ticket, shot))
         if shot.reagent is Reagent.ACID:
-            device = self._device
-            job = partial(assess, device.data, self.state.exam, pairs, device.bundle)
+            device, exam = self._device, self.state.exam
             device.model_worker.submit(
-                partial(job, self._rig.camera.name),
+                partial(assess, device.data, exam, pairs, device.bundle, self._rig.camera.name),
                 lambda result: self.send(events.Analysed(ticket, result)),
                 lambda _: self.send(events.Analysed(ticket, machine.FAILED)),
             )

@@ -56,15 +56,11 @@ class StickJobs:
 
         def done(exported: Exported) -> None:
             self._device.health.note("export", f"{exported.exams} exams")
-            self._finish(
-                _("{count} exams and the totals are on the stick.").format(count=exported.exams)
-                if exported.encrypted
-                else _("No key is enrolled, so only totals are on the stick.")
-            )
-            if exported.damaged_pictures:
-                self._detail = _("{count} pictures are damaged.").format(
-                    count=exported.damaged_pictures
-                )
+            words = _("{count} exams and the totals are on the stick.").format(count=exported.exams)
+            no_key = _("No key is enrolled, so only totals are on the stick.")
+            self._finish(words if exported.encrypted else no_key)
+            if damaged := exported.damaged_pictures:
+                self._detail = _("{count} pictures are damaged.").format(count=damaged)
             if not exams_left(self._device.data):
                 self._detail = f"{self._detail} {_(FULL_CARD)}".strip()
 
@@ -87,8 +83,7 @@ class StickJobs:
         from colpo.device.usb.updates import read_update
 
         def read() -> "Programme | Update":
-            programme = keys.enrolled(self._device.data)
-            if programme:
+            if programme := keys.enrolled(self._device.data):
                 return read_update(stick, programme)
             return read_toml(stick / keys.PUBLIC, keys.Programme)
 

@@ -29,8 +29,8 @@ def study(
     answers, best = exam.answers, exam.best_shot(Reagent.ACID)
     assert best
     before, iodine = (kept_picture(data, exam, r) for r in (Reagent.SALINE, Reagent.IODINE))
-    history_features = history.features(answers.age, answers.hpv, answers.cytology)
-    context = Context(before, iodine, history_features, exam.opening)
+    known = history.features(answers.age, answers.hpv, answers.cytology)
+    context = Context(before, iodine, known, exam.opening)
 
     def pair(shot: Shot) -> Pair:
         photos = shot.white, shot.photo(Light.GREEN)

@@ -150,7 +150,7 @@ def targets(folder):
     yield "coco", [marks], damage, read_marks
     yield "bundle", sorted(bundle.iterdir()), damage, lambda: load_bundle(bundle, 1)
     yield "totals", sorted(folder.glob("colpo/*/*.json")), damage, read_sticks
-    yield "digests", sorted(folder.rglob("facts.json.age")), damage_sealed, read_sticks
+    yield "digests", sorted(folder.rglob("digests.json.age")), damage_sealed, read_sticks
     yield "rows", sorted(folder.rglob("exams.json.age")), damage_sealed, read_sticks
 
 

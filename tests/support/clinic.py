@@ -3,7 +3,7 @@
 from datetime import datetime, timezone
 
 from colpo.device.app import scripted_nurse
-from colpo.device.app.demo import OPERATOR, PIN
+from colpo.device.app.scripted_nurse import OPERATOR, PIN
 from colpo.device.app.settings import Settings
 from colpo.device.station.commands import Enrol, EnterPin
 from colpo.device.station.device import Device

@@ -15,11 +15,8 @@ _FEW_EXAMS = 50
 
 
 def home(host: Host) -> Page:
-    def begin_exam(patient: str) -> None:
-        host.send(Begin(patient))
-
     def new_exam(start: str = "") -> None:
-        host.open(partial(patient_number, entered=begin_exam, start=start))
+        host.open(partial(patient_number, entered=lambda n: host.send(Begin(n)), start=start))
 
     notes = [text(_("✓ The exam is saved."), "good")] if host.view.just_saved else []
     if (left := host.view.condition.exams_left) < _FEW_EXAMS:

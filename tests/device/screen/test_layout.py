@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QApplication, QLabel
 import colpo.device
 from colpo.device import language
 from colpo.device.app import screenshots
-from colpo.device.app.demo import PIN
 from colpo.device.app.settings import Settings
 from colpo.device.screen.widgets import Key
 from colpo.device.station.view import OTHER_LIGHTS
@@ -63,7 +62,7 @@ def test_no_words_are_cut_and_a_gloved_finger_fits(open_station, hire, code, siz
             if min(key.width(), key.height()) < size[1] / 10 or not window.rect().contains(place):
                 faults.append((name, "key", key.label.text(), place))
 
-    screenshots.visit_every_screen(station, station.rig.clock, size, PIN, inspect)
+    screenshots.visit_every_screen(station, station.rig.clock, size, inspect)
     assert faults == []
 
 
@@ -81,5 +80,5 @@ def test_every_page_is_drawn_from_a_view_alone(open_station, hire):
             assert window.grab().toImage() == shown, name
         names.append(name)
 
-    screenshots.visit_every_screen(station, station.rig.clock, (800, 480), PIN, redraw)
+    screenshots.visit_every_screen(station, station.rig.clock, (800, 480), redraw)
     assert {"acid", "result", "feature-maps", "beside-today", "wrong-numbers"} <= set(names)

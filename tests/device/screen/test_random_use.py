@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
-from colpo.device.app.demo import PIN
+from colpo.device.app.scripted_nurse import PIN
 from colpo.device.clinic.questions import Step
 from colpo.device.records.verify import verify
 from colpo.device.screen.widgets import OutcomeShape
