@@ -107,7 +107,7 @@ def _tested(
     folder: Path, files: dict[str, bytes], threads: int, providers: Sequence[str]
 ) -> Bundle:
     try:
-        bundle = open_bundle(files, threads, providers)
+        bundle = open_bundle(files, threads, providers, folder)
         expected = msgspec.json.decode(files[ANSWERS], type=dict[str, list[float]])
         answers = known_answers(bundle, files)
     except KeyError as error:
@@ -144,19 +144,24 @@ def identify(hashes: bytes) -> str:
 
 
 def open_bundle(
-    files: dict[str, bytes], threads: int = 0, providers: Sequence[str] = (CPU,)
+    files: dict[str, bytes],
+    threads: int = 0,
+    providers: Sequence[str] = (CPU,),
+    folder: Path | None = None,
 ) -> Bundle:
+    """Networks are opened in their `folder` if they have one: ONNX Runtime keeps bytes for ever."""
+    models = {name: folder / name if folder else data for name, data in files.items()}
     threads = threads or spare_cores()
     card = msgspec.json.decode(files[CARD], type=Card)
     return Bundle(
         identify(files.get(HASHES, b"")),
         card,
-        Detector(files[DETECTOR], threads, providers) if DETECTOR in files else None,
-        Classifier(files[CLASSIFIER], threads, providers) if CLASSIFIER in files else None,
-        Outliner(files[OUTLINER], threads, providers) if OUTLINER in files else None,
+        Detector(models[DETECTOR], threads, providers) if DETECTOR in files else None,
+        Classifier(models[CLASSIFIER], threads, providers) if CLASSIFIER in files else None,
+        Outliner(models[OUTLINER], threads, providers) if OUTLINER in files else None,
         {name: Tabular(files[f"{name}.onnx"], features) for name, features in card.methods.items()},
         threads,
-        Inspector(files[INSPECTOR], threads, providers) if card.inspection else None,
+        Inspector(models[INSPECTOR], threads, providers) if card.inspection else None,
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -42,7 +43,9 @@ class Inspection:
 
 
 class Network:
-    def __init__(self, model: bytes, threads: int = 0, providers: Sequence[str] = (CPU,)) -> None:
+    def __init__(
+        self, model: bytes | Path, threads: int = 0, providers: Sequence[str] = (CPU,)
+    ) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3

@@ -26,7 +26,7 @@ _ON_SCREEN = Preprocessing(crop_size=384)
 class Albums:
     def __init__(self, device: Device) -> None:
         self.size = (640, 480)
-        self._device = device
+        self._device, self._damaged = device, set[str]()
 
     def of(self, exam: Exam, *, reviewing: bool = False) -> Album:
         best = {
@@ -91,7 +91,9 @@ class Albums:
         try:
             return _decoded(self._device.data, exam.id, photo, *(times * s for s in self.size))
         except BadInput as error:
-            self._device.health.fail(error, Part.STORAGE)
+            if photo.sha256 not in self._damaged:  # or each answer would log it again
+                self._damaged.add(photo.sha256)
+                self._device.health.fail(error, Part.STORAGE)
             return None
 
 

@@ -35,14 +35,19 @@ def found(device: Device, patient: str) -> tuple[Exam, ...]:
     return tuple(visits)
 
 
-def with_lists(device: Device, register: Register) -> Register:
-    referrals, misnumbered = device.records.open_referrals(), device.records.misnumbered()
-    return replace(register, referrals=tuple(referrals), misnumbered=tuple(misnumbered))
-
-
-def revise(device: Device, identity: str, change: Callable[[Exam], Exam], what: str) -> None:
+def revise(device: Device, identity: str, change: Callable[[Exam], Exam], what: str) -> Exam:
     """What the exam said before stays in the records."""
     exam = device.records.exam(identity)
     if (revised := change(exam)) != exam:
         at, by = device.calendar.now(), device.access.name
         device.records.save(revised, at, by, f"{CORRECTED} {what}")
+    return revised
+
+
+def with_revised(register: Register, exam: Exam) -> Register:
+    """It reads no records, so that a saved change cannot then be called unsaved."""
+    opened = register.opened
+    if opened and opened.exam.id == exam.id:
+        opened = replace(opened, exam=exam)
+    still_open = (one for one in register.referrals if one.id != exam.id or exam.referral_open)
+    return replace(register, opened=opened, referrals=tuple(still_open))

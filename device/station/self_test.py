@@ -68,12 +68,11 @@ class SelfTest:
         self._run(self._device.model_worker, Part.BUNDLE, partial(_loaded, self._load), loaded)
 
     def calibrate(self) -> None:
-        device, self._calibration_words = (
-            self._device,
-            lighting.NOT_CALIBRATED,
-        )  # unless it succeeds
-        job = partial(_calibrate, device.rig, device.data, device.calibrations)
-        self._run(device.camera_worker, Part.CAMERA, job, self._calibrated)
+        device, self._calibration_words = self._device, ""
+        if not self.jobs:
+            self._calibration_words = lighting.NOT_CALIBRATED  # unless it succeeds
+            job = partial(_calibrate, device.rig, device.data, device.calibrations)
+            self._run(device.camera_worker, Part.CAMERA, job, self._calibrated)
 
     def tick(self) -> None:
         device = self._device

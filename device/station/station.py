@@ -1,6 +1,5 @@
 """The running device: commands in, and a frozen view out."""
 
-import shutil
 import sqlite3
 from collections import deque
 from collections.abc import Callable
@@ -78,6 +77,7 @@ class Station:
         self._device.close()
 
     def _do(self, command: Do) -> None:
+        records = self._device.records
         match command:
             case Do.TOUCH:
                 self._device.access.touch()
@@ -88,15 +88,16 @@ class Station:
                 self._viewfinder.next_zoom()
             case Do.MEASURE if self._album and (study := self._album.exam.study):
                 self._measurements = self._albums.measurements(self._album.exam, study)
-            case Do.LIST_EXAMS:
-                self._register = register.with_lists(self._device, self._register)
+            case Do.LIST_REFERRALS:
+                self._register = replace(self._register, referrals=(*records.open_referrals(),))
+            case Do.LIST_MISNUMBERED:
+                self._register = replace(self._register, misnumbered=(*records.misnumbered(),))
             case Do.SELF_TEST if not self._self_test.jobs:
                 self._self_test.run()
-            case Do.CALIBRATE if not self._self_test.jobs:
+            case Do.CALIBRATE:
                 self._self_test.calibrate()
             case Do.FIND_STICKS:
-                sticks = self._device.rig.sticks()
-                self._stick_jobs.sticks = tuple((s, shutil.disk_usage(s).total) for s in sticks)
+                self._stick_jobs.find_sticks()
             case Do.UNDO_INSTALL:
                 self._stick_jobs.roll_back()
             case Do.AGREE:
@@ -143,9 +144,8 @@ class Station:
     def _revise(self, exam: str, change: Callable[[Exam], Exam], what: str) -> None:
         if not self._device.access.operator or self._examination.has(exam):
             raise BadInput(NOT_SAVED_YET)
-        register.revise(self._device, exam, change, what)
-        self._obey(commands.OpenVisit(exam))
-        self._do(Do.LIST_EXAMS)
+        revised = register.revise(self._device, exam, change, what)
+        self._register = register.with_revised(self._register, revised)
 
     def _look(self, presses: tuple[Press, ...] = ()) -> None:
         device, examination, state = self._device, self._examination, self._examination.shown

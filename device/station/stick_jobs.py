@@ -4,6 +4,7 @@ Its code is imported where it is used, so that the device does not wait for it a
 """
 
 import errno
+import shutil
 import sqlite3
 from collections.abc import Callable
 from functools import partial
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 class StickJobs:
     def __init__(self, device: Device, reload_bundle: Callable[[], None]) -> None:
-        self.sticks: tuple[tuple[Path, int], ...] = ()
+        self._sticks: tuple[tuple[Path, int], ...] = ()
         self._device, self._reload_bundle = device, reload_bundle
         self._words, self._detail = "", ""
         self._on_yes: Callable[[], None] | None = None  # set while the words ask a question
@@ -39,7 +40,10 @@ class StickJobs:
     def view(self) -> StickWork:
         worker = self._device.stick_worker
         detail = worker.progress if worker.busy else self._detail
-        return StickWork(self.sticks, self._words, detail, worker.busy, bool(self._on_yes))
+        return StickWork(self._sticks, self._words, detail, worker.busy, bool(self._on_yes))
+
+    def find_sticks(self) -> None:
+        self._sticks = tuple((stick, _size(stick)) for stick in self._device.rig.sticks())
 
     def start(self, job: StickJob, stick: Path) -> None:
         if job in (StickJob.EXPORT, StickJob.EXPORT_ALL):
@@ -152,3 +156,10 @@ class StickJobs:
         known = isinstance(error, BadInput | OSError)
         self._detail = str(error) if known else type(error).__name__
         self._device.health.note("stick", "a job failed")
+
+
+def _size(stick: Path) -> int:
+    try:
+        return shutil.disk_usage(stick).total
+    except OSError:  # it has gone, which the job will say
+        return 0

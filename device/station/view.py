@@ -1,4 +1,4 @@
-"""All that the screen may know. Every page is drawn from one of these, and from nothing else."""
+"""All that the screen may know. Every page is drawn from one of these."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

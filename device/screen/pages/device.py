@@ -42,10 +42,12 @@ def device(host: Host) -> Page:
     return verdict(host, [back_key(host), Key(_("Test again"), partial(host.do, Do.SELF_TEST))])
 
 
-def calibration(host: Host, *, begun: bool = False) -> Page:
+def calibration(host: Host) -> Page:
+    begun = False
+
     def start() -> None:
-        host.do(Do.CALIBRATE)
-        host.swap(partial(calibration, begun=True))
+        nonlocal begun
+        begun = host.do(Do.CALIBRATE)
 
     def refresh() -> None:
         condition = host.view.condition

@@ -24,8 +24,8 @@ def find(host: Host) -> None:
         wrong = Key(_("Stopped for a wrong number"), partial(host.open, _misnumbered), "quiet")
         return patient_number(host, entered, more=[wrong] if host.view.register.misnumbered else [])
 
-    if host.do(Do.LIST_EXAMS):
-        host.open(make)
+    host.do(Do.LIST_MISNUMBERED)
+    host.open(make)
 
 
 def open_visit(
@@ -49,7 +49,7 @@ def referrals(host: Host) -> None:
             for exam in host.view.register.referrals
         ]
 
-    if host.do(Do.LIST_EXAMS):
+    if host.do(Do.LIST_REFERRALS):
         host.open(partial(listed, title=_("Open referrals"), entries=entries))
 
 

@@ -10,8 +10,9 @@ from colpo.device.app.settings import Settings
 from colpo.device.clinic.events import Act, Answer, Move
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
+from colpo.device.records.photos import exam_folder
 from colpo.device.records.verify import verify
-from colpo.device.station.commands import Begin, Do
+from colpo.device.station.commands import Begin, Correct, Do, FitPictures, OpenVisit
 from support.clinic import StationUnderTest, make_rig, signed_in
 from support.owner import drivers_of, trespasses
 
@@ -34,7 +35,7 @@ def test_a_view_is_frozen_and_outlives_the_next(open_station):
 def test_a_locked_view_holds_nothing_of_any_woman(open_station):
     station = open_station()
     station.play("1")
-    for command in (Begin("1"), Do.LIST_EXAMS, Do.LOCK):
+    for command in (Begin("1"), Do.LIST_REFERRALS, Do.LOCK):
         station.send(command)
     view = station.view
     assert (view.state, view.album, view.register) == (None, None, type(view.register)())
@@ -88,3 +89,43 @@ def test_a_restart_waits_for_the_acids_time_window(open_station):
     assert not station.restart_is_due(wanted=True)
     station.rig.clock.sleep(181)
     assert station.restart_is_due(wanted=True)
+
+
+def test_another_womans_damaged_row_does_not_unsay_a_correction(open_station):
+    station = open_station()
+    _, hers = (station.play(patient) for patient in "12")
+    path = station.data / "records.sqlite"
+    path.write_bytes(path.read_bytes().replace(b'"patient":"1"', b'"patient":"3"'))
+    station = open_station()
+    station.send(OpenVisit(hers.id))
+    station.send(Correct(hers.id, {Step.CONSENT_REVIEW: False}))
+    assert station.view.register.opened.exam.answers.consent_review is False
+
+
+def test_a_damaged_picture_is_logged_once(open_station):
+    station = open_station(bundle=None)
+
+    def damage():
+        if station.exam.step is Step.APPLY_ACID:
+            green = station.exam.shots[0].photos[1].file
+            (exam_folder(station.data, station.exam.id) / green).write_bytes(b"damaged")
+            station.send(FitPictures((300, 200)))  # so that it is read again
+
+    station.play(watch=damage)
+    assert [entry.kind for entry in station.records.health()] == ["fault", "recovered"]
+
+
+def test_a_calibration_that_cannot_start_does_not_report_the_last_one(open_station):
+    station = open_station()
+    station.send(Do.CALIBRATE)
+    station.tick()
+    assert "Calibrated" in station.view.condition.calibration_words
+    station.send(Do.SELF_TEST)
+    station.send(Do.CALIBRATE)
+    assert not station.view.condition.calibration_words
+
+
+def test_a_stick_that_has_gone_is_not_blamed_on_the_card(open_station, tmp_path):
+    station = open_station(sticks=[tmp_path / "gone"])
+    station.send(Do.FIND_STICKS)
+    assert not station.view.condition.faults
