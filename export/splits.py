@@ -12,6 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from colpo.device.errors import BadInput
 from colpo.export import fingerprints
+from colpo.export.cameras import same
 from colpo.export.checking import Checked
 from colpo.export.manifest import Visit
 from colpo.export.recipe import SplitPlan
@@ -34,7 +35,7 @@ def split(checked: Checked, plan: SplitPlan) -> Split:
 
     parts, strata = Split([], [], []), defaultdict(list)
     for family in families.values():
-        if any(v.site == plan.test_site or v.camera == plan.test_camera for v in family):
+        if any(v.site == plan.test_site or same(v.camera, plan.test_camera) for v in family):
             parts.test.extend(family)
         else:
             labelled = any(visit.histology is not None for visit in family)

@@ -1,10 +1,12 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from colpo.device.app.cli import main
@@ -28,7 +30,11 @@ def test_a_built_wheel_plays_an_exam_with_no_torch_and_no_qt(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         packed = set(wheel.namelist())
-    files = (p for f in ("kernels", "hw", "device", "export") for p in (source / f).rglob("*.*"))
+    files = (
+        p
+        for f in ("kernels", "hw", "device", "office", "export")
+        for p in (source / f).rglob("*.*")
+    )
     assert {f"colpo/{path.relative_to(source)}" for path in files} <= packed
     command = [sys.executable, "-c", WITHOUT, str(tmp_path / "site")]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -51,3 +57,10 @@ def test_onnx_runtime_keeps_no_telemetry(tmp_path):
         [sys.executable, "-c", load], env=environment | {"HOME": str(tmp_path)}, check=True
     )
     assert not list(tmp_path.rglob("*onnxruntime*"))
+
+
+@pytest.mark.parametrize("script", ["systemd/install", "tests/vm/build-image"])
+def test_the_installer_copies_every_package(script):
+    project = msgspec.toml.decode((ROOT / "pyproject.toml").read_bytes())
+    copied = re.search(r"\{pyproject\.toml,(.*)\}", (ROOT / script).read_text())[1].split(",")
+    assert set(project["tool"]["setuptools"]["package-dir"].values()) <= set(copied)
