@@ -107,8 +107,14 @@ class Pairs(Examples):
 
     def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
         white, green, clear = turn(example[:3], rng, 0.03, size)
-        if self._veiled and rng.random() < self._veiled:
-            white, green = _obscured(white, green, (255 - clear) * clear.any(), rng)
+        lesion = (255 - clear) * clear.any()
+        # Never on a negative: that would teach it that a patch with no vessels is healthy.
+        if self._veiled and example[3] and lesion.any() and rng.random() < 1.3 * self._veiled:
+            share = max(rng.uniform(-1, 1), 0)  # which softens the rim that a film leaves
+            weaker = [veils.faded(rgb, share) for rgb in (white, green)]
+            white, green = veils.levelled(weaker, lesion, rng)
+        elif self._veiled and rng.random() < self._veiled:
+            white, green = _obscured(white, green, lesion, rng)
         return tint(white, rng, 0.06), tint(green, rng, 0.06), clear > 127, example[3]
 
 
@@ -140,7 +146,7 @@ def _obscured(
 ) -> Sequence[Picture]:
     """Too slightly for the inspector to be sure of it, so the classifier must see through it."""
     if (kind := rng.random()) < 0.35:
-        share = rng.uniform(0.15, 0.55)
+        share = rng.uniform(0.15, 1)
         return veils.faded(white, share), veils.faded(green, share)
     if kind < 0.45:
         blur = rng.uniform(0.002, 0.006) * len(white)

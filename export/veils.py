@@ -73,6 +73,24 @@ def veiled(
     return made
 
 
+def levelled(crops: Sequence[Picture], lesion: Picture, rng: np.random.Generator) -> list[Picture]:
+    """Under the film that hides this lesion best: one that leaves it the colour of the tissue.
+
+    A thin one comes out red and a thick one pink. A colour drawn at random is seldom so apt.
+    """
+    shape = any_shape(rng, lesion, fitting=1)[..., None]
+    opacity, left = rng.uniform(0, 0.92) ** 0.7, rng.normal(0, 0.25)
+    gains = np.exp(rng.normal(0, 0.02) + rng.normal(0, 0.01, 3))
+    # A sensor's noise comes after the film. Without it, smoothness would give the film away.
+    noise = rng.uniform(0.3, 1.5) * np.sqrt((1 - (1 - opacity * shape) ** 2).clip(0))
+    made = []
+    for rgb in crops:
+        own, usual = rgb[lesion > 0].mean(0), _usual(rgb, lesion)
+        change = gains * (usual + left * (own - usual)) - own - opacity * (rgb - own)
+        made.append(as_picture(rgb + shape * change + noise * rng.standard_normal(shape.shape)))
+    return made
+
+
 def faded(rgb: Picture, share: float) -> Picture:
     """With that share of its pale patches gone, as under weaker acid. Vessels stay."""
     smooth = cv2.medianBlur(rgb, len(rgb) // 64 * 2 + 3).astype(np.float32)
@@ -97,10 +115,12 @@ def _any_colour(canvas: Canvas) -> Picture:
     return as_picture(255 * np.array([[shares]]))
 
 
-def _usual(rgb: Picture) -> Field:
+def _usual(rgb: Picture, lesion: Picture | None = None) -> Field:
     margin = len(rgb) // 6
-    middle = rgb[margin:-margin:4, margin:-margin:4].reshape(-1, 3)
-    return np.asarray(np.median(middle, axis=0), np.float32)
+    middle = np.s_[margin:-margin:4, margin:-margin:4]
+    bare = np.ones(rgb.shape[:2], np.bool_) if lesion is None else lesion == 0
+    tissue = rgb[middle][bare[middle]] if bare[middle].any() else rgb.reshape(-1, 3)
+    return np.asarray(np.median(tissue, axis=0), np.float32)
 
 
 def _shading(rgb: Picture) -> Field:

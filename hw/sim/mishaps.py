@@ -125,6 +125,37 @@ def _blood(sitting: Sitting, canvas: Canvas) -> Sitting:
     return film(sitting, cover, colour, before=_often(canvas))
 
 
+def _fitted(sitting: Sitting, canvas: Canvas) -> Field:
+    """The lesion's very shape, so that a film adds no edge of its own."""
+    mask = sitting.phantom.lesion_mask
+    if not mask.any():
+        return _blob(sitting, canvas, 0.05)
+    softness = canvas.between(0.001, 0.005) * canvas.height
+    return np.asarray(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), softness))
+
+
+def _thin_blood(sitting: Sitting, canvas: Canvas) -> Sitting:
+    """About enough to cancel the whitening. It scatters light, or only absorbs it."""
+    cover, pale = _fitted(sitting, canvas) * canvas.between(0.2, 0.45), canvas.between(0.14, 0.26)
+    if _often(canvas):
+        return film(sitting, cover, (canvas.between(0.7, 0.82), pale, pale), before=_often(canvas))
+    passed = np.array([0.9, 0.3, 0.3], np.float32)
+    return sitting.changed(lambda rgb, _: _mixed(rgb, rgb * passed, cover), before=_often(canvas))
+
+
+def _pink_film(sitting: Sitting, canvas: Canvas) -> Sitting:
+    """Of the colour of the cervix itself, under each light."""
+    shape = _fitted(sitting, canvas) if _often(canvas) else _patch(sitting, canvas)
+    cover, (x0, y0, x1, y1) = shape * canvas.between(0.5, 0.9), sitting.phantom.box
+    across, down = (x1 - x0) // 6, (y1 - y0) // 6
+    face = np.s_[y0 + down : y1 - down : 4, x0 + across : x1 - across : 4]
+
+    def lay(rgb: Picture, _: Light) -> Picture:
+        return _mixed(rgb, np.median(rgb[face][~sitting.phantom.lesion_mask[face]], axis=0), cover)
+
+    return sitting.changed(lay, before=False)
+
+
 def _mucus(sitting: Sitting, canvas: Canvas) -> Sitting:
     cover = _patch(sitting, canvas) * (canvas.between(0.4, 0.9) + 0.1 * canvas.noise(30, 4))
     return film(sitting, cover.clip(0, 1), (0.8, 0.74, 0.7), before=_often(canvas))
@@ -281,6 +312,8 @@ MISHAPS: dict[str, Mishap] = {
     "missed side": _missed_side,
     "polyp": _polyp,
     "blood": _blood,
+    "thin blood": _thin_blood,
+    "pink film": _pink_film,
     "mucus": _mucus,
     "discharge": _discharge,
     "iodine drip": _iodine_drip,

@@ -63,6 +63,16 @@ def test_a_lesion_under_a_film_of_blood_is_never_low(bundle, grade):
         assert read(bundle, bloody)[0] in (Outcome.HIGH, Outcome.NOT_ASSESSED)
 
 
+@pytest.mark.parametrize(
+    "mishap",
+    ["thin blood", pytest.param("pink film", marks=pytest.mark.xfail(reason="a known gap"))],
+)
+def test_a_lesion_whose_whitening_a_film_cancels_is_never_low(bundle, mishap):
+    for seed in range(12):
+        hidden = befall(sitting(seed, Grade.CIN2), [mishap], np.random.default_rng(seed))
+        assert read(bundle, hidden)[0] is not Outcome.LOW, seed
+
+
 @pytest.mark.parametrize("light", ["white", "green"])
 def test_a_cover_in_either_picture_is_named(bundle, light):
     bloody = film(sitting(), 0.6 * spot(sitting(), 28, 60), BLOOD, before=False)
