@@ -43,7 +43,7 @@ def export_memory(folder, programme, count):
     store(data, copies)
     keys.enrol(data, programme)
     stick.mkdir()
-    return peak_megabytes("device", "qa", "export", stick, "--data", data)
+    return peak_megabytes("device.app", "qa", "export", stick, "--data", data)
 
 
 def write_sticks(folder, programme):

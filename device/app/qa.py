@@ -1,6 +1,7 @@
 """The `colpo qa` commands. Each imports only what it needs."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -84,6 +85,17 @@ def _export(args: _Args) -> None:
     print(f"{what} written and read back. Safe to remove.")
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A million exams make no garbage, but searching them for it takes a third of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_uncollected()
 def _report(args: _Args) -> None:
     from colpo.device.usb.keys import SecretKey
     from colpo.office import figures, joining, report
