@@ -41,7 +41,7 @@ def test_a_frame_keeps_its_circumstances_and_a_result_its_makers(station, bundle
 def test_order_does_not_rest_on_the_clock(station, open_station, capsys):
     earlier = open_station(date=MORNING - timedelta(days=300))
     assert earlier.view.date_doubtful
-    earlier.send(ConfirmDate(earlier.calendar.now().date()))
+    earlier.send(ConfirmDate(earlier.view.today))
     second = earlier.play("007")
     assert earlier.records.visits("007")[0] == second
     assert main(["records", "list", "--data", str(station.data), "--json"]) == 0
