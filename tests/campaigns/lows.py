@@ -87,7 +87,7 @@ def clean(bundle, cases, seed, grade):
     return lows / cases
 
 
-def main(cases=2000, seed=2027, folder=BUILT_IN):
+def main(cases=2000, seed=3027, folder=BUILT_IN):
     cases, seed, bundle = int(cases), int(seed), load_bundle(Path(folder), threads=1)
     if bundle.card.outcome_by == NETWORK:  # the rest only explain it
         bundle = replace(bundle, outliner=None, methods={})
