@@ -38,6 +38,10 @@ class Reconnecting:
         with self._connected() as camera:
             return camera.lock(exposure)
 
+    def describe(self) -> dict[str, str]:
+        with self._connected() as camera:
+            return camera.describe()
+
     def close(self) -> None:
         camera, self._camera = self._camera, None
         if camera:

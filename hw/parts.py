@@ -96,10 +96,27 @@ class Frame:
     rgb: NDArray[np.uint8]
     began_s: float  # when its exposure began, on the monotonic clock
     exposure: Exposure  # as the camera reports it for this frame
+    settling: bool = False  # the camera says that its exposure or its focus is still on the move
+    focused: bool | None = None  # whether autofocus found focus; None if fixed, locked or unsaid
+
+
+STANDARD_SIZE = (2592, 1944)
+
+
+def camera_name(sensor: str, profile: str, *view: tuple[int, int]) -> str:
+    """The view is the picture's size, then the sensor's mode. The standard view goes unsaid.
+
+    >>> camera_name("imx219", "standard", (1280, 720), (1920, 1080))
+    'imx219/standard@1280x720@1920x1080'
+    """
+    return f"{sensor}/{profile}" + "".join(f"@{width}x{height}" for width, height in view)
 
 
 class Camera(Protocol):
-    """Every method returns within seconds, or raises HardwareError."""
+    """Every method returns within seconds, or raises HardwareError.
+
+    Previews and stills have one field of view, and an Exposure is as bright in either.
+    """
 
     @property
     def name(self) -> str:
@@ -109,10 +126,20 @@ class Camera(Protocol):
     def simulated(self) -> bool: ...
 
     def read(self, *, preview: bool = False) -> Frame:
-        """The next frame, which may have been queued before the call. Previews may be small."""
+        """The next frame, which may have been queued before the call. Previews may be small.
+
+        While the camera chooses, a setting that it does not truly report is None in the frame.
+        """
 
     def lock(self, exposure: Exposure | None) -> Exposure:
-        """Fix the settings, or with None let the camera choose. Returns what frames will report."""
+        """Fix every setting, or with None let the camera choose, as it does when it opens.
+
+        Returns what stills will report once it has landed: the nearest that the sensor's steps
+        and limits allow. A setting given as None is held where the camera has it.
+        """
+
+    def describe(self) -> dict[str, str]:
+        """For the builder: its library's version, its modes and their rates, and its limits."""
 
     def close(self) -> None: ...
 

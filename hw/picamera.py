@@ -85,6 +85,9 @@ class PiCamera:
         self._camera.set_controls({name: controls[name] for name in controls if name in offered})
         return exposure
 
+    def describe(self) -> dict[str, str]:
+        return {"driver": "picamera2"}
+
     def close(self) -> None:
         # With a loose cable, stopping can hang in the kernel. Leave that thread behind.
         closing = threading.Thread(target=self._close, daemon=True)

@@ -82,6 +82,9 @@ class V4l2Camera:
         self._locked = self._settings()
         return exposure
 
+    def describe(self) -> dict[str, str]:
+        return {"driver": f"OpenCV {cv2.__version__}"}
+
     def close(self) -> None:
         self._video.release()
 

@@ -61,6 +61,9 @@ class SimulatedCamera(ABC):
         self._exposure = exposure or _AUTOMATIC
         return exposure or Exposure()
 
+    def describe(self) -> dict[str, str]:
+        return {"driver": "simulator"}
+
     def close(self) -> None:
         self.unplugged = True
 
