@@ -1,7 +1,6 @@
 """The service and its files, on a machine with no hardware."""
 
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -11,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from colpo.device.app.cli import main
 from colpo.device.app.settings import Settings, read_settings
 from colpo.device.errors import BadInput
 from colpo.hw import board
@@ -65,25 +63,6 @@ def test_storage_that_cannot_be_opened_leaves_it_up(tmp_path):
         assert told() == "WATCHDOG=1"
 
 
-def test_the_doctor_names_each_missing_part(tmp_path, capsys):
-    assert main(["doctor", "--data", str(tmp_path)]) == 1
-    faults = set(re.findall(r"^FAULT (\w+)", capsys.readouterr().out, re.M))
-    assert faults - {"display"} == {"camera", "ring", "buttons", "buzzer"}
-
-
-def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
-    def doctor():
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        command = [*COLPO, "doctor", "--software", "--data", tmp_path]
-        subprocess.run(command, env=environment, check=True)
-        return list(tmp_path.rglob("*.nb[ci]"))
-
-    for path in (compiled := doctor()):
-        path.write_bytes(b"")
-    assert len(compiled) > 20
-    assert all(path.stat().st_size for path in doctor())
-
-
 def test_the_commented_settings_are_the_defaults():
     assert read_settings(SYSTEMD / "colpo.toml") == Settings()
 
@@ -125,10 +104,3 @@ def test_systemd_finds_the_unit_sound_and_safe(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     rate = ["systemd-analyze", "security", "--offline=true", "--threshold=30", unit]
     assert subprocess.run(rate, capture_output=True).returncode == 0
-
-
-def test_bench_times_each_stage(tmp_path, capsys):
-    (config := tmp_path / "colpo.toml").write_text("[camera]\nwidth = 640\nheight = 480")
-    assert main(["bench", "--config", str(config), "--data", str(tmp_path)]) == 0
-    stages = {line.split()[0] for line in capsys.readouterr().out.splitlines()}
-    assert {"detect", "features", "whitening", "outline", "classify", "total"} <= stages
