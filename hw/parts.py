@@ -112,6 +112,10 @@ def camera_name(sensor: str, profile: str, *view: tuple[int, int]) -> str:
     return f"{sensor}/{profile}" + "".join(f"@{width}x{height}" for width, height in view)
 
 
+def without_view(camera: str) -> str:
+    return camera.partition("@")[0]
+
+
 class Camera(Protocol):
     """Every method returns within seconds, or raises HardwareError.
 

@@ -15,6 +15,7 @@ from colpo.device.language import N_
 from colpo.device.records.photos import exams_left
 from colpo.device.station import lighting
 from colpo.device.station.device import Device
+from colpo.device.station.first_views import FirstViews
 from colpo.device.station.health import ADVICE
 from colpo.device.station.kernel_cache import warm_kernels
 from colpo.device.station.view import Condition
@@ -34,6 +35,7 @@ class SelfTest:
         self.jobs = 0  # still running
         self._device, self._load = device, load
         self._calibration_words, self._board_s = "", 0.0
+        self._first_views = FirstViews(device.data)
 
     @property
     def view(self) -> Condition:
@@ -76,6 +78,8 @@ class SelfTest:
 
     def tick(self) -> None:
         device = self._device
+        if device.bundle and not device.simulated:
+            device.bundle = self._first_views.admit(device.bundle, device.rig.camera.name)
         if not device.simulated and (now_s := device.rig.clock.monotonic()) >= self._board_s:
             self._board_s = now_s + _BOARD_EVERY_S
             troubles = {error.part: error for error in board.troubles()}

@@ -65,7 +65,7 @@ class Viewfinder:
             self._light, self._zoom = Light.WHITE, 1
         if (light, self._zoom) != (self._request.light, self._request.zoom):
             self._request, self._next_s = _Request(light, self._zoom, iodine, now_s), now_s
-            self._advised = None
+            self._advised, self._advised_s = None, now_s  # its first frames may still be dark
             if light is Light.OFF:
                 self._picture = self._advice = None
         if self._worker.stalled_s > _STALLED_S:
@@ -114,7 +114,7 @@ def _look(
         size = fit[0], round(fit[0] * height / width)
         return resample(frame.rgb, *size, (x, y, width - x, height - y)), None
     picture = fitted(frame.rgb, *fit)
-    if not advising or request.light not in (Light.WHITE, Light.GREEN):
+    if not advising or frame.settling or request.light not in (Light.WHITE, Light.GREEN):
         return picture, None
     green = request.light is Light.GREEN
     return picture, advise(picture, earlier, bundle, green=green, iodine=request.iodine)

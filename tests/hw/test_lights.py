@@ -6,11 +6,13 @@ import pytest
 from colpo.device.app.settings import Pins
 from colpo.device.clinic.record import Shot
 from colpo.device.station import lighting
-from colpo.device.station.capture import capture, frames
-from colpo.hw.parts import LIGHTS, Exposure, HardwareError, Light, Reagent
+from colpo.device.station.capture import capture
+from colpo.device.station.frames import frames
+from colpo.hw.parts import LIGHTS, HardwareError, Light, Reagent
 from colpo.hw.rig import Rig
 from colpo.hw.sim.parts import SimulatedButtons, SimulatedBuzzer, SimulatedClock, SimulatedRing
 from colpo.hw.sim.phantom_camera import PhantomCamera
+from colpo.hw.sim.sensor import NOMINAL
 from support.programme import PHOTO
 
 each_light = pytest.mark.parametrize("light", LIGHTS)
@@ -34,7 +36,7 @@ def test_no_other_light_passes_for_it(rig, light):
     for other in set(Light) - {light}:
         rig.ring.shining_at = lambda _, other=other: other
         with pytest.raises(HardwareError, match=f"no {light.value} light"):
-            frames(rig.camera, rig.ring, rig.clock, light, Exposure())
+            frames(rig.camera, rig.ring, rig.clock, light, rig.camera.lock(NOMINAL))
 
 
 @each_light

@@ -173,6 +173,8 @@ def test_no_real_photograph_of_the_bowel_gets_an_outcome(tmp_path, capsys):
 def test_the_replay_camera_plays_them_through_a_press(bundle):
     rig = simulated_rig(SimulatedClock(), photographs()[0].parent)
     for path in photographs():
+        rig.ring.show(Light.WHITE)
+        rig.clock.sleep(10)  # until its exposure is exactly the nominal one
         (white,), (green,) = capture(rig.camera, rig.ring, rig.clock).values()
         assert (white.rgb == read_picture(path)).all()
         assert (

@@ -108,6 +108,8 @@ def test_a_barcode_that_is_too_long_is_not_cut_short(nurse):
 
 def test_live_view_has_green_light_zoom_and_advice(nurse):
     nurse.intake("1")
+    assert "⚠" not in nurse.words  # it gives no advice on a picture that is still settling
+    nurse.wait(2)
     assert "Good view" in nurse.words
     nurse.station.rig.camera.blur = 0.02
     nurse.wait(2)
