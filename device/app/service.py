@@ -1,13 +1,13 @@
 """`colpo run`: the boot service."""
 
-import json
 import logging
 import os
-import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from colpo.device.app.display import Display, can_draw, on_a_desktop, open_display
 from colpo.device.app.hardware import idle_rig, open_rig
 from colpo.device.app.settings import Settings, read_settings
 from colpo.device.errors import BadInput
@@ -17,8 +17,8 @@ from colpo.device.station.device import Device
 from colpo.device.station.health import ADVICE
 from colpo.device.station.station import Station
 from colpo.device.usb.installed import load_installed
-from colpo.hw import board
 from colpo.hw.parts import HardwareError, Part
+from colpo.hw.rig import Rig
 from colpo.hw.systemd import notify
 
 POWER_OFF, RESTART = 64, 75  # exit statuses that colpo.service acts on
@@ -29,42 +29,56 @@ log = logging.getLogger(__name__)
 
 def run(config: Path | None, data: Path) -> int:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    with tempfile.TemporaryDirectory() as scratch:
-        return _serve(config, data, blind=not _choose_display(Path(scratch)))
-
-
-def _serve(config: Path | None, data: Path, blind: bool) -> int:
     try:
         settings = read_settings(config)
         rig = open_rig(settings)
     except BadInput as error:
         settings, rig = Settings(), idle_rig(HardwareError(Part.SETTINGS, str(error)))
-    if blind:
-        unseen = HardwareError(Part.DISPLAY, "none found. Check its cable.")
-        rig = replace(rig, missing=(*rig.missing, unseen))
+    if on_a_desktop():
+        return _serve(settings, rig, data, None, lambda: False)
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    try:
+        display = open_display(settings.display.rotation)
+    except HardwareError as unseen:  # run unseen until there is one to draw on
+        return _serve(settings, replace(rig, missing=(*rig.missing, unseen)), data, None, can_draw)
+    with closing(display):
+        return _serve(settings, rig, data, display, lambda: display.lost)
+
+
+def _serve(
+    settings: Settings,
+    rig: Rig,
+    data: Path,
+    display: Display | None,
+    new_display: Callable[[], bool],
+) -> int:
     try:
         station = Station(Device(rig, data, settings, threaded=True), lambda: load_installed(data))
     except Exception as error:  # whatever it is, a blank screen would help nobody
         rig.close()
         log.exception("fault: storage")
-        return _show_trouble(settings, error)
+        return _show_trouble(settings, error, display)
     with closing(station):
         station.send(Do.SELF_TEST)  # it runs while Qt loads
         require_qt()
         from colpo.device.screen.event_loop import show
 
-        supervision = _Supervision(station, blind)
-        switched_off = show(station, None, supervision.tick)
+        supervision = _Supervision(station, new_display)
+        switched_off = show(station, None, supervision.tick, display)
     return POWER_OFF if switched_off else RESTART if supervision.restarting else 0
 
 
-def _show_trouble(settings: Settings, error: Exception) -> int:
+def _show_trouble(settings: Settings, error: Exception, display: Display | None) -> int:
     require_qt()
     from colpo.device.screen.event_loop import show_trouble
 
     notify("READY=1", "STATUS=faults: storage")
     show_trouble(
-        settings.clinic.language, ADVICE[Part.STORAGE], str(error), lambda: notify("WATCHDOG=1")
+        settings.clinic.language,
+        ADVICE[Part.STORAGE],
+        str(error),
+        lambda: notify("WATCHDOG=1"),
+        display,
     )
     return RESTART
 
@@ -72,9 +86,9 @@ def _show_trouble(settings: Settings, error: Exception) -> int:
 class _Supervision:
     """Runs on the screen's thread, so a frozen screen starves the watchdog too."""
 
-    def __init__(self, station: Station, blind: bool) -> None:
+    def __init__(self, station: Station, new_display: Callable[[], bool]) -> None:
         self.restarting = False
-        self._station, self._blind = station, blind
+        self._station, self._new_display = station, new_display
         self._ready, self._fed_s = False, 0.0
 
     def tick(self) -> bool:
@@ -86,21 +100,5 @@ class _Supervision:
             states += ["READY=1"] * (not self._ready) + ["WATCHDOG=1"] * condition.progressing
             notify(*states)
             self._ready, self._fed_s = True, now_s
-            display = self._blind and bool(board.display())
-            self.restarting = self._station.restart_is_due(wanted=display)
+            self.restarting = self._station.restart_is_due(wanted=self._new_display())
         return not self.restarting
-
-
-def _choose_display(scratch: Path) -> bool:
-    """Draw straight on the display. With none, run unseen until one appears."""
-    if any(map(os.getenv, ("QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))):
-        return True
-    device = board.display()
-    os.environ["QT_QPA_PLATFORM"] = "linuxfb" if device else "offscreen"
-    os.environ["QT_QPA_FB_HIDECURSOR"] = "1"
-    # Or a barcode would reach the console too.
-    os.environ["QT_QPA_EVDEV_KEYBOARD_PARAMETERS"] = "grab=1"
-    if device and device.parent.name == "dri":
-        (scratch / "kms.json").write_text(json.dumps({"device": str(device)}))
-        os.environ.update(QT_QPA_FB_DRM="1", QT_QPA_KMS_CONFIG=str(scratch / "kms.json"))
-    return bool(device)

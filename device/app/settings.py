@@ -11,6 +11,8 @@ from colpo.device.usb.installed import with_installed
 
 FILE = Path("/etc/colpo/colpo.toml")
 
+Rotation = Literal["auto", 0, 90, 180, 270]
+
 _Pin = Annotated[int, msgspec.Meta(ge=0, le=511)]
 _Pixels = Annotated[int, msgspec.Meta(ge=240, le=10_000)]
 
@@ -41,9 +43,14 @@ class Pins(Table, frozen=True):
                 raise ValueError(f"{users[pin]} and {key} are both pin {pin}")
 
 
+class DisplaySettings(Table, frozen=True):
+    rotation: Rotation = "auto"
+
+
 class Settings(StationSettings, frozen=True):
     camera: CameraSettings = CameraSettings()
     pins: Pins = Pins()
+    display: DisplaySettings = DisplaySettings()
 
 
 def device_settings(config: Path | None, data: Path) -> Settings:

@@ -4,17 +4,21 @@ import signal
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QWidget
 
 from colpo.device import language
+from colpo.device.errors import BadInput
 from colpo.device.language import _
 from colpo.device.screen import widgets
+from colpo.device.screen.direct import Direct, Glass
 from colpo.device.screen.style import style
 from colpo.device.screen.window import Window
 from colpo.device.station.commands import Controls
 
 _TICK_MS = 12
 _RETRY_AFTER_MS = 30_000
+_TEST_CARD_MS = 1000
 
 
 def application() -> QApplication:
@@ -23,35 +27,59 @@ def application() -> QApplication:
 
 
 def show(
-    station: Controls, size: tuple[int, int] | None, go_on: Callable[[], bool] = lambda: True
+    station: Controls,
+    size: tuple[int, int] | None,
+    go_on: Callable[[], bool] = lambda: True,
+    glass: Glass | None = None,
 ) -> bool:
-    """With no size, fill the display. Returns whether she chose to switch off."""
+    """With no size, fill the glass or the desktop. Returns whether she chose to switch off."""
     app = application()
     whole = app.primaryScreen().size()
-    window = Window(station, size or (whole.width(), whole.height()))
+    window = Window(station, glass.size if glass else size or (whole.width(), whole.height()))
 
     def tick() -> None:
         window.tick()
         if window.switching_off or not go_on():
             app.quit()
 
-    _loop(window, tick, _TICK_MS, whole=not size)
+    _loop(window, tick, _TICK_MS, glass, whole=not size)
     return window.switching_off
 
 
-def show_trouble(code: str, advice: str, detail: str, each_second: Callable[[], object]) -> None:
+def show_trouble(
+    code: str,
+    advice: str,
+    detail: str,
+    each_second: Callable[[], object],
+    glass: Glass | None = None,
+) -> None:
     """When the records cannot be opened at all. Returns after a while, to try again."""
     app = application()
     language.speak(code)
     words = widgets.text(f"{_(advice)}\n\n{detail}", "notice", centred=True)
     words.setStyleSheet(style(1) + "QLabel { background: #8f1d22; }")
     QTimer.singleShot(_RETRY_AFTER_MS, app.quit)
-    _loop(words, each_second, 1000, whole=True)
+    _loop(words, each_second, 1000, glass, whole=True)
 
 
-def _loop(window: QWidget, tick: Callable[[], object], every_ms: int, *, whole: bool) -> None:
+def show_test_card(glass: Glass) -> None:
+    """For a moment, so that the builder sees which way is up."""
     app = application()
-    window.showFullScreen() if whole else window.show()
+    if not QFontDatabase.families():
+        raise BadInput("Qt finds no fonts: sudo apt install fonts-dejavu-core")
+    card = widgets.text("▲\ncolpo", "large", centred=True)
+    card.setStyleSheet(style(2) + "QLabel { background: #1663b8; }")
+    _loop(card, app.quit, _TEST_CARD_MS, glass, whole=True)
+
+
+def _loop(
+    window: QWidget, tick: Callable[[], object], every_ms: int, glass: Glass | None, *, whole: bool
+) -> None:
+    app = application()
+    if glass:
+        Direct(window, glass)
+    else:
+        window.showFullScreen() if whole else window.show()
     window.activateWindow()
     timer = QTimer(window, interval=every_ms, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(tick)
