@@ -4,16 +4,14 @@ import queue
 import time
 from contextlib import closing
 
-import numpy as np
 import pytest
 
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.app.hardware import open_rig
 from colpo.device.app.settings import read_settings
-from colpo.device.station import lighting
-from colpo.device.station.capture import capture
 from colpo.hw import board
-from colpo.hw.parts import LIGHTS, Button, Light
+from colpo.hw.parts import Button, Light
+from support.contract import IN_THE_LIGHT, LOCKED, MANNERS
 
 pytestmark = pytest.mark.hardware
 
@@ -39,21 +37,12 @@ def test_the_camera_gives_the_size_asked_for(rig):
     assert rig.camera.read().rgb.shape[:2] == pytest.approx((camera.height, camera.width), abs=32)
 
 
-def test_the_lights_calibrate_and_hold_steady(rig):
-    levels = lighting.check_lights(rig, lighting.calibrate(rig))
-    assert levels == pytest.approx({light.value: 1 for light in LIGHTS}, abs=0.05)
-
-
-def test_twenty_pairs_show_their_light_in_every_row(rig):
-    exposures = {light: setting.exposure for light, setting in lighting.calibrate(rig).items()}
-    for _ in range(20):
-        bursts = capture(rig.camera, rig.ring, rig.clock, calibration=exposures)
-        for light, (frame,) in bursts.items():
-            red, *others = rows = frame.rgb.mean(1).T
-            if light is Light.WHITE:
-                assert (np.max(others, 0) <= 1.3 * red).all()
-            else:
-                assert (rows[light.channel] > 1.3 * red).all()
+@pytest.mark.parametrize("check", MANNERS + IN_THE_LIGHT + LOCKED)
+def test_the_camera_keeps_the_contract(rig, check):
+    """With the probe in its holder."""
+    check(rig)
+    rig.camera.lock(None)
+    rig.ring.show(Light.OFF)
 
 
 @pytest.mark.parametrize("name", ["press", "next", "previous", "pedal"])

@@ -62,7 +62,8 @@ def check_lights(rig: Rig, calibration: Calibration) -> dict[str, float]:
             if not lit:
                 fix = "Put the probe in its holder; if this stays, check the ring's cable."
                 raise HardwareError(Part.RING, f"no {light.value} light is seen. {fix}")
-            if setting and _is_card(lit, light):
+            # A camera whose exposure cannot be fixed makes up for a dim light.
+            if setting and exposure.microseconds and _is_card(lit, light):
                 levels[light.value] = share = round(_level(lit, light) / setting.level, 2)
                 if share < _DIM:
                     fix = "Clean the ring and calibrate again, or replace it."

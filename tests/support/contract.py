@@ -1,6 +1,7 @@
 """What every camera owes the station. Each check takes a Rig, and needs no pytest.
 
 `MANNERS` hold for any camera. `IN_THE_LIGHT` need one that looks at its ring, on the grey card.
+`LOCKED` also need one whose exposure can be set.
 """
 
 from dataclasses import replace
@@ -110,7 +111,8 @@ def it_calibrates_and_holds_steady(rig):
     for setting in calibration.values():
         time, gain = setting.exposure.microseconds, setting.exposure.gain
         assert not setting.exposure.red_gain or gain < 1.2 or time > 30_000
-    assert all(abs(share - 1) <= 0.05 for share in lighting.check_lights(rig, calibration).values())
+    levels = lighting.check_lights(rig, calibration)
+    assert all(abs(levels[light.value] - 1) <= 0.05 for light in LIGHTS)
 
 
 def pairs_show_their_light_in_every_row(rig):
@@ -140,7 +142,6 @@ IN_THE_LIGHT = (
     it_settles_from_the_dark_and_then_stays,
     locking_what_it_chose_keeps_the_picture,
     a_locked_preview_is_as_bright_as_a_still,
-    a_locked_picture_does_not_adapt,
-    it_calibrates_and_holds_steady,
     pairs_show_their_light_in_every_row,
 )
+LOCKED = (a_locked_picture_does_not_adapt, it_calibrates_and_holds_steady)
