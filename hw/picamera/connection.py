@@ -4,7 +4,6 @@ The station retries every two seconds, all day. picamera2 tidies up only when al
 and has no public way to restart libcamera, so this file alone reaches into it.
 """
 
-import gc
 import json
 import os
 import tempfile
@@ -99,14 +98,14 @@ class Connection:
         raise _fault(f"none found. {_FIX}")
 
     def _open(self, tuning: dict[str, Any], allocator: Callable[[], Any]) -> None:
-        self._buffers = allocator()  # which keeps them from one mode to the next
+        self._buffers = buffers = allocator()  # which keeps them from one mode to the next
+        buffers.buffers = lambda _: next(iter(buffers.frame_buffers.values()))  # the one stream's
         with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
             json.dump(tuning, file)
             file.flush()
             # libcamera reads the tuning as it starts, and it had to start to name the sensor.
             os.environ[_TUNING_VARIABLE] = file.name
             try:
-                gc.collect()  # anything left of an earlier camera would keep it from stopping
                 self._library._cm.reset()
                 index, _ = self._find()
                 # In two steps, so that there is something to tidy if the second fails.
@@ -126,6 +125,7 @@ class Connection:
                 os.close(camera.notifyme_w)
                 with suppress(AttributeError, KeyError):
                     camera._cm.cleanup(camera.camera_idx)
+            camera.camera = camera.allocator = None  # each holds descriptors until it is dropped
         if buffers:
             if buffers.buffer_key not in buffers.buffer_dict:  # memory ran out part of the way
                 for descriptor in buffers.open_fds:

@@ -69,8 +69,10 @@ class Bench(ExitStack):
 
 @pytest.fixture
 def bench():
+    gc.freeze()  # so that collecting need not go through every library
     with Bench() as bench:
         yield bench
+    gc.unfreeze()
 
 
 def level(frame):
@@ -328,11 +330,13 @@ def test_a_camera_absent_for_a_day_leaks_nothing(bench):
     bench.plug(None)
     camera = reconnecting()
     fails(camera, "none found", 100)
+    gc.collect()
     before, blocks = held(), sys.getallocatedblocks()
     for _ in range(24 * 3600 // 2):
         fails(camera, "none found")
         bench.clock.sleep(2)
     assert held() == before
+    gc.collect()
     assert sys.getallocatedblocks() - blocks < 500
 
 
@@ -350,7 +354,7 @@ def test_a_failing_libcamera_is_named_and_leaks_nothing(bench, monkeypatch, step
 
     def attempts(times):
         for _ in range(times):
-            with pytest.raises(HardwareError, match="resource busy|Failed to init"):
+            with pytest.raises(HardwareError, match=r"resource busy|Failed to init"):
                 camera.lock(GREY)
         return held()
 
