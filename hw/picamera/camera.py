@@ -40,7 +40,7 @@ class PiCamera:
         self._locked: Exposure | None = None
         self._chosen: Exposure | None = None  # by the camera, before it was locked
         self._unread: Frame | None = None
-        self._handover = 0
+        self._handed_over = 0  # the frame by which an unlocking has landed
         self._connection = Connection()
         try:
             self._plan = self._connection.call(lambda it: plan(it, profile, (width, height)))
@@ -119,7 +119,7 @@ class PiCamera:
 
         self._connection.call(restart)
         self._stream, self._unread = stream, None
-        self._handover = _HANDOVER_FRAMES if then else 0
+        self._handed_over = self._connection.frames + _HANDOVER_FRAMES if then else 0
 
     def _hold(self, exposure: Exposure) -> Exposure:
         """Returns what the sensor made of it, which holds for any sensor and any kernel."""
@@ -186,11 +186,11 @@ class PiCamera:
         if self._locked:
             return Frame(rgb, began_s, exposure)
 
-        self._handover = max(self._handover - 1, 0)
         # libcamera said AeLocked until 0.5.
         converged = said.get("AeLocked", said.get("AeState") == _AE_CONVERGED)
         focus = said.get("AfState")
-        settling = not converged or focus == _AF_SCANNING or self._handover > 0
+        handing_over = self._connection.frames < self._handed_over
+        settling = handing_over or not converged or focus == _AF_SCANNING
         focused = focus == _AF_FOCUSED if focus in (_AF_SCANNING, _AF_FOCUSED, _AF_FAILED) else None
         return Frame(rgb, began_s, exposure, settling, focused)
 

@@ -53,6 +53,11 @@ class Connection:
             self.close()
             raise
 
+    @property
+    def frames(self) -> int:
+        """How many have arrived, read or not."""
+        return int(self._camera.frames)
+
     def call(self, job: Callable[[Any], T]) -> T:
         """Do a job with the Picamera2. With a loose cable, a stop can hang in the kernel."""
         self._refuse_if_stuck()

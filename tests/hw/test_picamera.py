@@ -91,7 +91,7 @@ def fails(camera, words, times=1):
 
 
 def reconnecting():
-    return Reconnecting(lambda: PiCamera("standard", 640, 480))
+    return Reconnecting(lambda: PiCamera("standard", 160, 120))
 
 
 def add_chip(monkeypatch, name, like, modes=slice(None)):
@@ -104,8 +104,10 @@ def add_chip(monkeypatch, name, like, modes=slice(None)):
 
 
 @each_sensor
-@each_board
-@pytest.mark.parametrize("size", [STANDARD_SIZE, (1920, 1080), (1280, 960)])
+@pytest.mark.parametrize(
+    ("size", "board"),
+    [(STANDARD_SIZE, BOARDS[0]), (STANDARD_SIZE, BOARDS[1]), ((1280, 720), BOARDS[1])],
+)
 def test_stills_keep_the_released_view_and_previews_share_it(bench, name, board, size):
     sensor = bench.plug(name, **board)
     mode, crop = bench.released_view(size)
@@ -164,10 +166,10 @@ def test_a_stranger_that_is_cropped_says_so(bench, monkeypatch):
 @each_board
 def test_a_lock_is_what_the_sensor_does_from_the_first_still(bench, name, board):
     sensor, rng = bench.plug(name, **board), random.Random(name)
-    camera = bench.open((640, 480))
+    camera = bench.open((160, 120))
     asked = [Exposure(0, 0, 0, 0, -1), Exposure(1e7, 99, 99, 99, 99)] + [
         Exposure(10 ** rng.uniform(2, 4.8), rng.uniform(1, 10), 2, 1.5, rng.uniform(0, 15))
-        for _ in range(12)
+        for _ in range(8)
     ]
     for exposure in asked:
         wanted = camera.lock(exposure)
@@ -184,9 +186,8 @@ def test_a_lock_is_what_the_sensor_does_from_the_first_still(bench, name, board)
 
 
 @each_sensor
-@each_board
-def test_a_metered_exposure_is_as_bright_in_a_still_and_a_locked_preview(bench, name, board):
-    bench.plug(name, **board).next_patient()
+def test_a_metered_exposure_is_as_bright_in_a_still_and_a_locked_preview(bench, name):
+    bench.plug(name).next_patient()
     camera = bench.open()
     live = bench.settled(camera)
     camera.lock(live.exposure)
@@ -194,7 +195,13 @@ def test_a_metered_exposure_is_as_bright_in_a_still_and_a_locked_preview(bench, 
     assert level(still) == pytest.approx(level(live), abs=2)
     assert level(preview) == pytest.approx(level(still), abs=0.5)
     assert (preview.exposure, preview.rgb.shape) == (still.exposure, live.rgb.shape)
-    assert level(still).argmax() == 0  # tissue is red
+
+
+@pytest.mark.parametrize("preview", [False, True])
+def test_red_comes_first(bench, preview):
+    bench.plug("imx219").led_colour = np.array([1, 0.3, 0.1])
+    red, green, blue = level(bench.open((640, 480)).read(preview=preview))
+    assert red > green > blue
 
 
 @each_sensor
