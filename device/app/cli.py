@@ -36,7 +36,7 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, command, purpose in (
         ("run", _run, "run the device; this is the boot service"),
-        ("doctor", _doctor, "check each part, and name the fix"),
+        ("doctor", _doctor, "put each part to work, and name the fix"),
         ("bench", _bench, "time each stage on this board"),
         ("lights-off", _lights_off, "switch the ring off after a crash"),
     ):
@@ -47,7 +47,12 @@ def _parser() -> argparse.ArgumentParser:
     commands.choices["doctor"].add_argument(
         "--software", action="store_true", help="leave the hardware alone"
     )
-
+    commands.choices["doctor"].add_argument(
+        "--report",
+        metavar="FILE",
+        help="also write a report with no patient data; - is standard output, "
+        "as in `sudo -u colpo colpo doctor --report - > report.txt`",
+    )
     commands.choices["bench"].add_argument("--bundle", type=Path, metavar="DIR")
 
     analyse = commands.add_parser("analyse", help="assess picture files")
@@ -96,13 +101,9 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _doctor(args: argparse.Namespace) -> int:
-    from colpo.device.app.doctor import examine
+    from colpo.device.app.doctor.report import consult
 
-    healthy = True
-    for finding in examine(args.config, args.data, hardware=not args.software):
-        print(finding, flush=True)
-        healthy &= finding.ok
-    return 0 if healthy else 1
+    return consult(args.config, args.data, args.report, hardware=not args.software)
 
 
 def _bench(args: argparse.Namespace) -> int:

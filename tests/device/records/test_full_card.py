@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from colpo.device.app import scripted_nurse
-from colpo.device.app.doctor import examine
+from colpo.device.app.doctor.examination import examine
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.events import Abandon, Act, Move
 from colpo.device.clinic.record import Step
