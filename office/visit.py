@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -45,11 +45,14 @@ def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path
     out.mkdir(parents=True, exist_ok=True)
     if any(out.iterdir()):
         raise BadInput(f"{out}: not empty. Two visits must never share a folder.")
-    shown = []
+    shown, seen = [], set()
     if exam := sticks.pictured(visit.exam):
         exam = replace(exam, patient=visit.exam.patient)  # it may have been corrected since
         for number, (caption, photo, rgb) in enumerate(_pictures(sticks, exam), 1):
-            image = _dicom(exam, photo, rgb, caption, number)
+            # A replayed photograph is the same before and after acid, but is two instances.
+            instance = f"{photo.sha256} {number}" if photo.sha256 in seen else photo.sha256
+            seen.add(photo.sha256)
+            image = _dicom(exam, instance, exam.started, rgb, caption, number)
             image.save_as(out / f"{number}.dcm", enforce_file_format=True)
             shown.append((caption, data_url(rgb, 900)))
     sheet = pages.fill(
@@ -102,18 +105,21 @@ def _in_brief(exam: Digest) -> str:
     return ". ".join(["Stopped"] * bool(exam.stopped) + wording.findings(exam.answers, main))
 
 
-def _dicom(exam: Exam, photo: Photo, rgb: Picture, caption: str, number: int) -> Dataset:
+def _dicom(
+    exam: Exam, instance: str, taken: datetime, rgb: Picture, caption: str, number: int
+) -> Dataset:
     def identifier(part: str) -> uid.UID:
         return uid.UID(f"2.25.{uuid.uuid5(uuid.UUID(exam.id), part).int}")
 
     image = Dataset()
     image.file_meta = FileMetaDataset()
     image.SpecificCharacterSet = "ISO_IR 192"
-    image.SOPClassUID, image.SOPInstanceUID = uid.VLEndoscopicImageStorage, identifier(photo.sha256)
+    image.SOPClassUID, image.SOPInstanceUID = uid.VLEndoscopicImageStorage, identifier(instance)
     image.StudyInstanceUID, image.SeriesInstanceUID = identifier("study"), identifier("series")
     image.PatientID = exam.patient.replace("\\", "/")  # in DICOM a backslash parts two values
     image.PatientName, image.PatientBirthDate, image.PatientSex = "", "", "F"
     image.StudyDate, image.StudyTime = f"{exam.started:%Y%m%d}", f"{exam.started:%H%M%S}"
+    image.ContentDate, image.ContentTime = f"{taken:%Y%m%d}", f"{taken:%H%M%S}"
     image.StudyDescription = (
         "SIMULATED cervical screening" if exam.simulated else "Cervical screening"
     )

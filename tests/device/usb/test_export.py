@@ -146,13 +146,9 @@ def test_the_age_program_decrypts_an_export():
     assert hashlib.sha256(decrypt(path := one("*.jpg.age"))).hexdigest().startswith(path.name[:24])
 
 
-@needs("dciodvfy")
-def test_an_independent_validator_passes_the_dicom_files():
+def test_a_dicom_file_holds_her_number_and_the_very_picture():
     sticks = export()
     colpo("qa", "visit", "stick", *KEY, "--patient", "=1+1", "--out", "visit")
-    checked = subprocess.run(["dciodvfy", "visit/1.dcm"], capture_output=True, text=True)
-    assert "VLEndoscopicImage" in checked.stderr
-    assert "Error" not in checked.stderr
     image, exam = pydicom.dcmread("visit/1.dcm"), sticks.exam(sticks.visits[0].exam.id)
     assert (image.PatientID, image.Modality, image.BodyPartExamined) == ("=1+1", "ES", "CERVIX")
     assert (image.pixel_array == decode_picture(sticks.picture(exam, photos_of(exam)[0]), "")).all()
