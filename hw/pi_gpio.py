@@ -1,13 +1,16 @@
 """The ring, buttons and buzzer on a Raspberry Pi's header, through gpiozero."""
 
+import os
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from colpo.hw.parts import Button, HardwareError, Light, Part
 
+DEV = Path("/dev")
 # lgpio reports a level only once it has held this long, so more would lose quick presses.
 _STEADY_S = 0.02
 
@@ -27,16 +30,50 @@ def _claiming(part: Part) -> Iterator[Any]:
 @cache
 def pin_factory(label: str) -> Any:
     """Always lgpio, where gpiozero would fall back in silence. A Pi 5's chip number varies."""
-    import lgpio
+    lgpio = _import_lgpio()
+    for path in sorted(DEV.glob("gpiochip*")):
+        found = _label(lgpio, number := int(path.name.removeprefix("gpiochip")))
+        if found == label or (not label and found.startswith("pinctrl-")):
+            return _open_chip(lgpio, number)
+    raise OSError(f"no GPIO chip is labelled {label or 'pinctrl-…'}")
+
+
+def _import_lgpio() -> Any:
+    """As it loads, it makes a pipe in the working directory, and opens both ends for good."""
+    try:
+        here = os.open(".", os.O_PATH)
+    except PermissionError:  # as under `sudo -u colpo` in somebody's home
+        here = os.open("/", os.O_PATH)
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            os.chdir(folder)
+            import lgpio
+        finally:
+            os.chdir(here)
+            os.close(here)
+    return lgpio
+
+
+def _label(lgpio: Any, number: int) -> str:
+    try:
+        handle = lgpio.gpiochip_open(number)
+    except lgpio.error as error:
+        raise OSError(f"gpiochip{number} does not open; is this user in the group gpio?") from error
+    *_, label = lgpio.gpio_get_chip_info(handle)
+    lgpio.gpiochip_close(handle)
+    return str(label)
+
+
+def _open_chip(lgpio: Any, number: int) -> Any:
+    """gpiozero 2.0.1, which apt ships, ignores `chip` and guesses. No pin is driven on a guess."""
     from gpiozero.pins.lgpio import LGPIOFactory
 
-    for path in sorted(Path("/dev").glob("gpiochip*")):
-        handle = lgpio.gpiochip_open(number := int(path.name.removeprefix("gpiochip")))
-        *_, found = lgpio.gpio_get_chip_info(handle)
-        lgpio.gpiochip_close(handle)
-        if found == label or (not label and found.startswith("pinctrl-")):
-            return LGPIOFactory(chip=number)
-    raise OSError(f"no GPIO chip is labelled {label or 'pinctrl-…'}")
+    with suppress(lgpio.error):  # this chip has just opened, so the error is about another
+        factory = LGPIOFactory(chip=number)
+        if _label(lgpio, factory.chip) == _label(lgpio, number):  # gpiochip4 may be a link
+            return factory
+        factory.close()
+    raise OSError(f"this gpiozero is too old to open gpiochip{number}; run the installer again")
 
 
 class PiRing:

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from colpo.device.app import cli
 from colpo.device.app.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -64,3 +65,19 @@ def test_the_installer_copies_every_package(script):
     project = msgspec.toml.decode((ROOT / "pyproject.toml").read_bytes())
     copied = re.search(r"\{pyproject\.toml,(.*)\}", (ROOT / script).read_text())[1].split(",")
     assert set(project["tool"]["setuptools"]["package-dir"].values()) <= set(copied)
+
+
+@pytest.mark.parametrize("owner", [True, False])
+def test_only_the_services_user_shares_its_kernels(tmp_path, monkeypatch, owner):
+    assert f"NUMBA_CACHE_DIR={cli.CACHE}/kernels " in (ROOT / "systemd/colpo.service").read_text()
+    monkeypatch.setattr(cli, "CACHE", tmp_path)
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + (not owner))
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    assert os.environ.get("NUMBA_CACHE_DIR") == (str(tmp_path / "kernels") if owner else None)
+
+
+def test_numba_is_not_loaded_before_its_cache_is_chosen():
+    check = "import sys, colpo.device.app.cli; sys.exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)

@@ -13,9 +13,15 @@ from colpo.device.app.qa import add_commands
 from colpo.device.errors import exit_status
 
 _DATA = Path(os.getenv("STATE_DIRECTORY", "/var/lib/colpo"))
+CACHE = Path("/var/cache/colpo")  # as in colpo.service
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # By hand, the service's user shares its compiled kernels. Root would leave it files that it
+    # could not replace.
+    if CACHE.is_dir() and CACHE.stat().st_uid == os.geteuid():
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(CACHE / "kernels"))
+        os.environ.setdefault("XDG_CACHE_HOME", str(CACHE))
     args = _parser().parse_args(argv)
     return exit_status("colpo", lambda: args.command(args))
 

@@ -1,3 +1,9 @@
+import json
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
 import pytest
 from gpiozero.pins.mock import MockFactory
 
@@ -39,3 +45,35 @@ def test_the_pedal_is_a_button(factory):
 def test_a_pin_that_does_not_exist_is_named(factory):
     with pytest.raises(HardwareError, match=r"ring: .*99"):
         PiRing("", {Light.WHITE: 17, Light.GREEN: 99})
+
+
+needs_lgpio = pytest.mark.skipif(not find_spec("lgpio"), reason="lgpio has no wheel here")
+RP1, OTHER = "pinctrl-rp1", "gpio-brcmstb@107d508500"
+
+
+def on_a_pi_5(dev, chips, gpiozero="2.0.1.post3"):
+    """From a folder in which nobody can write, not even root."""
+    for number, label in chips.items():
+        (dev / f"gpiochip{number}").write_text(label)
+    script = Path(__file__).parents[1] / "support/modelled_lgpio.py"
+    command = [sys.executable, script, dev, gpiozero]
+    return json.loads(subprocess.check_output(command, cwd="/proc"))
+
+
+@needs_lgpio
+@pytest.mark.parametrize(
+    ("chips", "gpiozero"),
+    [({0: OTHER, 4: OTHER, 15: RP1}, "2.0.1.post3"), ({0: RP1, 4: RP1, 10: OTHER}, "2.0.1")],
+)
+def test_the_headers_chip_is_driven_from_any_folder(tmp_path, chips, gpiozero):
+    seen = on_a_pi_5(tmp_path, chips, gpiozero)
+    assert (seen["fault"], seen["cwd"]) == ("", "/proc")
+    assert [write for write in seen["written"] if write[2]] == [[RP1, 17, True]]
+
+
+@needs_lgpio
+@pytest.mark.parametrize("chips", [{0: RP1, 4: OTHER}, {0: RP1}])
+def test_a_gpiozero_that_ignores_the_chip_is_named_and_drives_nothing(tmp_path, chips):
+    seen = on_a_pi_5(tmp_path, chips, "2.0.1")
+    assert "gpiozero is too old to open gpiochip0" in seen["fault"]
+    assert seen["written"] == []
