@@ -9,7 +9,6 @@ from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
-import onnxruntime
 
 from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.clearance import Limits
@@ -17,6 +16,7 @@ from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import CPU, Classifier, Detector, Inspector, Outliner, Tabular
 from colpo.device.analysis.pictures import decode_picture
 from colpo.device.analysis.preprocessing import Preprocessing, crop, overview
+from colpo.device.analysis.runtime import load_runtime
 from colpo.device.errors import BadInput
 from colpo.device.files.hashed_folder import HASHES, HashedFolder, sha256
 from colpo.kernels import resample
@@ -94,7 +94,7 @@ def load_bundle(folder: Path = BUILT_IN, threads: int = 0) -> Bundle:
     A Jetson's GPU is used if ONNX Runtime offers it, and if it gives the known answers too.
     """
     files = read_files(folder)
-    offered = onnxruntime.get_available_providers()
+    offered = load_runtime().get_available_providers()
     for provider in (name for name in _ACCELERATORS if name in offered):
         try:
             return _tested(folder, files, threads, (provider, CPU))

@@ -8,11 +8,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from colpo.device.analysis.boxes import best_candidate, centre_box, pixel_box
 from colpo.device.analysis.preprocessing import Preprocessing, overview
+from colpo.device.analysis.runtime import load_runtime
 from colpo.kernels import resample
 from colpo.kernels.arrays import Box, Floats, Mask, Picture
 
@@ -46,6 +46,7 @@ class Network:
     def __init__(
         self, model: bytes | Path, threads: int = 0, providers: Sequence[str] = (CPU,)
     ) -> None:
+        onnxruntime = load_runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3

@@ -61,7 +61,7 @@ def test_a_path_that_leaves_the_bundle_is_refused(copy):
 @pytest.mark.parametrize("healthy", [True, False])
 def test_an_accelerator_is_used_only_if_it_gives_the_known_answers(monkeypatch, healthy):
     """The processor stands in for a GPU, which may get its input wrong."""
-    onnxruntime = bundles.onnxruntime
+    onnxruntime = bundles.load_runtime()
     gpu, used = "CUDAExecutionProvider", set()
 
     class Session(onnxruntime.InferenceSession):
