@@ -1,20 +1,23 @@
 """The ring, buttons and buzzer on any Linux GPIO chip, such as a Jetson's, through gpiod."""
 
+import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from colpo.hw.parts import Button, HardwareError, Light, Part
 
+DEV, DEVICE_TREE = Path("/dev"), Path("/proc/device-tree")
+_ORIN_NANO = re.compile(rb"nvidia,p(3768|3509)-0000\+p3767")  # a module on NVIDIA's own carriers
 _HEADERS = ("tegra234-gpio", "pinctrl-rp1", "pinctrl-bcm2711")
 _STEADY = timedelta(milliseconds=20)
 _BEEP_S = 0.08
 
 
-def _request(part: Part, label: str, lines: Iterable[int], *, output: bool) -> Any:
+def _request(part: Part, label: str, lines: Collection[int], *, output: bool) -> Any:
     try:
         import gpiod
         from gpiod.line import Bias, Direction, Edge
@@ -25,14 +28,37 @@ def _request(part: Part, label: str, lines: Iterable[int], *, output: bool) -> A
             if output
             else gpiod.LineSettings(Direction.INPUT, **switch)
         )
-        for path in sorted(Path("/dev").glob("gpiochip*")):
+        for path in sorted(DEV.glob("gpiochip*")):
             with gpiod.Chip(str(path)) as chip:
                 if chip.get_info().label in ([label] if label else _HEADERS):
+                    for line in lines if output else ():
+                        _check_pinmux(part, line, chip.get_line_info(line).name)
                     return chip.request_lines({tuple(lines): settings}, consumer="colpo")
         cause = f"no GPIO chip is labelled {label or _HEADERS[0]}"
     except (ImportError, OSError, ValueError) as error:
         cause = str(error)
     raise HardwareError(part, f"cannot use its pins ({cause}). Check them in the settings file.")
+
+
+def _check_pinmux(part: Part, line: int, name: str | None) -> None:
+    """An Orin Nano's pads drive only if an overlay says so. Reading a line back would not tell:
+    the kernel answers with what was written."""
+    try:
+        board = (DEVICE_TREE / "compatible").read_bytes()
+        pinmux = DEVICE_TREE / (DEVICE_TREE / "__symbols__/pinmux").read_text().strip("/\0")
+    except OSError:
+        return
+    if not (_ORIN_NANO.search(board) and (port := re.fullmatch(r"(P[A-Z]+)\.0(\d)", name or ""))):
+        return
+    pad = f"_{port[1].lower()}{port[2]}\0"  # the line PAC.06 has the pad soc_gpio59_pac6
+    for tristate in pinmux.glob("*/*/nvidia,tristate"):
+        if pad in tristate.with_name("nvidia,pins").read_text() and not any(tristate.read_bytes()):
+            return
+    raise HardwareError(
+        part,
+        f"line {line} ({name}) cannot drive until the pinmux overlay is loaded. Check that "
+        "systemd/jetson-pins.dts has this pin, run the installer, and reboot.",
+    )
 
 
 def _drive(lines: Any, line: int, high: bool) -> None:
