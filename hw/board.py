@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from colpo.hw.parts import HardwareError, Part
@@ -22,8 +23,9 @@ def troubles(root: Path = SYS) -> Iterator[HardwareError]:
 def display(root: Path = SYS) -> Path | None:
     """The device that has a screen attached. On a Pi the first card is not the one."""
     for status in sorted(root.glob("drm/card*-*/status")):
-        if status.read_text().strip() == "connected":
-            return Path("/dev/dri", status.parent.name.split("-")[0])
+        with suppress(OSError):  # the firmware's card goes when the real one comes
+            if status.read_text().strip() == "connected":
+                return Path("/dev/dri", status.parent.name.split("-")[0])
     return Path("/dev/fb0") if (root / "graphics/fb0").exists() else None
 
 

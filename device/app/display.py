@@ -1,6 +1,5 @@
 """The device's own display, with its touch screen and barcode reader, the right way up."""
 
-import errno
 import json
 import logging
 import os
@@ -8,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -29,18 +29,19 @@ log = logging.getLogger(__name__)
 class Display:
     """Turns pictures clockwise on their way out, and touches back on their way in."""
 
-    def __init__(self, panel: Panel, inputs: Inputs, rotation: Rotation) -> None:
+    def __init__(self, node: Path, panel: Panel, inputs: Inputs, rotation: Rotation) -> None:
         width, height = panel.size
         self.rotation = (90 if height > width else 0) if rotation == "auto" else rotation
         self.size = (height, width) if self.rotation % 180 else (width, height)
         self.trouble: OSError | None = None  # of the last picture
+        self.node, self._identity = node, _identity(node)
         self._panel, self._inputs = panel, inputs
         self._turned = np.empty((height, width, 4), np.uint8)  # a panel's memory is slow to read
 
     @property
     def lost(self) -> bool:
-        """Its driver has gone, as the one that the kernel boots with does."""
-        return self.trouble is not None and self.trouble.errno == errno.ENODEV
+        """Its driver has gone, as the firmware's does when the real one takes over its name."""
+        return _identity(self.node) != self._identity
 
     def ready(self) -> bool:
         try:
@@ -88,20 +89,26 @@ def on_a_desktop() -> bool:
 
 def open_display(rotation: Rotation) -> Display:
     """Raises HardwareError with the fix."""
-    return Display(_panel(), Inputs(), rotation)
+    return Display(node := _node(), open_panel(node), Inputs(), rotation)
 
 
 def can_draw() -> bool:
     """Finding a display is not enough: one that cannot be lit is no reason to restart."""
-    with suppress(HardwareError), closing(_panel()):
+    with suppress(HardwareError), closing(open_panel(_node())):
         return True
     return False
 
 
-def _panel() -> Panel:
+def _node() -> Path:
     if not (node := board.display()):
         raise HardwareError(Part.DISPLAY, "none found. Check its cable, and that KMS is on.")
-    return open_panel(node)
+    return node
+
+
+def _identity(node: Path) -> int | None:
+    with suppress(OSError):
+        return node.stat().st_ino
+    return None
 
 
 def probe(settings: Settings) -> str:
@@ -129,7 +136,7 @@ def _paint(rotation: Rotation) -> str:
         if display.trouble:
             raise BadInput(f"it refused a picture ({display.trouble.strerror}). Check its cable.")
     size = "×".join(map(str, display.size))
-    return f"{board.display()}, {size}, turned {display.rotation}°; {_inputs_seen()}"
+    return f"{display.node}, {size}, turned {display.rotation}°; {_inputs_seen()}"
 
 
 def _inputs_seen() -> str:

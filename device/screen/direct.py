@@ -47,7 +47,7 @@ class Direct(QObject):
         self._showing = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._showing.timeout.connect(self._show)
         listening = QTimer(self, interval=_LISTEN_MS)
-        listening.timeout.connect(lambda: glass.deliver(self._touched, self._typed))
+        listening.timeout.connect(self._listen)
         listening.start()
         window.setFixedSize(*glass.size)
         window.installEventFilter(self)
@@ -57,6 +57,13 @@ class Direct(QObject):
         if event.type() in (QEvent.Type.UpdateRequest, QEvent.Type.Paint):
             self._showing.start(0)  # once Qt has painted
         return False
+
+    def _listen(self) -> None:
+        # A widget that is shown before it has a parent is a window for a moment, and takes the
+        # focus. No window manager is here to give it back.
+        if not self._window.isActiveWindow():
+            self._window.activateWindow()
+        self._glass.deliver(self._touched, self._typed)
 
     def _show(self) -> None:
         if not self._glass.ready():

@@ -2,6 +2,7 @@
 
 import errno
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ class Board:
 
 def lit(qtbot, size, rotation, key_at=(10, 10)):
     hardware, window = Board(size), QWidget()
-    display = Display(hardware, hardware, rotation)
+    display = Display(Path(), hardware, hardware, rotation)
     key = QPushButton(window, styleSheet="background: red; border: none")
     key.setGeometry(*key_at, 20, 20)
     qtbot.addWidget(window)
@@ -109,10 +110,17 @@ def test_only_a_change_is_sent_and_it_is_sent_again_if_refused(qtbot):
     key.hide()
     qtbot.waitUntil(lambda: bool(hardware.shown))
     assert not len(hardware.red())
+    assert not display.trouble
+
+
+def test_a_display_is_lost_when_another_takes_its_name(tmp_path):
+    (node := tmp_path / "card0").touch()
+    display = Display(node, hardware := Board((2, 1)), hardware, 0)
     assert not display.lost
-    hardware.refusals = [errno.ENODEV] * 100
-    key.show()
-    qtbot.waitUntil(lambda: display.lost)
+    node.rename(tmp_path / "gone")
+    assert display.lost
+    node.touch()
+    assert display.lost
 
 
 @pytest.mark.parametrize("name", ["card1", "fb0"])
@@ -138,3 +146,15 @@ def test_a_rotation_must_be_a_quarter_turn(tmp_path):
     path.write_text("[display]\nrotation = 45")
     with pytest.raises(BadInput, match=r"display\.rotation"):
         read_settings(path)
+
+
+def test_a_widget_shown_before_it_has_a_parent_does_not_keep_the_focus(qtbot):
+    """As a stacked layout shows its first. No window manager is there to give the focus back."""
+    _hardware, _display, key = lit(qtbot, (120, 200), "auto")
+    key.setFocus()
+    qtbot.waitUntil(key.hasFocus)
+    (stray := QWidget()).show()
+    qtbot.wait(20)
+    stray.setParent(key.window())
+    qtbot.wait(20)
+    qtbot.waitUntil(key.hasFocus)
