@@ -10,17 +10,17 @@ from colpo.hw.rig import Rig
 from colpo.hw.sim.parts import SimulatedButtons, SimulatedBuzzer, SimulatedClock, SimulatedRing
 from colpo.hw.sim.phantom_camera import PhantomCamera
 from colpo.hw.v4l2 import V4l2Camera
-from support import usb_camera
+from support import pi_camera, usb_camera
 from support.contract import IN_THE_LIGHT, LOCKED, MANNERS
 
 SIZE = (320, 240)
-SENSORS = ()
+SENSORS = ("imx708", "imx477", "imx219")
 
 
 @contextmanager
 def rig_with(kind):
     ring = SimulatedRing(clock := SimulatedClock())
-    model = usb_camera if kind in usb_camera.KINDS else None
+    model = pi_camera if kind in SENSORS else usb_camera if kind in usb_camera.KINDS else None
     with model.attach(kind, ring, clock) if model else nullcontext():
         if kind in SENSORS:
             camera = PiCamera("standard", *SIZE)
