@@ -96,8 +96,8 @@ class Frame:
     rgb: NDArray[np.uint8]
     began_s: float  # when its exposure began, on the monotonic clock
     exposure: Exposure  # as the camera reports it for this frame
-    settling: bool = False  # the camera says that its exposure or its focus is still on the move
-    focused: bool | None = None  # whether autofocus found focus; None if fixed, locked or unsaid
+    settling: bool = False  # the camera says that its exposure is still on the move
+    focused: bool | None = None  # whether autofocus has found it; None if fixed, locked or unsaid
 
 
 STANDARD_SIZE = (2592, 1944)

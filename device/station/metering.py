@@ -13,6 +13,7 @@ from colpo.hw.parts import Camera, Exposure, Frame, Light, Ring
 
 LONGEST_US = 33_000  # beyond this a hand's shake shows
 _PATIENCE_S = 4.0  # a Pi's white balance moves 5% of the way in a frame: 99.8% in this time
+_FOCUS_PATIENCE_S = 6.0  # for a sweep of the whole lens, where phase detection fails
 _CLIPPED = 250
 _TRIES = 14
 _CLOSE = 0.015
@@ -37,7 +38,7 @@ class Steadiness:
 
 
 # A Pi judges its white balance every tenth frame, and in 12 it moves half of what is left.
-CONVERGED = Steadiness(12, 0.03, Exposure(0.03, 0.05, 0.007, 0.007, 0.03, 0.02))
+CONVERGED = Steadiness(12, 0.03, Exposure(0.03, 0.05, 0.007, 0.007, temperature_k=0.02))
 # Enough for the lens, where a calibration gives the rest.
 FOCUSED = Steadiness(4, 0.05, Exposure(lens_position=0.02))
 
@@ -73,7 +74,8 @@ def settle(
         seconds, levels = clock.monotonic() - lit_s, tuple(colour(frame).tolist())
         readings.append(Reading(seconds, frame.exposure, levels, frame.settling, frame.focused))
         searching = in_focus and frame.focused is False
-        if seconds > _PATIENCE_S or (is_steady(readings, rule) and not searching):
+        patience_s = _FOCUS_PATIENCE_S if searching else _PATIENCE_S
+        if seconds > patience_s or (is_steady(readings, rule) and not searching):
             return readings
         frame = camera.read(preview=True)
 

@@ -190,7 +190,7 @@ class PiCamera:
         converged = said.get("AeLocked", said.get("AeState") == _AE_CONVERGED)
         focus = said.get("AfState")
         handing_over = self._connection.frames < self._handed_over
-        settling = handing_over or not converged or focus == _AF_SCANNING
+        settling = handing_over or not converged
         focused = focus == _AF_FOCUSED if focus in (_AF_SCANNING, _AF_FOCUSED, _AF_FAILED) else None
         return Frame(rgb, began_s, exposure, settling, focused)
 

@@ -58,7 +58,7 @@ class Sensor:
                 was + speed * (aim - was)
                 for was, aim, speed in zip(self._state, target, _SPEEDS, strict=True)
             )
-            self.settling = any(abs(self._state[n] / target[n] - 1) > 0.02 for n in (0, 3))
+            self.settling = abs(self._state[0] / target[0] - 1) > 0.02
         self._coming.append(self._locked or self._settings())
 
     def _settings(self) -> Exposure:
