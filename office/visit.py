@@ -48,11 +48,11 @@ def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path
     shown, seen = [], set()
     if exam := sticks.pictured(visit.exam):
         exam = replace(exam, patient=visit.exam.patient)  # it may have been corrected since
-        for number, (caption, photo, rgb) in enumerate(_pictures(sticks, exam), 1):
+        for number, (caption, photo, taken, rgb) in enumerate(_pictures(sticks, exam), 1):
             # A replayed photograph is the same before and after acid, but is two instances.
             instance = f"{photo.sha256} {number}" if photo.sha256 in seen else photo.sha256
             seen.add(photo.sha256)
-            image = _dicom(exam, instance, exam.started, rgb, caption, number)
+            image = _dicom(exam, instance, taken, rgb, caption, number)
             image.save_as(out / f"{number}.dcm", enforce_file_format=True)
             shown.append((caption, data_url(rgb, 900)))
     sheet = pages.fill(
@@ -72,14 +72,21 @@ def _urgency(visit: Visit) -> tuple[bool, ...]:
     return cancer, exam.referral_open, visit.calls_for_care
 
 
-def _pictures(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, Photo, Picture]]:
+def _pictures(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, Photo, datetime, Picture]]:
     for reagent in Reagent:
-        for photo in shot.photos if (shot := exam.best_shot(reagent)) else ():
+        if not (shot := exam.best_shot(reagent)):
+            continue
+        for photo in shot.photos:
             if encoded := sticks.picture(exam, photo):
                 seconds = photo.seconds_since_acid if reagent is Reagent.ACID else None
                 timing = "" if seconds is None else f", {seconds:.0f} s"
                 caption = f"{reagent.value.capitalize()}, {photo.light.value} light{timing}"
-                yield caption, photo, decode_picture(encoded, photo.file)
+                yield (
+                    caption,
+                    photo,
+                    shot.taken or exam.started,
+                    decode_picture(encoded, photo.file),
+                )
 
 
 def _findings(exam: Digest) -> list[tuple[str, str]]:

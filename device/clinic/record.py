@@ -44,6 +44,7 @@ class Shot(msgspec.Struct, frozen=True):
     in_window: bool = False
     retaken: bool = False
     result: Result | None = None  # of an acid pair, once it is analysed
+    taken: datetime | None = None  # none in records of format 1
 
     def __post_init__(self) -> None:
         if not self.photo(Light.WHITE):

@@ -174,6 +174,7 @@ class Examination:
             self._device.health.clear(Part.RING)
         if not self.state or self.state.capturing != ticket:
             return
+        shot = msgspec.structs.replace(shot, taken=self._device.calendar.now())
         self.send(events.Captured(ticket, shot))
         if shot.reagent is Reagent.ACID:
             device, exam = self._device, self.state.exam

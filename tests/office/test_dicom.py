@@ -84,7 +84,7 @@ def test_pictures_that_are_alike_are_still_separate_instances():
     assert_valid(files_of("1", alike=True))
 
 
-def test_every_file_has_a_date_and_time():
+def test_a_picture_with_no_time_of_its_own_has_the_exams():
     """They are required of pictures that are related in time. One file cannot show that they
     are, so the validators do not ask for them."""
     for image in map(pydicom.dcmread, files_of("1")):

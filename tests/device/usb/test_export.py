@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import pydicom
@@ -144,6 +145,18 @@ def test_the_age_program_decrypts_an_export():
         e["answers"] for e in json.loads(decrypt(one("audit*")))
     ]
     assert hashlib.sha256(decrypt(path := one("*.jpg.age"))).hexdigest().startswith(path.name[:24])
+
+
+def test_a_dicom_file_has_its_pictures_own_time():
+    export()
+    colpo("qa", "visit", "stick", *KEY, "--patient", "=1+1", "--out", "visit")
+    before, after = (pydicom.dcmread(f"visit/{number}.dcm") for number in (1, 3))
+    times = [
+        datetime.strptime(image.ContentDate + image.ContentTime + "Z", "%Y%m%d%H%M%S%z")
+        for image in (before, after)
+    ]
+    since_acid = int(after.ImageComments.split()[-2])
+    assert since_acid - 1 <= (times[1] - times[0]).total_seconds() < since_acid + 30
 
 
 def test_a_dicom_file_holds_her_number_and_the_very_picture():
