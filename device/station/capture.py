@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from colpo.device.analysis import quality
-from colpo.device.station.frames import frames
+from colpo.device.station.frames import frames, switch
 from colpo.device.station.metering import CONVERGED, FOCUSED, metered
 from colpo.hw.clock import Clock
 from colpo.hw.parts import LIGHTS, Camera, Exposure, Frame, Light, Ring
@@ -27,10 +27,10 @@ def capture(
     rule = FOCUSED if all(light in calibration for light in lights) else CONVERGED
     with metered(camera, ring, clock, rule, in_focus=True) as automatic:
         for light in lights:
-            ring.show(light)  # it comes on while the settings are on their way
+            lit_s = switch(ring, clock, light)  # first, so that no locked frame is wasted
             exposure = calibration.get(light, automatic)
             wanted = camera.lock(replace(exposure, lens_position=automatic.lens_position))
-            bursts[light] = frames(camera, ring, clock, light, wanted, burst)
+            bursts[light] = frames(camera, ring, clock, light, wanted, burst, lit_s=lit_s)
     return {light: sorted(taken, key=_blur) for light, taken in bursts.items()}
 
 

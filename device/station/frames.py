@@ -17,6 +17,12 @@ _DARKNESS = 12  # mean level below which no light is on
 _SLACK = astuple(Exposure(1, 0, 0, 0, 0.05, 0))  # reports are rounded, and a lens has its steps
 
 
+def switch(ring: Ring, clock: Clock, light: Light) -> float:
+    """Returns the time from which frames show it."""
+    ring.show(light)
+    return clock.monotonic() + _RISE_S
+
+
 def frames(
     camera: Camera,
     ring: Ring,
@@ -27,12 +33,15 @@ def frames(
     *,
     preview: bool = False,
     by_colour: bool = True,
+    lit_s: float | None = None,
 ) -> list[Frame]:
-    """Switch the ring, and return frames that show it by their time, settings and colour."""
-    ring.show(light)
-    lit_s = clock.monotonic() + _RISE_S
+    """Switch the ring, and return frames that show it by their time, settings and colour.
+
+    `lit_s` is for a ring that has been switched already.
+    """
+    lit_s = switch(ring, clock, light) if lit_s is None else lit_s
     taken: list[Frame] = []
-    deadline_s = lit_s + _PATIENCE_S
+    deadline_s = clock.monotonic() + _PATIENCE_S
     fault = HardwareError(Part.CAMERA, "its frames come too late. Restart the device.")
     while len(taken) < count:
         if clock.monotonic() > deadline_s:

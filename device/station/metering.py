@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from colpo.device.station.frames import colour, frames
+from colpo.device.station.frames import colour, frames, switch
 from colpo.hw.clock import Clock
 from colpo.hw.parts import Camera, Exposure, Frame, Light, Ring
 
@@ -103,8 +103,10 @@ def metered(
 
 def look(camera: Camera, ring: Ring, clock: Clock, light: Light, exposure: Exposure) -> Frame:
     """One locked preview. Its exposure is what the sensor took, which may not be what was asked."""
-    wanted = camera.lock(exposure)
-    (frame,) = frames(camera, ring, clock, light, wanted, preview=True, by_colour=False)
+    lit_s, wanted = switch(ring, clock, light), camera.lock(exposure)
+    (frame,) = frames(
+        camera, ring, clock, light, wanted, preview=True, by_colour=False, lit_s=lit_s
+    )
     return replace(frame, exposure=wanted)
 
 
