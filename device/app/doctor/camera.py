@@ -1,6 +1,6 @@
 """The camera: how it settles, how fast it runs, whether a lock holds, and what a press takes."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -19,7 +19,7 @@ EXPOSURE_COLUMNS = ("µs", "gain", "red", "blue", "lens", "kelvin")
 
 _QUEUED = 4  # frames that may be waiting, and so come faster than the sensor makes them
 _SMOOTH_FPS = 15
-_HELD_FRAMES = 30
+_HELD_S = 2
 _DRIFT = 0.03  # of the level
 _SLOW_PRESS_S = 5
 
@@ -67,7 +67,17 @@ def _settling(readings: list[Reading], notes: Notes) -> str:
     heads = ("s", *EXPOSURE_COLUMNS, "R", "G", "B", "settling", "focus")
     notes.table("Each preview after the white light came on", heads, *rows)
     if last.focused is False:
-        notes.warn("focus was not found. A plain card gives it nothing: try again on print.")
+        notes.warn(
+            "focus was not found, and the search slows a press. "
+            "A plain card gives it nothing to find: try again on print."
+        )
+        # The lens is still searching, so the exposure is judged alone.
+        readings = [
+            replace(r, settling=False, exposure=replace(r.exposure, lens_position=None))
+            for r in readings
+        ]
+        if is_steady(readings):
+            return "exposure settles; focus not found"
     focused = "focus is not reported" if last.focused is None else f"focus {focus[last.focused]}"
     if last.focused:
         found = list(takewhile(lambda reading: reading.focused, reversed(readings)))
@@ -95,12 +105,15 @@ def _hold(rig: Rig, exposure: Exposure, notes: Notes) -> None:
     wanted = rig.camera.lock(exposure)
     notes.table("Locked to", EXPOSURE_COLUMNS, exposure_cells(wanted))
     white = rig.camera, rig.ring, rig.clock, Light.WHITE, wanted
-    held = frames(*white, _HELD_FRAMES, preview=True, by_colour=False)
-    # In patches, since lens shading and contrast can move while the mean stays.
-    patches = [cv2.resize(frame.rgb, (4, 4), interpolation=cv2.INTER_AREA) for frame in held]
+    patches: list[np.ndarray] = []
+    began_s = rig.clock.monotonic()
+    while len(patches) < 3 or rig.clock.monotonic() < began_s + _HELD_S:
+        (frame,) = frames(*white, preview=True, by_colour=False)
+        # In patches, since lens shading and contrast can move while the mean stays.
+        patches.append(cv2.resize(frame.rgb, (4, 4), interpolation=cv2.INTER_AREA))
     thirds = np.array([third.mean(0) for third in np.array_split(np.array(patches, float), 3)])
     drift = float(np.ptp(thirds, axis=0).max() / max(thirds.mean(), 50))
-    notes.fact("drift while locked", f"{drift:.1%} in {held[-1].began_s - held[0].began_s:.1f} s")
+    notes.fact("drift while locked", f"{drift:.1%} in {_HELD_S} s")
     if drift > _DRIFT:
         notes.warn(
             f"a locked picture moved by {drift:.0%}. If the probe and the light were still, "

@@ -1,6 +1,7 @@
 """The doctor finds each fault that is put into a simulated rig, and none in a sound one."""
 
 import math
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,9 @@ from colpo.device.app.doctor.examination import examine_controls, examine_optics
 from colpo.device.app.settings import Settings
 from colpo.device.station import lighting
 from colpo.hw.parts import Button, Light
+from colpo.hw.picamera import PiCamera
 from support.clinic import make_rig
+from support.pi_camera import attach
 
 SWAPPED = {Light.WHITE: Light.GREEN, Light.GREEN: Light.WHITE}
 
@@ -131,10 +134,16 @@ def test_a_locked_picture_that_drifts_is_warned_of(rig, tmp_path):
 
 
 def test_a_camera_that_hunts_is_warned_of(rig, tmp_path):
-    spoil(rig, lambda frame: replace(frame, settling=True, focused=False))
-    camera, _ = optics(rig, tmp_path)
-    assert "focus was not found" in warnings(camera)
-    assert "did not settle" in warnings(camera)
+    spoil(rig, lambda frame: replace(frame, settling=True))
+    assert "did not settle" in warnings(optics(rig, tmp_path)[0])
+
+
+def test_a_pi_camera_on_a_plain_card_lacks_only_its_focus(rig, tmp_path):
+    with attach("imx708", rig.ring, rig.clock), closing(PiCamera("standard", 320, 240)) as pi:
+        camera, ring = optics(replace(rig, camera=pi), tmp_path)
+    assert (camera.ok, ring.ok, "flickers" in warnings(ring)) == (True, True, False)
+    assert [words.split(",")[0] for words in camera.notes.warnings] == ["focus was not found"]
+    assert any("4608x2592" in line for line in camera.notes.lines)
 
 
 def test_a_camera_that_ignores_its_lock_is_at_fault(rig, tmp_path):
