@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 
-def campaign(name, length):
-    command = [sys.executable, "-m", f"campaigns.{name}", str(length)]
+def campaign(name, length, *options):
+    command = [sys.executable, "-m", f"campaigns.{name}", str(length), *options]
     place = {"cwd": Path(__file__).parents[1], "env": os.environ | {"MALLOC_ARENA_MAX": "2"}}
     done = subprocess.run(command, capture_output=True, text=True, **place)  # as the service runs
     assert done.returncode == 0, done.stderr
@@ -27,6 +27,10 @@ def test_endurance():
 
 def test_lows():
     assert "No low in 22" in campaign("lows", 22)
+
+
+def test_cameras():
+    assert "Every exam passed" in campaign("cameras", 1, "--size", "640x480")
 
 
 def test_damaged_files():
