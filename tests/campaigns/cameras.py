@@ -73,6 +73,13 @@ def check_healthy(station):
     assert not station.view.condition.faults, dict(station.view.condition.faults)
 
 
+def obey(station, command):
+    station.send(command)
+    while station.view.condition.testing:
+        station.tick()
+    check_healthy(station)
+
+
 def check_lit(camera, bursts):
     for light, frames in bursts.items():
         for frame in frames:
@@ -82,10 +89,8 @@ def check_lit(camera, bursts):
 
 def calibrate(station, timings):
     rig, began_s = station.rig, station.rig.clock.monotonic()
-    station.send(Do.CALIBRATE)
-    station.tick()
+    obey(station, Do.CALIBRATE)
     timings.calibration_s.append(rig.clock.monotonic() - began_s)
-    check_healthy(station)
     assert station.view.condition.calibrated, station.view.condition.calibration_words
     exposures = {light: setting.exposure for light, setting in station.device.calibration.items()}
     for light, exposure in exposures.items():
@@ -96,9 +101,7 @@ def calibrate(station, timings):
     for light, (frame,) in bursts.items():
         levels = colour(frame)[np.array(light.colour) > 0.5]
         assert np.allclose(levels, GREY[0], rtol=GREY[1]), f"the card is {levels} in {light.value}"
-    station.send(Do.SELF_TEST)
-    station.tick()
-    check_healthy(station)
+    obey(station, Do.SELF_TEST)
 
 
 def examine(station, timings):
@@ -149,8 +152,7 @@ def trial(name, seed, size, timings):
     ):
         rig = Rig(StagedCamera(sensor, size), ring, SimulatedButtons(), SimulatedBuzzer(), clock)
         with closing(StationUnderTest(rig, Path(folder))) as station:
-            signed_in(station).tick()
-            check_healthy(station)
+            obey(signed_in(station), Do.SELF_TEST)
             calibrate(station, timings)
             exam = examine(station, timings)
             assert not sensor.adapting, "lens shading or contrast still follows the scene"
