@@ -12,11 +12,13 @@ import sys
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
+from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.records.photos import load_photo
 from colpo.device.records.store import Records
 from colpo.device.station import shooting
@@ -35,6 +37,7 @@ MOST_GAIN = 2  # every drawn ring is bright enough to need no more
 MOST_DEFOCUS = 0.5  # dioptres: it blurs about as much as the lens does at its best
 GREY = 118, 0.1  # the card's level in a calibrated still, and the share by which it may miss
 LIVE_FRAMES = 15
+_bundle = cache(partial(load_bundle, BUILT_IN, threads=1))
 
 
 class StagedCamera(Reconnecting):
@@ -117,6 +120,7 @@ def examine(station, timings):
     def watch():
         check_healthy(station)
         if station.view.state.live and presses and not rates:  # once it has had to come back
+            station.tick()  # this frame was already waiting
             began_s, before = clock.monotonic(), len(camera.truth)
             for _ in range(LIVE_FRAMES):
                 station.tick()
@@ -151,7 +155,7 @@ def trial(name, seed, size, timings):
         attach(name, ring, clock, seed, **drawn(seed)) as sensor,
     ):
         rig = Rig(StagedCamera(sensor, size), ring, SimulatedButtons(), SimulatedBuzzer(), clock)
-        with closing(StationUnderTest(rig, Path(folder))) as station:
+        with closing(StationUnderTest(rig, Path(folder), load=_bundle)) as station:
             obey(signed_in(station), Do.SELF_TEST)
             calibrate(station, timings)
             exam = examine(station, timings)

@@ -12,6 +12,7 @@ from support.pi_camera.tuning import GAMMA
 
 _SCENE_STEP_S = 4  # whitening changes too slowly to be worth painting for every frame
 _ZONES = (32, 24)
+_PLAIN = (128, 96)  # a plain card needs few pixels
 _CARD = 128  # 18%, through the gamma curve
 _GLARE = 3  # a wet highlight is brighter than any white
 
@@ -116,7 +117,7 @@ class Scene:
             return self.picture(view, Light.WHITE)
         if view.patient is not None:
             return self._phantom(view.patient).scene(light, view.reagent, view.seconds_since_acid)
-        width, height = self._detail
+        width, height = self._detail if self.marked_card else _PLAIN
         card = np.full((height, width, 3), np.rint(_CARD * np.array(light.colour)), np.uint8)
         if self.marked_card:
             cv2.drawMarker(card, (width // 2, height // 2), (0, 0, 0), markerSize=height // 8)
