@@ -73,9 +73,13 @@ def check_lights(rig: Rig, calibration: Calibration) -> dict[str, float]:
     return levels
 
 
+def stored_calibrations(data: Path) -> dict[str, Calibration]:
+    return read_json(data / _FILE, dict[str, Calibration], {})
+
+
 def read_calibrations(data: Path) -> dict[str, Calibration]:
-    """By camera name. Where there is none, the screen asks for one."""
-    stored = read_json(data / _FILE, dict[str, Calibration], {})
+    """Those fit for use, by camera name. Where there is none, the screen asks for one."""
+    stored = stored_calibrations(data)
     return {name: each for name, each in stored.items() if not any(map(_noisy, each.values()))}
 
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from colpo.device.app.doctor.camera import EXPOSURE_COLUMNS, exposure_cells
 from colpo.device.app.doctor.findings import Notes
 from colpo.device.errors import BadInput
-from colpo.device.files.durable import read_json
 from colpo.device.station import lighting
 from colpo.device.station.frames import frames
 from colpo.device.station.metering import metered
@@ -42,9 +41,7 @@ def exercise_ring(rig: Rig, data: Path, notes: Notes) -> str:
     heads = ("light", "R", "G", "B", "flicker", "banding")
     notes.table("Levels of 255, at the exposure chosen for white", heads, *rows)
     calibration = lighting.read_calibrations(data).get(rig.camera.name, {})
-    # The station sets a noisy one aside, so the file is read again for all that it holds.
-    stored = read_json(data / "calibration.json", dict[str, lighting.Calibration], {})
-    _review(stored.get(rig.camera.name, {}), notes)
+    _review(lighting.stored_calibrations(data).get(rig.camera.name, {}), notes)
     if not calibration:
         notes.warn("no calibration is in use for this camera. Calibrate it from the screen.")
     shares = lighting.check_lights(rig, calibration)
