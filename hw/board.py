@@ -23,6 +23,8 @@ def troubles(root: Path = SYS) -> Iterator[HardwareError]:
 def display(root: Path = SYS) -> Path | None:
     """The device that has a screen attached. On a Pi the first card is not the one."""
     for status in sorted(root.glob("drm/card*-*/status")):
+        if "Writeback" in status.parent.name:  # a Pi's draws to memory, and counts as connected
+            continue
         with suppress(OSError):  # the firmware's card goes when the real one comes
             if status.read_text().strip() == "connected":
                 return Path("/dev/dri", status.parent.name.split("-")[0])
