@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from colpo.hw.parts import Button, Camera, Exposure, Frame, HardwareError, Light, Part
 
+UNOPENED = "unknown"  # the name of a camera that has yet to answer
+
 
 class Absent:
     """A ring, buttons or a buzzer that could not be opened. `Rig.missing` says why."""
@@ -24,7 +26,7 @@ class Reconnecting:
     simulated = False
 
     def __init__(self, open_camera: Callable[[], Camera]) -> None:
-        self.name = "unknown"
+        self.name = UNOPENED
         self._open = open_camera
         self._camera: Camera | None = None
 

@@ -12,6 +12,7 @@ import msgspec
 
 from colpo.device.analysis.bundle import Bundle
 from colpo.device.files.durable import read_json, write_file
+from colpo.hw.absent import UNOPENED
 from colpo.hw.parts import without_view
 
 _FILE = "first-views.json"
@@ -24,13 +25,15 @@ class FirstViews:
 
     def admit(self, bundle: Bundle, camera: str) -> Bundle:
         """The bundle, with this camera among its own if that is its due."""
+        if camera == UNOPENED:
+            return bundle
         plain = without_view(camera)
         viewless = bundle.card.format == 1 and bundle.valid_for(plain)
-        if plain not in self._views:
+        if not self._views:  # a sensor or a profile that comes later has no past to keep
             self._views[plain] = camera if viewless else plain
             with suppress(OSError):  # on a full card, a later start notes it
                 write_file(self._path, msgspec.json.encode(self._views))
-        if not viewless or self._views[plain] != camera or bundle.valid_for(camera):
+        if not viewless or self._views.get(plain) != camera or bundle.valid_for(camera):
             return bundle
         cameras = (*bundle.card.cameras, camera)
         return replace(bundle, card=msgspec.structs.replace(bundle.card, cameras=cameras))

@@ -35,3 +35,12 @@ def test_it_does_not_follow_a_later_change_of_view(valid_at):
 
 def test_nor_is_it_valid_on_a_device_that_got_it_later(valid_at):
     assert [valid_at(NARROW, format) for format in (2, 1)] == [False, False]
+
+
+def test_nor_on_a_device_that_takes_its_profile_later(valid_at):
+    cameras = "imx708/other", NARROW, PLAIN
+    assert [valid_at(camera, 1) for camera in cameras] == [False, False, True]
+
+
+def test_a_start_with_no_camera_does_not_cost_it_its_view(valid_at):
+    assert [valid_at(camera, 1) for camera in ("unknown", NARROW)] == [False, True]
