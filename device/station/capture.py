@@ -24,7 +24,9 @@ def capture(
     balance, unless the calibration gives them.
     """
     calibration, bursts = calibration or {}, {}
-    rule = FOCUSED if all(light in calibration for light in lights) else CONVERGED
+    # A camera with no exposure control goes on choosing, whatever its calibration says.
+    fixed = all(calibration.get(light, Exposure()).microseconds for light in lights)
+    rule = FOCUSED if fixed else CONVERGED
     with metered(camera, ring, clock, rule, in_focus=True) as automatic:
         for light in lights:
             lit_s = switch(ring, clock, light)  # first, so that no locked frame is wasted

@@ -19,6 +19,7 @@ _FILE = "calibration.json"
 _GREY = 118  # an 18% card in sRGB
 _NEAR = 0.15  # of that grey, for a camera whose steps are coarse
 _DIM = 0.8  # of the calibrated level; with gamma, some 60% of the light
+_ROOM = 0.73  # of a light's level; with gamma, the room then gives at least as much as the ring
 _SEEN = 4  # levels by which a light must outshine the dark
 
 
@@ -41,7 +42,9 @@ def calibrate(rig: Rig) -> Calibration:
             exposure, level = frame.exposure, _level(frame, light)
             near = abs(level / _GREY - 1) < _NEAR if exposure.microseconds else level > 4 * _SEEN
             dark = _level(_look(rig, Light.OFF, exposure), light)
-            if not (_is_card(frame, light) and near and level - dark >= _SEEN):
+            # An exposure that counts on the room's light would be too short inside a speculum.
+            its_own = dark <= (_ROOM * level if exposure.microseconds else level - _SEEN)
+            if not (_is_card(frame, light) and near and its_own):
                 raise BadInput(NOT_CALIBRATED)
             calibration[light] = Setting(replace(exposure, lens_position=None), round(level, 1))
     return calibration
