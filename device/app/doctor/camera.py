@@ -124,7 +124,7 @@ def _hold(rig: Rig, exposure: Exposure, notes: Notes) -> None:
 def _press(rig: Rig, data: Path, burst: int, notes: Notes) -> str:
     calibration = lighting.read_calibrations(data).get(rig.camera.name, {})
     exposures = {light: setting.exposure for light, setting in calibration.items()}
-    settle(rig.camera, rig.ring, rig.clock)  # as live view leaves it
+    steady = settle(rig.camera, rig.ring, rig.clock)[-1]  # as live view leaves it
     began_s = rig.clock.monotonic()
     try:
         capture(rig.camera, rig.ring, rig.clock, burst=burst, calibration=exposures)
@@ -135,6 +135,7 @@ def _press(rig: Rig, data: Path, burst: int, notes: Notes) -> str:
         return "no press was completed"
     seconds = rig.clock.monotonic() - began_s
     notes.fact("a press", f"{seconds:.2f} s from live view, for {burst} frames under each light")
-    if seconds > _SLOW_PRESS_S:
+    # A search for focus on a plain card has its own warning, and says nothing of an exam.
+    if seconds > _SLOW_PRESS_S and steady.focused is not False:
         notes.warn(f"a press takes {seconds:.0f} s, which is long to hold still.")
     return f"a press takes {seconds:.1f} s"
