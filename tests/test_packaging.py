@@ -60,7 +60,7 @@ def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     assert not list(tmp_path.rglob("*onnxruntime*"))
 
 
-@pytest.mark.parametrize("script", ["systemd/install", "tests/vm/build-image"])
+@pytest.mark.parametrize("script", ["systemd/install", "tests/vm/install-image"])
 def test_the_installer_copies_every_package(script):
     project = msgspec.toml.decode((ROOT / "pyproject.toml").read_bytes())
     copied = re.search(r"\{pyproject\.toml,(.*)\}", (ROOT / script).read_text())[1].split(",")

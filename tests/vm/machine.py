@@ -4,18 +4,12 @@ import json
 import socket
 import subprocess
 import time
+from contextlib import contextmanager
+from itertools import takewhile
 
-AGENT_UNIT = """[Unit]
-Before=colpo.service
-Requires=dev-virtio\\x2dports-agent.device
-After=dev-virtio\\x2dports-agent.device
-[Service]
-Type=notify
-NotifyAccess=all
-ExecStart=/usr/bin/python3 /agent.py
-[Install]
-WantedBy=multi-user.target
-"""
+PANEL = 720, 1280  # as Touch Display 2
+READER = "usb-kbd,id=reader,port=1"
+INPUTS = "/proc/bus/input/devices"
 
 
 def until(condition, seconds, what):
@@ -28,66 +22,83 @@ def until(condition, seconds, what):
 
 class Machine:
     def __init__(self, work):
-        self.work, self.process = work, None
+        self.work, self.process, self.has_reader = work, None, False
 
-    def boot(self, thaw=False):
-        """With `thaw`, go on from the moment of the last `freeze`."""
+    def fit_disks(self, image):
+        """The records have a small disk of their own, which is quick to copy and to check."""
+        fresh = ["qemu-img", "create", "-qf", "qcow2", "-F", "raw", "-b", image, "root.qcow2"]
+        subprocess.run(fresh, cwd=self.work, check=True)
+        (data := self.work / "data.img").unlink(missing_ok=True)
+        subprocess.run(
+            ["mke2fs", "-qt", "ext4", "-N", "9999", "-J", "size=8", data, "4G"],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
+
+    def boot(self, thaw=None):
+        """With `thaw`, go on from the moment that was frozen under that name."""
+        work, self.has_reader = self.work, bool(thaw)
         if thaw:
-            self._copy("frozen.img", "root.img")
-        work, boot = self.work, self.work / "root/boot"
+            self._copy_disks(work / thaw, work)
         for name in ("agent", "monitor"):
             (work / name).unlink(missing_ok=True)
-        options = f"""-accel tcg -cpu Nehalem -m 1G
-            -display none -nic none -vga none -device virtio-vga,xres=800,yres=480 -device qemu-xhci
-            -kernel {next(boot.glob("vmlinuz-*"))} -initrd {next(boot.glob("initrd.img-*"))}
-            -drive file={work}/root.img,format=raw,if=virtio -serial file:{work}/console.log
+        options = f"""-accel tcg -cpu Nehalem -m 1G -machine pc,i8042=off,vmport=off
+            -display none -nic none -vga none -device qemu-xhci
+            -device virtio-gpu-pci,xres={PANEL[0]},yres={PANEL[1]}
+            -kernel {work}/kernel -initrd {work}/initrd -serial file:{work}/console.log
+            -drive file={work}/root.qcow2,if=virtio -drive file={work}/data.img,format=raw,if=virtio
             -virtfs local,path={work}/share,mount_tag=share,security_model=none,readonly=on
             -monitor unix:{work}/monitor,server,nowait
             -chardev socket,id=agent,path={work}/agent,server=on,wait=on
             -device virtio-serial -device virtserialport,chardev=agent,name=agent"""
         append = ["-append", "root=/dev/vda ro console=ttyS0 quiet mitigations=off"]
         command = ["qemu-system-x86_64", *options.split(), *append]
-        command += ["-incoming", f"exec:cat {work}/frozen.ram"] * thaw
-        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        command += ["-device", READER, "-incoming", f"exec:cat {work}/{thaw}/ram"] if thaw else []
+        self.process = subprocess.Popen(command, stderr=(work / "qemu.log").open("w"))
         self._agent = self._connect("agent")
         self._monitor = self._connect("monitor")
         if thaw:
-            until(lambda: "inmigrate" not in self._ask("info status"), 60, "the thaw")
+            until(lambda: "inmigrate" not in self.monitor("info status"), 60, "the thaw")
             self.monitor("cont")
         else:
             assert json.loads(self._agent.readline()) == "up"
 
-    def freeze(self):
+    def freeze(self, name):
         """Keep the machine as it is now. Going on from there is far quicker than booting."""
+        if not self.has_reader:
+            self.plug_reader()
+        (self.work / name).mkdir(exist_ok=True)
         self.shell("umount -q /mnt", check=False)
         self.monitor("stop")
         self.monitor("migrate_set_parameter max-bandwidth 10G")
-        self.monitor(f'migrate "exec:cat >{self.work}/frozen.ram"')
-        until(lambda: "completed" in self._ask("info migrate"), 120, "the freeze")
+        self.monitor(f'migrate "exec:cat >{self.work / name}/ram"')
+        until(lambda: "completed" in self.monitor("info migrate"), 120, "the freeze")
         time.sleep(1)
         self.cut_power()
-        self._copy("root.img", "frozen.img")
+        self._copy_disks(self.work, self.work / name)
 
-    def on_disk(self, command):
-        """Run a command within the disk of a machine that is off, once its journal is replayed."""
+    @contextmanager
+    def records(self):
+        """The data folder of a machine that is off, once its journal is replayed."""
         (place := self.work / "disk").mkdir(exist_ok=True)
-        subprocess.run(["mount", "-o", "loop", self.work / "root.img", place], check=True)
+        subprocess.run(["mount", "-o", "loop", self.work / "data.img", place], check=True)
         try:
-            return subprocess.check_output(
-                ["chroot", place, *command], text=True, stderr=subprocess.PIPE
-            )
+            yield place
         finally:
             subprocess.run(["umount", place], check=True)
 
     def cut_power(self):
         """The guest's page cache is lost, as it is when a plug is pulled."""
-        self.process.kill()
-        self.process.wait()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
 
     def call(self, *request):
         self._agent.write(json.dumps(request).encode() + b"\n")
         self._agent.flush()
-        return json.loads(self._agent.readline())
+        answer = json.loads(self._agent.readline())
+        assert "error" not in answer, f"{request}: {answer['error']}"
+        return answer["value"]
 
     def shell(self, command, check=True):
         status, output = self.call("shell", command)
@@ -95,33 +106,39 @@ class Machine:
         return output
 
     def monitor(self, command):
-        self._monitor.write(command.encode() + b"\n")
+        self._monitor.write(f"{command}\nprint 271828\n".encode())  # marks the end of the answer
         self._monitor.flush()
-        time.sleep(0.15)
+        return b"".join(takewhile(b"0x425d4\r\n".__ne__, self._monitor)).decode()
 
-    def type(self, digits):
+    def plug_reader(self):
+        self.monitor(f"device_add {READER}")
+        self.has_reader = True
+        self.wait_for_input("QEMU USB Keyboard")
+
+    def unplug_reader(self):
+        self.monitor("device_del reader")
+        self.has_reader = False
+        until(lambda: "USB Keyboard" not in self.shell(f"cat {INPUTS}"), 30, "the reader to go")
+
+    def wait_for_input(self, name):
+        until(lambda: name in self.shell(f"cat {INPUTS}"), 60, name)
+        self.shell("udevadm settle; sleep 2")
+
+    def scan(self, text):
         """As a barcode reader does."""
-        for key in (*digits, "ret"):
-            self.monitor(f"sendkey {key} 30")
-
-    def picture(self):
-        self.monitor(f"screendump {self.work}/screen.ppm")
-        return (self.work / "screen.ppm").read_bytes()
+        for character in text:
+            key = {"-": "minus"}.get(character, character.lower())
+            self.monitor(f"sendkey {'shift-' * character.isupper()}{key} 10")
+        self.monitor("sendkey ret 10")
 
     def screenshot(self, name):
-        time.sleep(1)
-        self.monitor(f"screendump {self.work}/screenshots/{name}.png -f png")
+        path = self.work / f"screenshots/{name}.png"
+        self.monitor(f"screendump {path} -f png")
+        return path
 
-    def _ask(self, command):
-        self.monitor(command)
-        self.monitor("print 271828")  # marks the end of the answer
-        lines = iter(lambda: self._monitor.readline().decode(), "0x425d4\r\n")
-        return "".join(lines)
-
-    def _copy(self, source, target):
-        subprocess.run(
-            ["cp", "--sparse=always", self.work / source, self.work / target], check=True
-        )
+    def _copy_disks(self, source, target):
+        disks = source / "root.qcow2", source / "data.img"
+        subprocess.run(["cp", "--sparse=always", *disks, target], check=True)
 
     def _connect(self, name):
         until((self.work / name).exists, 20, "QEMU")

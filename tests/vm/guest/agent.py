@@ -1,8 +1,10 @@
 """Runs inside the virtual machine: plays the hardware, and answers the test over a serial port."""
 
+import base64
 import fcntl
 import json
 import os
+import signal
 import sqlite3
 import struct
 import subprocess
@@ -11,11 +13,14 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+from touch_screen import TouchScreen
+
 WHITE, GREEN = 17, 27
 BUTTONS = {"press": 22, "next": 23, "previous": 24, "pedal": 25}
 PATTERNS = {"off": 5, "white": 7, "green": 8, "both": 0}  # vivid's black, red and green
 SET_CONTROL, TEST_PATTERN = 0xC008561C, 0xF0F000
-lights = ["off"]
+SEEN = Path("/run/colpo/seen.json")
+lights, touch_screens = ["off"], []
 
 
 def shell(command):
@@ -36,7 +41,7 @@ def plug_camera():
 
 def wire():
     chip = Path("/sys/kernel/config/gpio-sim/header")
-    shell("modprobe gpio-sim; mount -t configfs none /sys/kernel/config")
+    shell("modprobe -a gpio-sim uhid; mount -t configfs none /sys/kernel/config")
     (chip / "bank").mkdir(parents=True)
     (chip / "bank/num_lines").write_text("28")
     (chip / "bank/label").write_text("header")
@@ -47,9 +52,9 @@ def wire():
 def shine():
     """The camera sees the colour that the ring's lines ask for."""
     os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))  # light is quick
-    values = [line(number) / "value" for number in (WHITE, GREEN)]
+    values = [os.open(line(number) / "value", os.O_RDONLY) for number in (WHITE, GREEN)]
     while True:
-        white, green = (value.read_text().strip() == "1" for value in values)
+        white, green = (os.pread(value, 1, 0) == b"1" for value in values)
         light = "both" if white and green else "white" if white else "green" if green else "off"
         if light != lights[-1]:
             lights.append(light)
@@ -63,6 +68,34 @@ def press(*buttons):
         for level in ("pull-down", "pull-up"):
             (line(BUTTONS[button]) / "pull").write_text(level)
             time.sleep(0.07)
+
+
+def plug_touch_screen():
+    touch_screens.append(TouchScreen())
+
+
+def unplug_touch_screen():
+    touch_screens.pop().unplug()
+
+
+def tap(place, stray=None):
+    touch_screens[0].tap(place, stray)
+
+
+def look(picture=False):
+    """What the witness within the service sees."""
+    SEEN.unlink(missing_ok=True)
+    if picture:
+        SEEN.with_name("picture-wanted").touch()
+    for attempt in range(3000):
+        if attempt % 100 == 0:
+            process = Path("/sys/fs/cgroup/system.slice/colpo.service/cgroup.procs").read_text()
+            os.kill(min(map(int, process.split())), signal.SIGUSR1)
+        time.sleep(0.02)
+        if SEEN.exists():
+            painted = SEEN.with_name("picture.png").read_bytes() if picture else b""
+            return json.loads(SEEN.read_text()) | {"picture": base64.b64encode(painted).decode()}
+    raise TimeoutError("the screen does not answer")
 
 
 def query(sql, *values):
@@ -87,4 +120,10 @@ with Path("/dev/virtio-ports/agent").open("r+b", buffering=0) as port:
     port.write(b'"up"\n')
     for request in port:
         name, *arguments = json.loads(request)
-        port.write(json.dumps(globals()[name](*arguments)).encode() + b"\n")
+        try:
+            answer = {"value": globals()[name](*arguments)}
+        except Exception as error:
+            answer = {"error": repr(error)}
+        reply = json.dumps(answer).encode() + b"\n"
+        while reply:
+            reply = reply[port.write(reply) :]

@@ -1,0 +1,139 @@
+"""Works the machine by its buttons, reader and touch screen, finding each key by its words."""
+
+import base64
+import io
+import json
+import time
+
+import numpy as np
+from machine import until
+from PIL import Image
+
+NAME, PIN = "AB", "1234"
+PICTURES = ("before_acid", "acid", "iodine")
+LATEST = "SELECT number, CAST(record AS TEXT) FROM revisions ORDER BY number DESC LIMIT 1"
+SETTLE_S = 0.5  # a page ignores a press that comes as it appears
+
+
+class Nurse:
+    def __init__(self, vm):
+        self.vm, self.rotation = vm, 90
+
+    def keys(self):
+        return self.vm.call("look")["keys"]
+
+    def sees(self, words):
+        return any(words in line for line in self.vm.call("look")["words"])
+
+    def key(self, words):
+        found = until(lambda: [k for k in self.keys() if k["words"] == words], 30, f"key {words!r}")
+        return found[0]
+
+    def focus(self, words):
+        self.key(words)
+        for _ in range(60):
+            keys = self.keys()
+            focus = next((place for place, key in enumerate(keys) if key["focus"]), -1)
+            wanted = [key["words"] for key in keys].index(words)
+            if focus == wanted:
+                return
+            forward = (wanted - focus) % len(keys) <= len(keys) / 2
+            self.vm.call("press", "next" if forward else "previous")
+            until(lambda keys=keys: self.keys() != keys, 10, "the focus to move")
+        raise AssertionError(f"the buttons do not reach {words!r}")
+
+    def press(self, *keys):
+        for words in keys:
+            self.focus(words)
+            self._and_watch(self.vm.call, "press", "press")
+
+    def touch(self, *keys, across=0.5, down=0.5, stray=None):
+        for words in keys:
+            places = [self._place(words, across, down), stray and self._place(stray, 0.5, 0.5)]
+            self._and_watch(self.vm.call, "tap", *places)
+
+    def scan(self, text):
+        self._and_watch(self.vm.scan, text)
+
+    def check_picture(self, name):
+        """The glass shows, pixel for pixel, what Qt paints, turned as it should be."""
+
+        def alike():
+            painted = io.BytesIO(base64.b64decode(self.vm.call("look", True)["picture"]))
+            painted, shown = (
+                np.asarray(Image.open(file).convert("RGB"))
+                for file in (painted, self.vm.screenshot(name))
+            )
+            return np.array_equal(np.rot90(painted, -self.rotation // 90), shown)
+
+        until(alike, 30, "the right picture")
+
+    def sign_in(self):
+        self.press(NAME)
+        self.scan(PIN)
+        until(lambda: not self.sees("PIN for"), 30, "the PIN to be taken")
+        if self.sees("This is today"):
+            self.press("This is today")
+
+    def latest(self):
+        rows = self.vm.call("query", LATEST)
+        return (rows[0][0], json.loads(rows[0][1])) if rows else (0, {"step": "closed"})
+
+    def take_step(self, watch=lambda name: None):
+        """One step of an exam, by buttons and barcode. Returns the revision that it saved."""
+        before, exam = self.latest()
+        step = exam["step"]
+        if step == "result":
+            until(lambda: not self._analysing(), 180, "results")
+        self.vm.call("look")
+        time.sleep(SETTLE_S)
+        watch(step)
+        if step in PICTURES:
+            self._capture(exam)
+            watch(f"{step}-review")
+            self.press("Keep")
+        elif step in ("closed", "age"):
+            self.scan("38")
+        else:
+            self.press(self.obvious_key())
+        until(lambda: self.latest()[1]["step"] != step, 30, f"the step after {step}")
+        number, exam = self.latest()
+        assert number > before
+        return number, exam
+
+    def obvious_key(self):
+        keys = self.keys()
+        return next((key for key in keys if key["role"] == "main"), keys[0])["words"]
+
+    def _capture(self, exam):
+        self.key("Capture")
+        until(lambda: self.vm.call("light_history")[-1] == "white", 30, "live view")
+        self.vm.call("press", "pedal")
+        until(lambda: len(self.latest()[1]["shots"]) > len(exam["shots"]), 90, "a picture")
+        self.key("Keep")
+        time.sleep(SETTLE_S)
+        lights = self.vm.call("light_history")
+        assert lights[-3:] == ["white", "green", "off"] or exam["step"] == "iodine", lights
+
+    def _analysing(self):
+        exam = self.latest()[1]
+        acid = [shot for shot in exam["shots"] if shot["reagent"] == "acid"]
+        return not (exam["study"] and all(shot["result"] for shot in acid))
+
+    def _and_watch(self, act, *arguments):
+        before = self.vm.call("look")
+        time.sleep(SETTLE_S)
+        act(*arguments)
+        until(lambda: self.vm.call("look") != before, 30, f"an answer to {arguments}")
+        until(self._still, 30, "the screen to stand still")
+
+    def _still(self):
+        before = self.vm.call("look")
+        time.sleep(0.2)
+        return self.vm.call("look") == before
+
+    def _place(self, words, across, down):
+        left, top, width, height = self.key(words)["box"]
+        size = self.vm.call("look")["size"]
+        x, y = (left + across * width) / size[0], (top + down * height) / size[1]
+        return {90: (1 - y, x), 270: (y, 1 - x)}[self.rotation]
