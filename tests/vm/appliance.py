@@ -210,7 +210,9 @@ def power_cuts(vm, nurse):
 
 def contract(vm, _nurse):
     vm.shell("systemctl stop colpo")
+    vm.call("dock", True)
     print(vm.shell(f"sudo -u colpo {PYTHON} /opt/test/camera_contract.py"))
+    vm.call("dock", False)
 
 
 def doctor(vm, _nurse):

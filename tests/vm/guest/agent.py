@@ -63,6 +63,11 @@ def shine():
         time.sleep(0.03)
 
 
+def dock(docked):
+    """In its holder the probe sees a card, which is white to vivid."""
+    PATTERNS["white"] = 6 if docked else 7
+
+
 def press(*buttons):
     for button in buttons:
         for level in ("pull-down", "pull-up"):
