@@ -129,6 +129,7 @@ class Machine:
         for character in text:
             key = {"-": "minus"}.get(character, character.lower())
             self.monitor(f"sendkey {'shift-' * character.isupper()}{key} 10")
+            time.sleep(0.1)  # QEMU's keyboard holds 16 events, and drops the rest
         self.monitor("sendkey ret 10")
 
     def screenshot(self, name):
