@@ -113,7 +113,10 @@ class Nurse:
         self.key("Keep")
         time.sleep(SETTLE_S)
         lights = self.vm.call("light_history")
-        assert lights[-3:] == ["white", "green", "off"] or exam["step"] == "iodine", lights
+        # One string goes off before the next comes on, and the agent may look in between.
+        lit = [light for light in lights if light != "off"]
+        assert lit == (["white"] if exam["step"] == "iodine" else ["white", "green"]), lights
+        assert lights[-1] == "off", lights
 
     def _analysing(self):
         exam = self.latest()[1]
