@@ -20,6 +20,8 @@ _GREY = 118  # an 18% card in sRGB
 _NEAR = 0.15  # of that grey, for a camera whose steps are coarse
 _DIM = 0.8  # of the calibrated level; with gamma, some 60% of the light
 _ROOM = 0.73  # of a light's level; with gamma, the room then gives at least as much as the ring
+_TOO_DIM = "Clean the ring and calibrate again, or replace it."
+_TOO_BRIGHT = "Shade the card from the room's light; if this stays, calibrate again."
 _SEEN = 4  # levels by which a light must outshine the dark
 
 
@@ -51,7 +53,7 @@ def calibrate(rig: Rig) -> Calibration:
 
 
 def check_lights(rig: Rig, calibration: Calibration) -> dict[str, float]:
-    """Raises HardwareError if a light adds nothing, or is dim on the card. Returns its levels."""
+    """Raises HardwareError if a light adds nothing, or has changed on the card. Returns levels."""
     levels = {}
     with metered(rig.camera, rig.ring, rig.clock) as automatic:
         for light in LIGHTS:
@@ -68,8 +70,8 @@ def check_lights(rig: Rig, calibration: Calibration) -> dict[str, float]:
             # A camera whose exposure cannot be fixed makes up for a dim light.
             if setting and exposure.microseconds and _is_card(lit, light):
                 levels[light.value] = share = round(_level(lit, light) / setting.level, 2)
-                if share < _DIM:
-                    fix = "Clean the ring and calibrate again, or replace it."
+                if not _DIM <= share <= 1 / _DIM:
+                    fix = _TOO_DIM if share < _DIM else _TOO_BRIGHT
                     raise HardwareError(
                         Part.RING, f"the {light.value} light is at {share:.0%}. {fix}"
                     )

@@ -103,8 +103,7 @@ class Connection:
         raise _fault(f"none found. {_FIX}")
 
     def _open(self, tuning: dict[str, Any], allocator: Callable[[], Any]) -> None:
-        self._buffers = buffers = allocator()  # which keeps them from one mode to the next
-        buffers.buffers = lambda _: next(iter(buffers.frame_buffers.values()))  # the one stream's
+        self._buffers = allocator()  # which keeps them from one mode to the next
         with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
             json.dump(tuning, file)
             file.flush()

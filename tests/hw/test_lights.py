@@ -40,11 +40,12 @@ def test_no_other_light_passes_for_it(rig, light):
 
 
 @each_light
-def test_it_is_calibrated_and_then_noticed_to_dim(rig, light):
+@pytest.mark.parametrize("strength", [0.5, 1.5])
+def test_it_is_calibrated_and_then_noticed_to_change(rig, light, strength):
     rig.camera.dock()
     calibration = lighting.calibrate(rig)
     assert lighting.check_lights(rig, calibration) == {each.value: 1 for each in LIGHTS}
-    rig.ring.strength = {light: 0.5}
+    rig.ring.strength = {light: strength}
     with pytest.raises(HardwareError, match=f"the {light.value} light is at"):
         lighting.check_lights(rig, calibration)
 

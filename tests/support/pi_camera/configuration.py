@@ -11,9 +11,11 @@ _ALIGNMENT = {"vc4": 32, "pisp": 64}
 
 
 class Stream:
-    """A stream's configuration, which serves as the stream too."""
+    """A stream's configuration, which serves as the stream too. libcamera hands out the same
+    streams at each configure, so they are equal by their place."""
 
-    def __init__(self, role, modes):
+    def __init__(self, place, role, modes):
+        self._place = place, role is StreamRole.Raw
         self.raw = role is StreamRole.Raw
         self.size, self.pixel_format = Size(800, 600), "XRGB8888"
         self.buffer_count, self.stride, self.frame_size, self.color_space = 4, 0, 0, None
@@ -21,6 +23,12 @@ class Stream:
             pixel_formats=list(dict.fromkeys(map(_packed, modes))),
             sizes=lambda name: [Size(*mode.size) for mode in modes if _packed(mode) == name],
         )
+
+    def __eq__(self, other):
+        return isinstance(other, Stream) and self._place == other._place
+
+    def __hash__(self):
+        return hash(self._place)
 
     @property
     def stream(self):
@@ -36,7 +44,7 @@ class CameraConfiguration(list):
     at = list.__getitem__
 
     def __init__(self, roles, chip, platform):
-        super().__init__(Stream(role, chip.modes) for role in roles)
+        super().__init__(Stream(place, role, chip.modes) for place, role in enumerate(roles))
         self.orientation, self.sensor_config, self.mode = Orientation.Rotate0, None, None
         self._chip, self._platform = chip, platform
 
