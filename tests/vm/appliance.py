@@ -211,7 +211,9 @@ def power_cuts(vm, nurse):
 def contract(vm, _nurse):
     vm.shell("systemctl stop colpo")
     vm.call("dock", True)
+    vm.shell("v4l2-ctl -c contrast=64")  # or the card is burnt out, and never counts as settled
     print(vm.shell(f"sudo -u colpo {PYTHON} /opt/test/camera_contract.py"))
+    vm.shell("v4l2-ctl -c contrast=128")
     vm.call("dock", False)
 
 
