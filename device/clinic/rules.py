@@ -4,6 +4,7 @@ from colpo.device.clinic.terms import Adequacy, Answers, Cytology, Decision, Imp
 
 ADULT = 18  # no younger woman is ablated here
 SCREENING_AGE = 25  # WHO's earliest, for women with HIV
+CANCER_CYTOLOGY = (Cytology.AIS, Cytology.CARCINOMA)
 
 
 def inadequate(answers: Answers) -> bool:
@@ -33,7 +34,7 @@ def impressions(answers: Answers, *, with_acid: bool) -> tuple[Impression, ...]:
 
 def cancer_suspected(answers: Answers) -> bool:
     """By her eye, or by the laboratory."""
-    by_cytology = answers.cytology in (Cytology.AIS, Cytology.CARCINOMA)
+    by_cytology = answers.cytology in CANCER_CYTOLOGY
     return by_cytology or answers.impression is Impression.CANCER
 
 

@@ -77,6 +77,26 @@ class Decision(Enum):
     REFER = "refer"
 
 
+class Method(Enum):
+    THERMAL = "thermal ablation"
+    CRYOTHERAPY = "cryotherapy"
+    LLETZ = "LLETZ"
+    CONE = "cold knife cone"
+
+    @property
+    def ablates(self) -> bool:
+        return self in (Method.THERMAL, Method.CRYOTHERAPY)
+
+
+class Status(Enum):
+    """Of a treatment."""
+
+    DONE = "done"
+    POSTPONED = "postponed"
+    DECLINED = "declined"
+    STOPPED = "stopped"
+
+
 class Referral(Enum):
     """How a referral ended."""
 
@@ -126,6 +146,10 @@ class Answers(msgspec.Struct, frozen=True, omit_defaults=True):
     pregnancy_excluded: bool | None = None  # where intake left it unknown
     old_enough: bool | None = None  # where she is not known to be of screening age
     decision: Decision | None = None
+    method: Method | None = None  # of her ablation at this visit
+    treatment: Status | None = None  # how that went
+    specimen: str | None = None  # the number of her biopsy
+    biopsy_hour: int | None = None
     ablated: bool | None = None  # only where a stop or a correction leaves it in doubt
     referral: Referral | None = None
 

@@ -15,7 +15,12 @@ from colpo.device.usb.settings import ProgrammeSettings
 
 SETTINGS, BUNDLE = "settings.toml", "bundle"
 _Settings = TypeVar("_Settings", bound=ProgrammeSettings)
-_PROGRAMME_TABLES = {"clinic", "protocol", "qa"}  # pins and cameras are the builder's to set
+_PROGRAMME_TABLES = {
+    "clinic",
+    "protocol",
+    "care",
+    "qa",
+}  # pins and cameras are the builder's to set
 
 
 class _Choice(msgspec.Struct, frozen=True):

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from colpo.device.clinic.intervals import Intervals
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.files.toml import Table
 
@@ -16,6 +17,8 @@ class Clinic(Table, frozen=True):
     site: Annotated[str, msgspec.Meta(max_length=60)] = ""
     language: Language = "en"
     lock_after_s: Annotated[int, msgspec.Meta(ge=30, le=3600)] = 300
+    names: bool = True  # false keeps numbers only: no name, birth year or phone
+    contact: Annotated[str, msgspec.Meta(max_length=120)] = ""  # on slips and referrals
 
 
 class Quality(Table, frozen=True):
@@ -34,4 +37,5 @@ class ProgrammeSettings(Table, frozen=True):
     format: Literal[1] = 1
     clinic: Clinic = Clinic()
     protocol: Protocol = Protocol()
+    care: Intervals = Intervals()
     qa: Quality = msgspec.field(default_factory=Quality)

@@ -1,0 +1,56 @@
+"""The care plan: each woman's one next step, from her whole history (safety rule 9)."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from colpo.device.clinic.claims import open_claims
+from colpo.device.clinic.entries import History, Need, Person, Reschedule, counts
+from colpo.device.clinic.intervals import Intervals, months_after
+from colpo.device.clinic.record import Exam
+from colpo.device.clinic.routine import routine_visit
+
+RULES = 1  # raise it with any change to what `plan` gives, and stored plans are made again
+
+
+@dataclass(frozen=True)
+class Plan:
+    need: Need
+    due: date
+    overdue_from: date
+    keys: tuple[str, ...]  # for the entry that settles this step, or moves it
+
+    def listed(self, on: date) -> bool:
+        return not self.need.routine or on >= self.due
+
+    def overdue(self, on: date) -> bool:
+        return on >= self.overdue_from
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A woman in a list."""
+
+    patient: str
+    site: str
+    person: Person | None
+    plan: Plan | None
+
+
+def plan(history: History, intervals: Intervals) -> Plan | None:
+    """None only if she was never examined or tested, or a supervisor has ended her follow-up."""
+    history = [record for record in history if counts(record)]
+    if claims := open_claims(history, intervals):
+        need = min((claim.need for claim in claims), key=list(Need).index)
+        claims = [claim for claim in claims if claim.need is need]
+        due, keys = min(claim.due for claim in claims), tuple(claim.key for claim in claims)
+    elif any(isinstance(record, Exam) and record.misnumbered for record in history):
+        return None  # nobody knows whom to call back
+    elif visit := routine_visit(history, intervals):
+        need, since, months = visit
+        due, keys = months_after(since, months), (f"{since} {need.value}",)
+    else:
+        return None
+    for record in history:
+        if isinstance(record, Reschedule) and set(keys) <= set(record.moves):
+            due = record.due
+    return Plan(need, due, due + timedelta(intervals.overdue_days), keys)
