@@ -20,7 +20,7 @@ _PROGRAMME_TABLES = {
     "protocol",
     "care",
     "qa",
-}  # pins and cameras are the builder's to set
+}  # the rest are the builder's to set
 
 
 class _Choice(msgspec.Struct, frozen=True):
