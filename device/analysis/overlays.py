@@ -88,5 +88,35 @@ def outlined(crop: Picture, outlines: Sequence[Sequence[Point]]) -> Picture:
     return np.asarray(cv2.polylines(crop.copy(), paths, True, _OUTLINE, 2, cv2.LINE_AA))
 
 
+def with_marks(
+    rgb: Picture,
+    lesion: Sequence[Point],
+    biopsy: Sequence[Point] = (),
+    opening: Point | None = None,
+    radius: float | None = None,
+) -> Picture:
+    """A ring for the lesion, a crossed square for a biopsy, and a small cross for the os.
+
+    Places are shares of the width and height. Each shape is white, edged with black, so that it
+    reads on any tissue, and on a printer with no colour.
+    """
+    out, size = rgb.copy(), np.array(rgb.shape[1::-1])
+    reach = round(radius or max(min(size) / 55, 4))
+    width = max(round(reach / 5), 1)
+
+    def pixels(points: Sequence[Point]) -> list[list[int]]:
+        return [np.floor(size * point).astype(int).tolist() for point in points]
+
+    for colour, thickness in (((0, 0, 0), 2 * width + 1), ((255, 255, 255), width)):
+        for centre in pixels(lesion):
+            cv2.circle(out, centre, reach, colour, thickness, cv2.LINE_AA)
+        for centre in pixels(biopsy):
+            for shape in (cv2.MARKER_SQUARE, cv2.MARKER_TILTED_CROSS):
+                cv2.drawMarker(out, centre, colour, shape, 3 * reach, thickness, cv2.LINE_AA)
+        for centre in pixels([opening] if opening else []):
+            cv2.drawMarker(out, centre, colour, cv2.MARKER_CROSS, 2 * reach, thickness, cv2.LINE_AA)
+    return out
+
+
 def dimmed(crop: Picture, region: Mask) -> Picture:
     return np.where(region[..., None], crop, crop // 3)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.record import Shot, Study
+from colpo.device.clinic.record import Mark, Marking, Shot, Study
 from colpo.device.clinic.terms import Abandonment
 from colpo.device.clinic.verdict import Result
 from colpo.hw.parts import Reagent
@@ -101,6 +101,28 @@ class PlaceOpening:
 
 
 @dataclass(frozen=True)
+class PlaceMarks:
+    """In shares of the picture that she marks. `around` is where the screen showed the os."""
+
+    kind: Marking
+    points: tuple[tuple[float, float], ...]
+    around: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class RemoveMark:
+    mark: Mark
+
+
+@dataclass(frozen=True)
+class PickHour:
+    """On the ring. Picked again, it is taken away, with its marks."""
+
+    kind: Marking
+    hour: int
+
+
+@dataclass(frozen=True)
 class Beep:
     times: int
 
@@ -112,6 +134,7 @@ class Applied:
     reagent: Reagent
 
 
-_Hers = Act | Answer | Abandon | Renumber | PlaceOpening
+Marked = PlaceMarks | RemoveMark | PickHour
+_Hers = Marked | Act | Answer | Abandon | Renumber | PlaceOpening
 Event = _Hers | Tick | Captured | CaptureFailed | Analysed | Studied | StudyFailed
 Command = Capture | Beep | Applied

@@ -6,7 +6,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from colpo.device.clinic import events, steps, verdict
+from colpo.device.clinic import events, marks, steps, verdict
 from colpo.device.clinic.events import Applied, Beep, Capture, Command, Event, Move
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import QUESTIONS, Step, with_acid
@@ -113,7 +113,10 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
         case events.StudyFailed(exam.id, exam.study_inputs):
             return replace(state, exam=_unstudied(exam)), ()
         case events.PlaceOpening(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
-            return replace(state, exam=replace(exam, opening=(round(x, 3), round(y, 3)))), ()
+            moved = replace(exam, opening=(round(x, 3), round(y, 3)))
+            return replace(state, exam=marks.following_opening(moved)), ()
+        case events.PlaceMarks() | events.RemoveMark() | events.PickHour():
+            return replace(state, exam=marks.after(exam, event)), ()
         case events.Act(step, move) if step is exam.step and move in moves(state):
             return _act(state, move, now_s)
         case events.Answer(Step.CONSENT_CARE, False) if exam.step is Step.CONSENT_CARE:
@@ -167,7 +170,7 @@ def _leave(state: State, step: Step) -> State:
 
 
 def _enter(state: State, step: Step) -> State:
-    exam = replace(state.exam, step=step)
+    exam = marks.consistent(replace(state.exam, step=step))
     if step is Step.RESULT and exam.blind_impression is None:
         exam = replace(exam, blind_impression=exam.answers.impression)
     return replace(state, exam=exam, reviewing=False)
@@ -194,7 +197,7 @@ def _captured(state: State, shot: Shot) -> State:
     shot = replace(
         shot, in_window=shot.reagent is Reagent.ACID and state.protocol.in_window(seconds)
     )
-    exam = replace(state.exam, shots=(*state.exam.shots, shot))
+    exam = marks.consistent(replace(state.exam, shots=(*state.exam.shots, shot)))
     return replace(state, exam=exam, capturing=None, capture_failed=False, reviewing=True)
 
 

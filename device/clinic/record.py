@@ -2,6 +2,7 @@
 
 import zlib
 from datetime import date, datetime
+from enum import Enum
 from typing import Annotated
 
 import msgspec
@@ -77,6 +78,21 @@ class Study(msgspec.Struct, frozen=True, omit_defaults=True):
     lesion_hours: tuple[int, ...] = ()
 
 
+class Marking(Enum):
+    LESION = "lesion"
+    BIOPSY = "biopsy"
+    OS = "os"  # that the hours of the others go round; an exam with marks has exactly one
+
+
+class Mark(msgspec.Struct, frozen=True):
+    """A place that she touched, as shares of the width and height of `shot`'s white picture."""
+
+    kind: Marking
+    shot: int
+    x: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    y: Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
 class Exam(msgspec.Struct, frozen=True):
     id: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")]  # unique across devices
     patient: str
@@ -94,6 +110,7 @@ class Exam(msgspec.Struct, frozen=True):
     # Where she put the cervix's opening, if the device was wrong.
     opening: tuple[float, float] | None = msgspec.field(name="os", default=None)
     study: Study | None = None
+    marks: tuple[Mark, ...] = ()
 
     @property
     def closed(self) -> bool:

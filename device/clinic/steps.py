@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from colpo.device.clinic import rules
+from colpo.device.clinic import marks, rules
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import QUESTIONS, Section, Step, section, with_acid
 from colpo.device.clinic.record import Exam
@@ -48,7 +48,7 @@ def answered(exam: Exam, step: Step, value: object) -> Exam:
         offered = choices(later, exam)
         if offered != choices(later, before) and not accepts(later, exam, given(exam, later)):
             exam = _with(exam, later, offered[0] if len(offered) == 1 else None)
-    return exam
+    return marks.consistent(exam)
 
 
 def applies(step: Step, exam: Exam, protocol: Protocol) -> bool:

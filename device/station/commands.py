@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from colpo.device.clinic.corrections import Correction
-from colpo.device.clinic.events import Abandon, Act, Answer, PlaceOpening
+from colpo.device.clinic.events import Abandon, Act, Answer, Marked, PlaceOpening
 from colpo.device.station.view import View
 from colpo.hw.parts import Light
 
@@ -103,7 +103,7 @@ class FitPictures:
     size: tuple[int, int]
 
 
-_OfAnExam = Begin | Act | Answer | Abandon | PlaceOpening | SwitchLight
+_OfAnExam = Begin | Act | Answer | Abandon | Marked | PlaceOpening | SwitchLight
 _OfTheRegister = Find | OpenVisit | Correct | ChangeNumber
 _OfPeople = EnterPin | Enrol | RemoveOperator
 Command = Do | _OfAnExam | _OfTheRegister | _OfPeople | ConfirmDate | UseStick | FitPictures
