@@ -1,5 +1,7 @@
 """Translation, from the gettext catalogues in `locale`."""
 
+from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 
 import polib
@@ -11,20 +13,37 @@ NAMES = {
     "es": "Español (traducido por un modelo)",
 }
 
-_catalogue: dict[str, str] = {}
+_spoken = "en"
 
 
 def speak(language: str) -> None:
-    _catalogue.clear()
-    if language != "en":
-        entries = polib.pofile(str(FOLDER / f"{language}.po")).translated_entries()
-        _catalogue.update({entry.msgid: entry.msgstr for entry in entries})
+    global _spoken
+    _catalogue(language)  # one that is missing fails here, and not on the next page
+    _spoken = language
+
+
+def spoken() -> str:
+    return _spoken
+
+
+def translator(language: str) -> Callable[[str], str]:
+    """Like `_`, for a reader whose language is not the device's."""
+    catalogue = _catalogue(language)
+    return lambda message: catalogue.get(message, message)
 
 
 def _(message: str) -> str:
-    return _catalogue.get(message, message)
+    return _catalogue(_spoken).get(message, message)
 
 
 def N_(message: str) -> str:
     """Marks text where it is written, to be translated where it is shown."""
     return message
+
+
+@cache
+def _catalogue(language: str) -> Mapping[str, str]:
+    if language == "en":
+        return {}
+    entries = polib.pofile(str(FOLDER / f"{language}.po")).translated_entries()
+    return {entry.msgid: entry.msgstr for entry in entries}

@@ -168,6 +168,8 @@ class Station:
             date_guess=device.calendar.guess,
             simulated=device.simulated,
             site=device.settings.clinic.site,
+            language=device.settings.clinic.language,
+            intervals=device.settings.care,
             operator=device.access.name,
             operators={n: one.supervisor for n, one in device.access.operators.by_name.items()},
             presses=presses,

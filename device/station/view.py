@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from colpo.device.analysis.outcome import Advice
+from colpo.device.clinic.intervals import Intervals
 from colpo.device.clinic.machine import State
 from colpo.device.clinic.questions import Step, with_acid
 from colpo.device.clinic.record import Exam, Study
@@ -108,6 +109,8 @@ class View:
     date_guess: date
     simulated: bool
     site: str
+    language: str  # the clinic's, whatever the screen speaks
+    intervals: Intervals
     operator: str  # empty while the screen is locked
     operators: Mapping[str, bool]  # whether each is a supervisor
     presses: tuple[Press, ...]  # since the tick before
