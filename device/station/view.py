@@ -6,8 +6,10 @@ from datetime import date
 from pathlib import Path
 
 from colpo.device.analysis.outcome import Advice
+from colpo.device.clinic.entries import Record
 from colpo.device.clinic.intervals import Intervals
 from colpo.device.clinic.machine import State
+from colpo.device.clinic.plan import Listed
 from colpo.device.clinic.questions import Step, with_acid
 from colpo.device.clinic.record import Exam, Study
 from colpo.device.clinic.steps import PICTURES
@@ -63,7 +65,15 @@ class Live:
 
 
 @dataclass(frozen=True)
+class Chart(Listed):
+    """One woman, whole. Her number is the one that was asked for."""
+
+    history: tuple[Record, ...]  # with what was struck out, and without the exam under way
+
+
+@dataclass(frozen=True)
 class Register:
+    woman: Chart | None = None  # who is in the exam, or whose page is open
     visits: tuple[Exam, ...] = ()  # of the woman who is here, or was looked for; the latest first
     opened: Album | None = None
     referrals: tuple[Exam, ...] = ()  # those that are open, the oldest first
