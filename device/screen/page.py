@@ -3,16 +3,24 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from PySide6.QtCore import QMargins
 from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from colpo.device.language import _
+from colpo.device.screen import style
 from colpo.device.screen.widgets import Key, column, row, text
 from colpo.device.station.commands import Command
 from colpo.device.station.view import View
 
+_MARGINS = QMargins(style.MARGIN, style.GAP, style.MARGIN, 8)
+_FOOTER_PLACES = 4
+
 
 class Page(QWidget):
-    """`first` takes the pedal's press. Where a press would record a choice, no key is first."""
+    """`first` takes the pedal's press. Where a press would record a choice, no key is first.
+
+    The header shows `step`, and `progress`: which of how many stages this is, counting from 1.
+    """
 
     def __init__(
         self,
@@ -20,17 +28,40 @@ class Page(QWidget):
         body: QLayout,
         footer: Sequence[Key] = (),
         first: Key | None = None,
+        *,
+        step: str = "",
+        progress: tuple[int, int] = (0, 0),
+        edge_to_edge: bool = False,
     ) -> None:
         super().__init__()
         self.title, self.first = text(title, "title"), first
+        self.step, self.progress, self._edge_to_edge = step, progress, edge_to_edge
         self.refresh: Callable[[], object] = lambda: None
         self.typed: Callable[[str], object] | None = None  # takes a barcode reader's characters
-        for key in footer:
-            key.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        layout = column(self.title, body, row(*footer), shares=(0, 1, 0))
-        layout.setContentsMargins(0, 0, 0, 0)
-        self.setLayout(layout)
+        self._layout = column(self.title, body, shares=(0, 1))
+        self._layout.addStretch(0)  # what keys at their tallest leave over
+        if footer:
+            self._layout.addLayout(_footer(footer))
+        self.setLayout(self._layout)
         self.title.setVisible(bool(title))
+
+    def fit(self, scale: float) -> None:
+        margins = QMargins(0, 0, 4, 0) if self._edge_to_edge else _MARGINS
+        self._layout.setContentsMargins(margins * scale)
+        for layout in self.findChildren(QLayout):
+            if layout.spacing():
+                layout.setSpacing(round(style.GAP * scale))
+
+
+def _footer(keys: Sequence[Key]) -> QLayout:
+    """The way back is on the left and the way on is on the right, however few the keys are."""
+    for key in keys:
+        key.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    parts: list[Key | None] = list(keys)
+    if spare := max(0, _FOOTER_PLACES - len(keys)):
+        at = len(keys) - (keys[-1].property("role") != "quiet")
+        parts[at:at] = [None] * spare
+    return row(*parts)
 
 
 class Host(Protocol):
@@ -64,4 +95,4 @@ Maker = Callable[[Host], Page]
 
 
 def back_key(host: Host) -> Key:
-    return Key(_("Back"), host.back, "quiet")
+    return Key(_("Back"), host.back, "quiet", "back")

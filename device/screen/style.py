@@ -1,35 +1,58 @@
-"""The colours and sizes of everything on the screen."""
+"""The colours and sizes of everything on the screen.
+
+The ground is dark and neutral, so that it does not tint the tissue beside it. There is one accent.
+Amber and red are kept for cautions and alarms, and no state is told by colour alone.
+"""
+
+from PySide6.QtWidgets import QWidget
+
+GROUND, WELL, SURFACE = "#101417", "#07090b", "#222a31"
+LINE, EDGE = "#2c353d", "#606e7a"
+INK, MUTED, FADED = "#f2f5f7", "#a9b5bf", "#5f6b75"
+ACCENT, CHOSEN, PRESSED = "#52cfc4", "#12645f", "#46545f"
+CAUTION, URGENT, ALARM = "#ffc857", "#ff8f85", "#9c1f27"
+FONT = "DejaVu Sans"
+
+# Sizes are for a display of 800 by 480, where a tenth of the height is 9 mm: a gloved finger.
+KEY, TALLEST_KEY, GAP, MARGIN, HEADER, RADIUS = 48, 72, 6, 10, 32, 8
+
+
+def scale_of(widget: QWidget) -> float:
+    """How much larger than 800 by 480 its display is."""
+    window = widget.window()
+    return min(window.width() / 800, window.height() / 480)
 
 
 def style(scale: float) -> str:
-    """Sizes are given for a screen 480 pixels high, where 52 is about 10 mm: a gloved finger."""
-
     def px(size: float) -> str:
         return f"{round(size * scale)}px"
 
     return f"""
-    Window {{ background: #12161c; }}
-    QLabel {{ color: #eef2f6; font-family: "DejaVu Sans"; font-size: {px(18)}; }}
-    QLabel[role=title] {{ font-size: {px(22)}; font-weight: bold; }}
-    QLabel[role=notice] {{ font-size: {px(24)}; padding: {px(24)}; }}
-    QLabel[role=large] {{ font-size: {px(32)}; font-weight: bold; }}
-    QLabel[role=small] {{ font-size: {px(15)}; color: #b4c0cc; }}
+    Window {{ background: {GROUND}; }}
+    Header {{ background: {WELL}; border-bottom: 1px solid {LINE}; }}
+    QLabel {{ color: {INK}; }}
+    .QLabel {{ font-family: "{FONT}"; font-size: {px(17)}; }}
+    QLabel[role=title] {{ font-size: {px(21)}; font-weight: bold; }}
+    QLabel[role=notice] {{ font-size: {px(21)}; padding: {px(8)} {px(48)}; }}
+    QLabel[role=large] {{ font-size: {px(30)}; font-weight: bold; }}
+    QLabel[role=small] {{ font-size: {px(14)}; color: {MUTED}; }}
+    QLabel[role=label] {{ font-size: {px(16)}; }}
     QLabel[role=strong] {{ font-weight: bold; }}
-    QLabel[role=warning] {{ color: #ffd166; font-size: {px(16)}; }}
-    QLabel[role=good] {{ color: #7fe0b0; font-weight: bold; }}
-    QLabel[role=entry] {{ font-size: {px(28)}; background: #05070a; padding: {px(4)} {px(10)}; }}
-    QLabel[role=mark] {{ background: #ffd166; color: black; font-size: {px(15)};
-        font-weight: bold; padding: {px(2)} {px(8)}; border-radius: {px(4)}; }}
-    QLabel[role=alarm] {{ background: #8f1d22; font-size: {px(14)}; padding: {px(3)} {px(8)}; }}
-    Key {{ background: #2a3441; border: {px(3)} solid transparent; border-radius: {px(9)};
-        min-height: {px(46)}; outline: none; }}
-    Key QLabel {{ font-size: {px(17)}; }}
-    Key[role=main] {{ background: #1663b8; }}
-    Key[role=chosen], Key:checked {{ background: #0c7560; }}
-    Key[role=quiet] {{ background: #1d242e; }}
-    Key[role=quiet] QLabel {{ font-size: {px(15)}; }}
-    Key:focus {{ border-color: #ffffff; }}
-    Key:pressed {{ background: #5b6f88; }}
-    Key:disabled {{ background: #171c23; }}
-    Key QLabel:disabled {{ color: #66717d; }}
+    QLabel[role=warning] {{ color: {CAUTION}; font-size: {px(16)}; }}
+    QLabel[role=good] {{ color: {ACCENT}; font-weight: bold; }}
+    QLabel[role=entry] {{ font-size: {px(26)}; background: {WELL}; padding: 0 {px(12)};
+        border: 1px solid {EDGE}; border-radius: {px(RADIUS)}; min-height: {px(KEY)}; }}
+    QLabel[role=mark] {{ background: {CAUTION}; color: {WELL}; font-size: {px(12)};
+        font-weight: bold; padding: {px(2)} {px(6)}; border-radius: {px(4)}; }}
+    QLabel[role=alarm] {{ background: {ALARM}; font-size: {px(14)};
+        padding: {px(3)} {px(MARGIN)}; }}
+    Legend[tone=muted] {{ color: {MUTED}; }}
+    Legend[tone=urgent] {{ color: {URGENT}; }}
+    Legend[tone=mark] {{ color: {WELL}; background: {CAUTION}; border-radius: {px(4)}; }}
+    Card {{ background: {WELL}; border: 1px solid {LINE}; border-radius: {px(RADIUS)}; }}
+    Key {{ border: none; min-height: {px(KEY)}; max-height: {px(TALLEST_KEY)}; }}
+    Key[role=tile] {{ max-height: {px(2 * TALLEST_KEY)}; }}
+    ListRow {{ max-height: {px(56)}; }}
+    Key[role=main] QLabel {{ color: {WELL}; }}
+    Key QLabel:disabled {{ color: {FADED}; }}
     """

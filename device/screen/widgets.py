@@ -1,16 +1,18 @@
 """The pieces that pages are made of. All text is plain: nothing a user typed is ever markup."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent, QPolygonF
+from PySide6.QtCore import QEvent, QMargins, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import (
+    QFrame,
     QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
-    QPushButton,
     QSizePolicy,
     QVBoxLayout,
     QWidget,
@@ -18,9 +20,14 @@ from PySide6.QtWidgets import (
 
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.language import _
+from colpo.device.screen import icons, style
+from colpo.device.screen.keys import Action as Action
+from colpo.device.screen.keys import Key as Key
+from colpo.device.screen.keys import ListRow as ListRow
+from colpo.device.screen.style import scale_of
 from colpo.kernels.arrays import Picture
 
-Action = Callable[[], object]
+NOTHING = object()
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
@@ -35,25 +42,74 @@ def text(words: str, role: str = "", *, centred: bool = False, wrap: bool = True
     return label
 
 
-class Key(QPushButton):
-    """A button whose words wrap."""
+class Choices(QWidget):
+    """One question on a line: its words, then a key for each answer. The chosen one is ticked.
 
-    def __init__(self, words: str, action: Action, role: str = "") -> None:
+    With None chosen, an answer whose value is None is ticked. Give NOTHING if she has not answered.
+    """
+
+    def __init__(
+        self,
+        label: str,
+        options: Sequence[tuple[str, Any]],
+        chosen: object,
+        pick: Callable[[Any], object],
+    ) -> None:
         super().__init__()
-        self.label = text(words, centred=True)
-        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(5, 2, 5, 2)
-        layout.addWidget(self.label)
-        self.setProperty("role", role)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
-        self.clicked.connect(lambda: action())
+        self.label, self._pick = text(label, "label"), pick
+        self._values = [value for _words, value in options]
+        self.keys = [Key(words, partial(self._picked, value)) for words, value in options]
+        layout = row(self.label, row(*self.keys), shares=(1, 2))
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+        self.label.setVisible(bool(label))
+        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.choose(chosen)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        event.ignore()  # the window decides what a keyboard or a barcode reader means
+    def choose(self, chosen: object) -> None:
+        for key, value in zip(self.keys, self._values, strict=True):
+            key.tick(value == chosen)
+
+    def _picked(self, value: object) -> None:
+        if self._pick(value) is not False:  # as `Host.do` answers a refusal
+            self.choose(value)
 
 
-def row(*parts: QWidget | QLayout, shares: Sequence[int] = ()) -> QHBoxLayout:
+class Card(QFrame):
+    """A panel that holds things together."""
+
+    def __init__(self, inside: QLayout) -> None:
+        super().__init__()
+        self._inside = inside
+        self.setLayout(inside)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Polish:
+            self._inside.setContentsMargins(QMargins(14, 8, 14, 8) * scale_of(self))
+        return super().event(event)
+
+
+class Icon(QWidget):
+    def __init__(self, name: str, side: int = 24, colour: str = style.ACCENT) -> None:
+        super().__init__()
+        self.name, self.colour, self._side = name, colour, side
+        self.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
+
+    def display(self, name: str, colour: str = style.ACCENT) -> None:
+        if (name, colour) != (self.name, self.colour):
+            self.name, self.colour = name, colour
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(self._side, self._side) * scale_of(self)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            weight = 1.8 if self._side < 40 else 1.3
+            icons.draw(painter, self.name, QRectF(self.rect()), self.colour, weight)
+
+
+def row(*parts: QWidget | QLayout | None, shares: Sequence[int] = ()) -> QHBoxLayout:
     layout = QHBoxLayout()
     _fill(layout, parts, shares or [1] * len(parts))
     return layout
@@ -82,7 +138,7 @@ def _fill(
 ) -> None:
     for part, share in zip(parts, shares, strict=True):
         if part is None:
-            layout.addStretch(1)
+            layout.addStretch(share or 1)
         elif isinstance(part, QWidget):
             layout.addWidget(part, share)
         else:
@@ -109,7 +165,7 @@ class PictureView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if self.picture is None:
-                painter.fillRect(self.rect(), QColor("#05070a"))
+                painter.fillRect(self.rect(), QColor(style.WELL))
                 return
             pixels = np.ascontiguousarray(self.picture)
             height, width = pixels.shape[:2]

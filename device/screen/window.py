@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from colpo.device.clinic.questions import Step
 from colpo.device.errors import BadInput
 from colpo.device.language import _
-from colpo.device.screen import widgets
+from colpo.device.screen import focus, widgets
+from colpo.device.screen.header import Header
 from colpo.device.screen.page import Host, Maker, Page
 from colpo.device.screen.pages import device, home, people
 from colpo.device.screen.pages.exam import exam_page
-from colpo.device.screen.style import style
+from colpo.device.screen.style import HEADER, scale_of, style
 from colpo.device.station.commands import Command, Controls, Do, FitPictures
 from colpo.device.station.view import Press, View
 
@@ -44,22 +44,16 @@ class Window(QWidget):
         self.resize(*size)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setStyleSheet(style(scale))
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
-        self.patient = widgets.text("", "strong", wrap=False)
-        self.patient.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._mark = widgets.text("", "mark", wrap=False)
-        self._operator = widgets.text("", "small", wrap=False)
-        self.alarm = widgets.text("", "alarm")
+        self.header, self.alarm = Header(), widgets.text("", "alarm")
+        self.header.setFixedHeight(round(HEADER * scale))
         self.page = Page("", widgets.column())
-        header = widgets.row(self.patient, self._operator, self._mark, shares=(1, 0, 0))
-        self._layout = widgets.column(header, self.alarm, self.page, shares=(0, 0, 1))
-        self._layout.setContentsMargins(*[round(8 * scale)] * 4)
-        self._layout.setSpacing(round(6 * scale))
+        self._layout = widgets.column(self.header, self.alarm, self.page, shares=(0, 0, 1))
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSpacing(0)
         canvas = QWidget(self)  # of a fixed size, so that no page can outgrow the display
         canvas.setFixedSize(*size)
         canvas.setLayout(self._layout)
-        self._mark.setVisible(self.view.simulated)
 
         self._over: list[Maker] = []
         self._situation: tuple[object, ...] = ()
@@ -112,13 +106,7 @@ class Window(QWidget):
         if self._stale:
             self._show((self._over or [make])[-1](self))
         self.page.refresh()
-        view, condition = self.view, self.view.condition
-        passed = condition.model and not (condition.faults or condition.testing)
-        idle = "colpo  " + (_("✓ The self-test passed.") if passed else "")
-        patient = view.state and _("Patient {number}").format(number=view.state.exam.patient)
-        self.patient.setText(patient or idle)
-        self._operator.setText(f"{view.operator}  {view.today}")
-        self._mark.setText(_("SIMULATED"))
+        self.header.display(self.view, self.page)
         self.alarm.setText(alarm := self._alarm())
         self.alarm.setVisible(bool(alarm))
 
@@ -129,9 +117,9 @@ class Window(QWidget):
         if bounced:
             return
         if press.move:
-            self.focusNextPrevChild(press.move > 0)
-        elif isinstance(key := self.focusWidget(), widgets.Key) and not self._too_soon(press.at_s):
-            key.click()
+            (focus.moved(self.page, self.focusWidget(), press.move) or self).setFocus()
+        elif not self._too_soon(press.at_s):
+            focus.press(self.focusWidget())
             self.refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -190,11 +178,10 @@ class Window(QWidget):
         self._layout.replaceWidget(old, page)
         old.hide()
         old.deleteLater()
+        page.fit(scale_of(self))
         page.show()
         self._layout.activate()
         keys = page.findChildren(widgets.Key)
-        for before, after in pairwise(keys):
-            self.setTabOrder(before, after)
         for widget in (page, *keys):
             widget.installEventFilter(self)
         (page.first or self).setFocus()

@@ -54,9 +54,10 @@ class Nurse:
 
     def type(self, characters):
         for character in characters:
-            if character not in self.keys:
-                self.choose("ABC / 123")
-            self.choose(character)
+            words = "Space" if character == " " else character
+            if _(words) not in self.keys:
+                self.choose(next(key for key in self.keys if key.startswith("ABC")))
+            self.choose(words)
         self.choose("OK")
 
     def scan(self, characters):
@@ -80,7 +81,8 @@ class Nurse:
         for _step in range(60):
             if self.window.focusWidget() is key:
                 return self.press()
-            self.press(Button.NEXT)
+            on_its_row = self.window.focusWidget() is key.parent()
+            self.press(Button.PRESS if on_its_row else Button.NEXT)
         raise AssertionError(f"the buttons cannot reach {key.label.text()}")
 
     def intake(self, patient):

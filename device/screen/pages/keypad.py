@@ -2,16 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Literal
 
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from colpo.device.clinic.woman import MAX_NUMBER_LENGTH
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
+from colpo.device.screen.keys import KeyRow
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.widgets import Key, column, grid, row, text
+from colpo.device.screen.widgets import Key, column, row, text
 
-_DIGITS, _LETTERS = "1234567890", "ABCDEFGHIJKLMNOPQRSTUVWXYZ-/"
+_LONGEST_NAME = 60
+_DIGITS = "1234567890"
+_ALPHABET = "ABCDEFGH", "IJKLMNOP", "QRSTUVWX"
+_PAD = "123", "456", "789"
+Letters = bool | Literal["name", "phone"]
+_BOARDS: dict[Letters, tuple[tuple[str, ...], ...]] = {  # each is its rows
+    False: ((*_PAD, "0"),),
+    "phone": ((*_PAD, "+0 "),),
+    True: ((*_PAD, "-0/"), (*_ALPHABET, "YZ-/")),
+    "name": ((*_ALPHABET, "YZ'- "), ("12345678", "90/ÀÁÂÆÇ", "ÈÉÊËÍÎÏÑ", "ÓÔŒÙÚÛÜŸ")),
+}
 
 
 def keypad(
@@ -21,16 +34,18 @@ def keypad(
     footer: Sequence[Key],
     *,
     start: str = "",
-    letters: bool = False,
+    letters: Letters = False,
     secret: bool = False,
 ) -> Page:
     """`entered` may raise BadInput. A barcode reader's Enter is the same as OK."""
     shown, typed = text("", "entry", wrap=False), start
+    shown.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    longest = _LONGEST_NAME if letters == "name" else MAX_NUMBER_LENGTH
 
     def type_in(character: str) -> None:
         nonlocal typed
         if character == "\r":
-            if len(typed) > MAX_NUMBER_LENGTH:  # never cut short: it might be another woman's
+            if len(typed) > longest:  # never cut short: it might be another woman's
                 host.attempt(_too_long)
                 typed = ""
             elif not host.attempt(partial(entered, typed)):
@@ -38,26 +53,41 @@ def keypad(
         elif character == "\b":
             typed = typed[:-1]
         elif character in _DIGITS or (letters and character.isprintable()):
-            typed = (typed + character)[: MAX_NUMBER_LENGTH + 1]
-        shown.setText("•" * len(typed) if secret else typed)
+            typed = (typed + character)[: longest + 1]
+        refresh()
 
-    boards = QStackedLayout()
-    for characters, columns in [(_DIGITS, 5), (_LETTERS, 7)][: 1 + letters]:
-        board = QWidget()
-        board.setLayout(keys := grid([Key(c, partial(type_in, c)) for c in characters], columns))
-        keys.setContentsMargins(0, 0, 0, 0)
-        boards.addWidget(board)
-    side = [Key(_("Delete"), partial(type_in, "\b"), "quiet")]
-    if letters:
-        side.append(
-            Key("ABC / 123", lambda: boards.setCurrentIndex(1 - boards.currentIndex()), "quiet")
-        )
-    side.append(Key(_("OK"), partial(type_in, "\r"), "main"))
-    body = column(shown, row(boards, column(*side), shares=(5, 1)), shares=(0, 1))
-    page = Page(title, body, footer)
-    page.typed = type_in
-    shown.setText(typed)
+    def refresh() -> None:
+        words, room = "•" * len(typed) if secret else typed, shown.contentsRect().width()
+        shown.setText(shown.fontMetrics().elidedText(words, Qt.TextElideMode.ElideLeft, room))
+
+    def turn() -> None:
+        for board in boards:
+            board.setVisible(board.isHidden())
+
+    boards = [_board(rows, type_in) for rows in _BOARDS[letters]]
+    delete = Key(_("Delete"), partial(type_in, "\b"), "quiet", "delete")
+    delete.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    keys = [*footer, Key(_("OK"), partial(type_in, "\r"), "main", "tick")]
+    if len(boards) > 1:
+        keys.insert(-1, Key("ABC / 123" + " É" * (letters == "name"), turn, "quiet"))
+        boards[1].hide()
+    body = column(row(shown, delete, shares=(3, 1)), *boards, shares=[0] + [1] * len(boards))
+    page = Page(title, body, keys)
+    page.typed, page.refresh = type_in, refresh
     return page
+
+
+def _board(rows: Sequence[str], type_in: Callable[[str], object]) -> QWidget:
+    keys = [[Key(_("Space") if c == " " else c, partial(type_in, c)) for c in r] for r in rows]
+    if len(rows[0]) > len(_PAD[0]):
+        layout: QLayout = column(*map(KeyRow, keys))
+    else:
+        lines = [row(*line) if line[1:] else row(None, *line, None) for line in keys]
+        layout = row(None, column(*lines), None, shares=(1, 2, 1))
+    layout.setContentsMargins(0, 0, 0, 0)
+    board = QWidget()
+    board.setLayout(layout)
+    return board
 
 
 def patient_number(
