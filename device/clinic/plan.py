@@ -1,6 +1,6 @@
 """The care plan: each woman's one next step, from her whole history (safety rule 9)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from colpo.device.clinic.claims import open_claims
@@ -34,6 +34,8 @@ class Listed:
     site: str
     person: Person | None
     plan: Plan | None
+    # Some of her records are damaged, so her plan may be wrong.
+    unreadable: bool = field(default=False, kw_only=True)
 
 
 def plan(history: History, intervals: Intervals) -> Plan | None:

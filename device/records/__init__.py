@@ -1,1 +1,1 @@
-"""What the device keeps: exams in SQLite, pictures in files. Saved means saved (safety rule 6)."""
+"""Exams and entries in SQLite, pictures in files. Saved means saved (safety rule 6)."""

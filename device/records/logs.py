@@ -1,4 +1,7 @@
-"""The second copy of each revision, which lies beside its exam's pictures."""
+"""The second copy of each revision, which lies beside its exam's pictures.
+
+An entry has a folder and a log as an exam does.
+"""
 
 import os
 import re
@@ -6,18 +9,28 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import append_to_file, write_file
+from colpo.device.records.decoding import parse
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.store import MIRROR, Revision, mirror_line
 
 # A line is also known by how it starts, so that a damaged line break costs nothing.
 _START = re.compile(rb'\n|(?<=\}.)(?=\d{1,10} \{"number":)')
 _EXAM = re.compile(r"[0-9a-f]{32}")
+
+
+class _Line(msgspec.Struct):
+    number: int
+    at: datetime
+    operator: str
+    change: str
+    exam: msgspec.Raw  # or an entry
 
 
 @dataclass
@@ -53,7 +66,7 @@ def read_log(data: Path, exam: str) -> Log:
         if not revision and not (end == len(content) and _is_torn(line)):
             log.damaged, revision = True, _revision(line[:-1], path)
         log.ends_badly = not revision
-        if revision and revision.exam.id == exam and revision not in log.revisions:
+        if revision and revision.record.id == exam and revision not in log.revisions:
             log.revisions.append(revision)
             log.whole_bytes = end
         elif revision:
@@ -64,7 +77,7 @@ def read_log(data: Path, exam: str) -> Log:
 def ends_with(data: Path, revision: Revision) -> bool:
     """Quick, for it reads one line. An older version's spelling of the line does not match."""
     line = mirror_line(revision)
-    with suppress(OSError), log_path(data, revision.exam.id).open("rb") as file:
+    with suppress(OSError), log_path(data, revision.record.id).open("rb") as file:
         file.seek(-len(line), os.SEEK_END)
         return file.read() == line
     return False
@@ -72,7 +85,7 @@ def ends_with(data: Path, revision: Revision) -> bool:
 
 def heal(data: Path, log: Log, history: Sequence[Revision]) -> None:
     """Make a log hold just this history, which must include all that could be read of it."""
-    path, held = log_path(data, history[0].exam.id), len(log.revisions)
+    path, held = log_path(data, history[0].record.id), len(log.revisions)
     if log.damaged or log.revisions != history[:held]:
         if log.damaged:
             with suppress(OSError):  # a person may yet read what a checksum refuses
@@ -89,7 +102,8 @@ def _revision(line: bytes, path: Path) -> Revision | None:
     if not record or checksum != b"%d" % zlib.crc32(record):
         return None
     try:
-        return msgspec.json.decode(record, type=Revision)
+        read = msgspec.json.decode(record, type=_Line)
+        return Revision(read.number, read.at, read.operator, read.change, parse(bytes(read.exam)))
     except ValueError as error:  # to pass over a valid line would be to drop it
         raise BadInput(f"{path}: written by a newer colpo; upgrade to open it") from error
 

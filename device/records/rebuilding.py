@@ -89,9 +89,9 @@ def _replace_database(data: Path, new: Path) -> None:
 
 def _heal_logs(data: Path) -> None:
     with closing(Records(data)) as records:
-        for *_, exam in records.all_exams():
-            found = logs.read_log(data, exam.id)
+        for identity in sorted(records.identities()):
+            found = logs.read_log(data, identity)
             try:
-                logs.heal(data, found, records.revisions(exam.id))
+                logs.heal(data, found, records.revisions(identity))
             except OSError as error:  # the database holds it all, and `verify` will name this log
-                log.warning("the log of exam %s was not healed: %s", exam.id, error.strerror)
+                log.warning("the log of record %s was not healed: %s", identity, error.strerror)

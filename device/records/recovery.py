@@ -3,16 +3,16 @@
 import logging
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
-from colpo.device.clinic.record import Exam
+from colpo.device.clinic.entries import Record
+from colpo.device.clinic.intervals import Intervals
 from colpo.device.records import logs
 from colpo.device.records.rebuilding import WANTED, ask_for_rebuild, rebuild
 from colpo.device.records.room import is_full
 from colpo.device.records.salvage import Salvage, union
-from colpo.device.records.schema import connect
 from colpo.device.records.store import DATABASE, Records, Revision
 
 # How SQLite reports damage to a header, to the schema's text or to a text column.
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 class Mending(Records):
     """Completes the last save's log before the next, so that logs lack one revision at most."""
 
-    def save(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
+    def save(self, record: Record, at: datetime, operator: str, change: str) -> None:
         try:
             self.mend()
         except OSError as error:
@@ -34,26 +34,44 @@ class Mending(Records):
             if not is_unreadable(error):
                 raise
             ask_for_rebuild(self.folder)
-        super().save(exam, at, operator, change)
+        try:
+            super().save(record, at, operator, change)
+        except (sqlite3.DatabaseError, ValueError) as error:
+            if not is_unreadable(error):
+                raise
+            self.plans.met_damage = True  # if it lies in the stored plans, it must not stop a save
+            self.plans.hold_in_memory()
+            super().save(record, at, operator, change)
+        finally:
+            self._heed_damage()
+
+    def govern(self, intervals: Intervals, site: str, shared_numbers: bool) -> None:
+        super().govern(intervals, site, shared_numbers)
+        self._heed_damage()
+
+    def _heed_damage(self) -> None:
+        if self.plans.met_damage:
+            with suppress(OSError):
+                ask_for_rebuild(self.folder)
 
     def mend(self) -> None:
         """Raises DatabaseError if it is the database that has fallen behind."""
         last = next(iter(self._revisions("ORDER BY number DESC LIMIT 1")), None)
         if not last or logs.ends_with(self.folder, last):
             return
-        found = logs.read_log(self.folder, last.exam.id)
+        found = logs.read_log(self.folder, last.record.id)
         if any(revision.number > last.number for revision in found.revisions):
             raise sqlite3.DatabaseError("a log holds changes that the database lacks")
-        logs.heal(self.folder, found, union(self.revisions(last.exam.id), found.revisions))
+        logs.heal(self.folder, found, union(self.revisions(last.record.id), found.revisions))
 
 
 class Stopgap(Mending):
-    """For a card with no room for a new database. Memory holds each exam as it last stood, and a
-    save goes to its log alone, from which the next rebuild takes it."""
+    """For a card with no room for a new database. Memory holds each record as it last stood, and
+    a save goes to its log alone, from which the next rebuild takes it."""
 
     def __init__(self, folder: Path, *, simulated: bool = False) -> None:
-        self.folder, self.simulated = folder, simulated
-        self._salvage, self.database = Salvage(folder), connect(Path(":memory:"))
+        self._salvage = Salvage(folder)
+        self._open(folder, Path(":memory:"), simulated=simulated)
         self._salvage.fill(self, latest_only=True)
         self.losses = self._salvage.losses
 
@@ -61,9 +79,9 @@ class Stopgap(Mending):
         self._salvage.close()
         super().close()
 
-    def save(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
+    def save(self, record: Record, at: datetime, operator: str, change: str) -> None:
         ask_for_rebuild(self.folder)
-        super().save(exam, at, operator, change)
+        super().save(record, at, operator, change)
 
     def revisions(self, identity: str) -> list[Revision]:
         return union(super().revisions(identity), self._salvage.history(identity))
@@ -107,7 +125,8 @@ def read_records(data: Path) -> Records:
         try:
             return Records(data)
         except (sqlite3.DatabaseError, ValueError) as error:
-            if not (is_unreadable(error) or is_full(error)):
+            read_only = "readonly database" in str(error)  # and it is of an earlier format
+            if not (is_unreadable(error) or is_full(error) or read_only):
                 raise
     return Stopgap(data)
 
@@ -116,6 +135,7 @@ def _starts(data: Path, simulated: bool) -> bool:
     try:
         with closing(Mending(data, simulated=simulated, create=True)) as trial:
             trial.under_way()
+            trial.history("", "")
             try:
                 trial.mend()
             except OSError as error:

@@ -4,17 +4,20 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
-from datetime import datetime
+from datetime import datetime, time
 from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from colpo.device.clinic.entries import day_of
+from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput
 from colpo.device.records import logs
 from colpo.device.records.carving import Carving, Place, Value
+from colpo.device.records.decoding import decode
 from colpo.device.records.schema import MIGRATIONS
-from colpo.device.records.store import DATABASE, Records, Revision, decode
+from colpo.device.records.store import DATABASE, Records, Revision
 
 DAMAGED, SALVAGED = "damaged", "salvaged"
 _Note = tuple[datetime, bool, str, str]
@@ -28,15 +31,15 @@ def set_aside(data: Path) -> list[Path]:
 
 
 def union(doubted: Sequence[Revision], trusted: Sequence[Revision]) -> list[Revision]:
-    """One exam's history from two copies. A row's checksum covers only its exam, and a line's
+    """One record's history from two copies. A row's checksum covers only its exam, and a line's
     covers its number, time and operator too: so a log is trusted over a database."""
     by_number, numbers = {r.number: r for r in trusted}, {r.number for r in doubted}
-    moved = [(r.at, r.change, r.exam) for r in trusted if r.number not in numbers]
+    moved = [(r.at, r.change, r.record) for r in trusted if r.number not in numbers]
     extra = [
         r
         for r in doubted
-        if not (r.number in by_number and by_number[r.number].exam == r.exam)
-        and (r.at, r.change, r.exam) not in moved
+        if not (r.number in by_number and by_number[r.number].record == r.record)
+        and (r.at, r.change, r.record) not in moved
     ]
     # Where a number was used twice, the trusted copy went on after the other was set aside.
     fork = min((r.number for r in extra if r.number in by_number), default=float("inf"))
@@ -44,7 +47,7 @@ def union(doubted: Sequence[Revision], trusted: Sequence[Revision]) -> list[Revi
 
 
 class Salvage:
-    """It changes no record, and holds one exam's history in memory at a time."""
+    """It changes no record, and holds one record's history in memory at a time."""
 
     def __init__(self, data: Path) -> None:
         self._data, self._files = data, ExitStack()
@@ -64,7 +67,7 @@ class Salvage:
         return self._history(exam, logs.read_log(self._data, exam))
 
     def fill(self, records: Records, *, latest_only: bool = False) -> None:
-        """Into an empty database, in the order in which the exams began."""
+        """Into an empty database, in the order in which the records were first saved."""
         firsts, last = self._survey()
         taken, spare = set[int](), count(last + 1)
         with records.database:
@@ -91,12 +94,12 @@ class Salvage:
         for exam in sorted(logs.exams_with_files(self._data).union(*known)):
             log = logs.read_log(self._data, exam)
             if not (history := self._history(exam, log)):
-                self.losses.append(f"Exam {exam} is lost. Any pictures are still in its folder.")
+                self.losses.append(f"Record {exam} is lost. Any pictures are still in its folder.")
                 continue
             latest = max(revision.number for revision in history)
             unseen = log.ends_badly and log.revisions[-1:] == history[-1:]
             if self._spoilt.get(exam, 0) > latest or (unseen and log.damaged):
-                self.losses.append(f"Exam {exam} may lack its last changes. Check its answers.")
+                self.losses.append(f"Record {exam} may lack its last changes. Check its answers.")
             firsts.append((history[0].number, exam))
             last = max(last, latest)
         return firsts, last
@@ -120,7 +123,7 @@ class Salvage:
         for place, number, row in carving.rows():
             match row:
                 case _ if revision := _revision(number, row):
-                    places[revision.exam.id][number] = place
+                    places[revision.record.id][number] = place
                 case [None, str(exam), _, _, _, bytes(), _]:
                     self._spoilt[exam] = max(number, self._spoilt.get(exam, 0))
                 case [None, str(at), 0 | 1 as simulated, str(kind), str(detail)]:
@@ -149,13 +152,15 @@ def _revision(number: int, row: list[Value]) -> Revision | None:
     match row:
         case [_, _, str(at), str(operator), str(change), bytes(record), int(checksum)]:
             try:
-                exam = decode(record, checksum)
+                saved = decode(record, checksum)
             except sqlite3.DatabaseError:
                 return None
             except ValueError as error:
                 raise BadInput(f"{DATABASE}: written by a newer colpo; upgrade") from error
             try:
-                return Revision(number, datetime.fromisoformat(at), operator, change, exam)
+                return Revision(number, datetime.fromisoformat(at), operator, change, saved)
             except ValueError:  # her answers matter more than the minute of a change
-                return Revision(number, exam.started, operator, change, exam)
+                midnight = datetime.combine(day_of(saved), time()).astimezone()
+                began = saved.started if isinstance(saved, Exam) else midnight
+                return Revision(number, began, operator, change, saved)
     return None

@@ -1,17 +1,25 @@
-"""Exams and the health log, in SQLite. A connection belongs to the thread that opened it."""
+"""Exams, entries and the health log, in SQLite. Only the thread that opened it may use it."""
 
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from datetime import datetime
+from dataclasses import replace
+from datetime import date, datetime
 from pathlib import Path
 
 import msgspec
 
+from colpo.device.clinic.entries import Entry, Need, Record
+from colpo.device.clinic.intervals import Intervals
+from colpo.device.clinic.plan import Listed
 from colpo.device.clinic.record import Exam
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import append_to_file, make_folder
+from colpo.device.records.decoding import decode, decode_entry, decode_exam, parse
+from colpo.device.records.filing import Filing, file
 from colpo.device.records.photos import exam_folder
+from colpo.device.records.plans import Plans
+from colpo.device.records.policy import Policy, keep_policy, last_policy
 from colpo.device.records.schema import connect
 
 DATABASE, MIRROR = "records.sqlite", "revisions.log"
@@ -25,7 +33,13 @@ class Revision(msgspec.Struct, frozen=True):
     at: datetime
     operator: str
     change: str
-    exam: Exam
+    record: Record = msgspec.field(name="exam")  # as released logs spell it
+
+    @property
+    def exam(self) -> Exam:
+        if not isinstance(self.record, Exam):
+            raise TypeError("this is a revision of an entry")
+        return self.record
 
 
 class HealthEntry(msgspec.Struct, frozen=True):
@@ -37,37 +51,69 @@ class HealthEntry(msgspec.Struct, frozen=True):
 
 
 class Records:
-    """Look-ups see either real exams or simulated ones, never both."""
+    """Look-ups see either real records or simulated ones, never both."""
 
     def __init__(self, folder: Path, *, simulated: bool = False, create: bool = False) -> None:
-        self.folder, self.simulated = folder, simulated
         if create:
             make_folder(folder)
         elif not (folder / DATABASE).is_file():
             raise BadInput(f"{folder}: holds no colpo records")
-        self.database = connect(folder / DATABASE)
+        self._open(folder, folder / DATABASE, simulated=simulated)
+
+    def _open(self, folder: Path, database: Path, *, simulated: bool) -> None:
+        self.folder, self.simulated, self.database = folder, simulated, connect(database)
+        self.plans = Plans(self.filing(simulated=simulated))
+
+    def filing(self, *, simulated: bool) -> Filing:
+        """Under the settings that the device last used."""
+        return Filing(self.database, simulated, last_policy(self.folder, simulated=simulated))
 
     def close(self) -> None:
         self.database.close()
 
-    def save(self, exam: Exam, at: datetime, operator: str, change: str) -> None:
-        """Append a revision. When this returns, it is on the disk twice."""
+    def govern(self, intervals: Intervals, site: str, shared_numbers: bool) -> None:
+        """Take the device's settings, and make the plans again if they rest on others."""
+        policy = Policy(intervals, site, shared_numbers)
+        keep_policy(self.folder, policy, simulated=self.simulated)
+        self.plans.filing = replace(self.plans.filing, policy=policy)
+        try:
+            self.plans.store()
+        except sqlite3.DatabaseError:  # a full card, or a damaged one, still has a worklist
+            self.plans.hold_in_memory()
+            self.plans.store()
+
+    def enter(self, entry: Entry, at: datetime) -> None:
+        """Save a new entry, or a revision of one."""
+        with blaming("The entry", ValueError):  # once stored, it could never be read
+            parse(msgspec.json.encode(entry))
+        self.save(entry, at, entry.operator, "struck" if entry.struck else "entered")
+
+    def save(self, record: Record, at: datetime, operator: str, change: str) -> None:
+        """Append a revision, with the plans that it changes. Then it is on the disk twice."""
         with self.database:
             self.database.execute("BEGIN IMMEDIATE")
             (last,) = self.database.execute("SELECT max(number) FROM revisions").fetchone()
-            revision = Revision((last or 0) + 1, at, operator, change, exam)
+            revision = Revision((last or 0) + 1, at, operator, change, record)
+            planning, women = self.plans.current, self.plans.filing.named_by(record.id)
             self.append(revision)
-        append_to_file(exam_folder(self.folder, exam.id) / MIRROR, mirror_line(revision))
+            if planning and (women := women + self.plans.filing.named_by(record.id)):
+                self.plans.follow(women)
+        append_to_file(exam_folder(self.folder, record.id) / MIRROR, mirror_line(revision))
 
     def append(self, revision: Revision) -> None:
-        """To the database alone, within the caller's transaction."""
-        exam, record = revision.exam, msgspec.json.encode(revision.exam)
+        """To the database alone, within the caller's transaction. The plans go stale."""
+        record, encoded = revision.record, msgspec.json.encode(revision.record)
         who = revision.at.isoformat(), revision.operator, revision.change
         self.database.execute(
             "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (revision.number, exam.id, *who, record, zlib.crc32(record)),
+            (revision.number, record.id, *who, encoded, zlib.crc32(encoded)),
         )
-        standing = exam.closed, exam.referral_open, revision.number, exam.misnumbered
+        file(self.database, record, revision.number)
+        if isinstance(record, Exam):
+            self._index(record, revision.number)
+
+    def _index(self, exam: Exam, revision: int) -> None:
+        standing = exam.closed, exam.referral_open, revision, exam.misnumbered
         self.database.execute(
             "INSERT INTO exams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
             "patient = excluded.patient, closed = excluded.closed, "
@@ -88,6 +134,29 @@ class Records:
         where = "patient = ? AND simulated = ? AND closed AND NOT misnumbered"
         return self._exams(f"{where} ORDER BY exams.number DESC", patient, self.simulated)
 
+    def history(self, site: str, patient: str) -> list[Record]:
+        """Her closed exams and her entries, struck ones too, under all her numbers.
+
+        Raises DatabaseError if one is damaged: a part must not pass for the whole.
+        """
+        filing = self.plans.filing
+        return [decode(*stored) for stored in filing.gather(filing.policy.woman(site, patient))[1]]
+
+    def worklist(self, on: date, limit: int | None = None, offset: int = 0) -> list[Listed]:
+        """By need, then due date, then number."""
+        return self.plans.worklist(on, limit, offset)
+
+    def count_listed(self, on: date) -> dict[Need, int]:
+        return self.plans.count_listed(on)
+
+    def seen_on(self, day: date) -> list[Listed]:
+        """The women with a closed exam of that day, the latest first."""
+        return self.plans.seen_on(day)
+
+    def search(self, text: str, limit: int) -> list[Listed]:
+        """By part of a number, a name or a phone. Whole numbers come first, then this site's."""
+        return self.plans.search(text, limit)
+
     def misnumbered(self) -> list[Exam]:
         """Those that were stopped for a wrong number, the latest first."""
         where = "misnumbered AND simulated = ? ORDER BY exams.number DESC"
@@ -103,10 +172,25 @@ class Records:
         number = 0
         while rows := self._rows("exams.number > ? ORDER BY exams.number LIMIT ?", number, _PAGE):
             for number, revision, record, checksum in rows:
-                yield number, revision, decode(record, checksum)
+                yield number, revision, decode_exam(record, checksum)
+
+    def all_entries(self) -> Iterator[tuple[int, int, Entry]]:
+        """Real, simulated and struck, as they were first saved: number, revision and entry."""
+        number, query = (
+            0,
+            (
+                "SELECT filing.number, revision, record, checksum "
+                "FROM filing JOIN revisions ON revisions.number = revision "
+                "WHERE NOT is_exam AND filing.number > ? ORDER BY filing.number LIMIT ?"
+            ),
+        )
+        while rows := self.database.execute(query, (number, _PAGE)).fetchall():
+            for number, revision, record, checksum in rows:
+                yield number, revision, decode_entry(record, checksum)
 
     def identities(self) -> set[str]:
-        return {identity for (identity,) in self.database.execute("SELECT id FROM exams")}
+        """Of exams and of entries."""
+        return {identity for (identity,) in self.database.execute("SELECT id FROM filing")}
 
     def corrections(self) -> dict[str, tuple[str, ...]]:
         """When each exam was corrected, and by which revision."""
@@ -122,7 +206,8 @@ class Records:
         """Those closed or corrected after this revision, in that order."""
         rows = self._rows("revision > ? AND closed ORDER BY revision LIMIT ?", revision, count)
         return [
-            (number, latest, decode(record, checksum)) for number, latest, record, checksum in rows
+            (number, latest, decode_exam(record, checksum))
+            for number, latest, record, checksum in rows
         ]
 
     def count_closed_since(self, revision: int) -> int:
@@ -152,7 +237,7 @@ class Records:
         ]
 
     def _exams(self, where: str, *values: object) -> list[Exam]:
-        return [decode(*row[2:]) for row in self._rows(where, *values)]
+        return [decode_exam(*row[2:]) for row in self._rows(where, *values)]
 
     def _rows(self, where: str, *values: object) -> list[tuple[int, int, bytes, int]]:
         """Each exam's number, and its latest revision's number, record and checksum."""
@@ -172,13 +257,3 @@ class Records:
 def mirror_line(revision: Revision) -> bytes:
     line = msgspec.json.encode(revision)
     return b"\n%d %s" % (zlib.crc32(line), line)
-
-
-_decoder = msgspec.json.Decoder(Exam)
-
-
-def decode(record: bytes, checksum: int) -> Exam:
-    """SQLite checks its own structure, but not what its rows hold."""
-    if not isinstance(record, bytes) or zlib.crc32(record) != checksum:
-        raise sqlite3.DatabaseError("a record does not match its checksum")
-    return _decoder.decode(record)

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from colpo.device.errors import BadInput
 from colpo.device.records import logs
+from colpo.device.records.decoding import decode
 from colpo.device.records.photos import exam_folder, photo_bytes
+from colpo.device.records.plans import Plans
 from colpo.device.records.recovery import Stopgap, read_records
-from colpo.device.records.store import DATABASE, Records, decode
+from colpo.device.records.store import DATABASE, Records
 
 _REMEDY = "`colpo records rebuild` mends each copy from the other."
 
@@ -24,6 +26,7 @@ def verify(data: Path) -> list[str]:
             problems.extend(_database_problems(records.database))
             problems.extend(_log_problems(records))
             problems.extend(_picture_problems(records))
+            problems.extend(_plan_problems(records))
     except (sqlite3.DatabaseError, ValueError) as error:
         problems.append(f"{data / DATABASE}: {error}")
     return problems
@@ -40,9 +43,10 @@ def _database_problems(database: sqlite3.Connection) -> Iterator[str]:
             yield f"{DATABASE}: revision {number}: {error}"
     for (exam,) in database.execute(
         "SELECT exam FROM revisions GROUP BY exam "
-        "HAVING max(number) IS NOT (SELECT revision FROM exams WHERE id = exam)"
+        "HAVING max(number) IS NOT (SELECT revision FROM filing WHERE id = exam AND "
+        "(NOT is_exam OR revision = (SELECT revision FROM exams WHERE id = exam)))"
     ):
-        yield f"{DATABASE}: exam {exam} does not point to its latest revision"
+        yield f"{DATABASE}: record {exam} does not point to its latest revision"
 
 
 def _log_problems(records: Records) -> Iterator[str]:
@@ -59,7 +63,7 @@ def _log_problems(records: Records) -> Iterator[str]:
         try:
             stored = {revision.number: revision for revision in records.revisions(exam)}
         except (sqlite3.DatabaseError, ValueError) as error:
-            yield f"{DATABASE}: exam {exam}: {error}. {_REMEDY}"
+            yield f"{DATABASE}: record {exam}: {error}. {_REMEDY}"
             stored = {revision.number: revision for revision in log.revisions}
         # The last of all is the one that a cut can keep from its log.
         lacking = {number for number in stored if number < last} - {r.number for r in log.revisions}
@@ -72,6 +76,12 @@ def _log_problems(records: Records) -> Iterator[str]:
         }
         if found := [words for words, present in faults.items() if present]:
             yield f"{path}: {'; '.join(found)}. {_REMEDY}"
+
+
+def _plan_problems(records: Records) -> Iterator[str]:
+    for simulated in (False, True):
+        if wrong := Plans(records.filing(simulated=simulated)).count_wrong():
+            yield f"{DATABASE}: {wrong} stored plans do not follow from the records. {_REMEDY}"
 
 
 def _picture_problems(records: Records) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The parts, the records and the workers, which all of the station shares."""
 
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -59,7 +60,12 @@ class Device:
             self.settings = with_installed(self.base_settings, self.data)
         except BadInput as error:
             self.health.fail(error, Part.SETTINGS)
-        speak(self.settings.clinic.language)
+        settings = self.settings
+        speak(settings.clinic.language)
+        try:
+            self.records.govern(settings.care, settings.clinic.site, settings.qa.shared_numbers)
+        except (sqlite3.Error, OSError) as error:
+            self.health.fail(error, Part.STORAGE)
 
     def close(self) -> None:
         for worker in self.workers:

@@ -13,12 +13,14 @@ from pathlib import Path
 
 import msgspec
 
+from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import sync_folder, write_file
 from colpo.device.files.hashed_folder import FolderWriter, HashedFolder, decode
 from colpo.device.records import logs, rebuilding
 from colpo.device.records.naming import NAME_FILE
 from colpo.device.records.photos import exam_folder
+from colpo.device.records.policy import POLICY
 from colpo.device.records.recovery import is_unreadable, read_records
 from colpo.device.records.salvage import DAMAGED, union
 from colpo.device.records.store import DATABASE, MIRROR, HealthEntry, Records, mirror_line
@@ -27,12 +29,12 @@ from colpo.device.usb.export import Progress
 from colpo.device.usb.layout import BACKUP, EXPORTS, device_folder
 
 _DEVICE, _HEALTH = "device.tar.age", "health.json"
-_DEVICE_FILES = ("*operators*.json", keys.PUBLIC, "installed/**/*")
+_DEVICE_FILES = ("*operators*.json", f"*{POLICY}", keys.PUBLIC, "installed/**/*")
 _MEMBER = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
 
 
 def back_up(data: Path, stick: Path, progress: Progress = lambda done, total: None) -> int:
-    """One file for each exam, so that none outgrows FAT32. Returns the number of exams.
+    """One file for each exam or entry, so that none outgrows FAT32. Returns the number of exams.
 
     The stick's earlier backup stays whole until this one is; unchanged exams are not rewritten.
     """
@@ -51,12 +53,12 @@ def back_up(data: Path, stick: Path, progress: Progress = lambda done, total: No
 def _back_up(records: Records, stick: Path, progress: Progress) -> int:
     if not (programme := keys.enrolled(data := records.folder)):
         raise BadInput(f"{data}: no key is enrolled, and a backup is never written in the clear")
-    exams = sorted({exam.id for *_, exam in records.all_exams()} | logs.exams_with_files(data))
+    identities = sorted(records.identities() | logs.exams_with_files(data))
     folder, old, count = device_folder(stick, data) / BACKUP, None, 0
     with suppress(BadInput):
         old = HashedFolder(folder)
     writer = FolderWriter(folder, stick, keep_hashes=True)
-    for done, identity in enumerate(exams, 1):
+    for done, identity in enumerate(identities, 1):
         history = union(records.revisions(identity), logs.read_log(data, identity).revisions)
         log, home = b"".join(map(mirror_line, history)), exam_folder(data, identity)
         # By content, since a revision's number may be used again after a loss.
@@ -67,8 +69,8 @@ def _back_up(records: Records, stick: Path, progress: Progress) -> int:
         else:
             made = {(home / MIRROR).relative_to(data).as_posix(): log}
             writer.add(name, programme.encrypt(_tar(data, home.glob("*.jpg"), made)))
-        count += bool(history)
-        progress(done, len(exams))
+        count += any(isinstance(revision.record, Exam) for revision in history)
+        progress(done, len(identities))
     paths = (path for pattern in _DEVICE_FILES for path in data.glob(pattern))
     made = {_HEALTH: msgspec.json.encode(records.health()), NAME_FILE: folder.parent.name.encode()}
     rest = _tar(data, filter(Path.is_file, paths), made)
