@@ -118,5 +118,28 @@ def with_marks(
     return out
 
 
+def with_hours(rgb: Picture, opening: Point, picked: Sequence[int]) -> Picture:
+    """A tick for each hour round the os, and a numbered arc for each that is picked."""
+    out, (height, width) = rgb.copy(), rgb.shape[:2]
+    x, y, size = round(opening[0] * width), round(opening[1] * height), min(width, height)
+    radius = round(max(min(x, y, width - x, height - y) - 0.03 * size, 0.33 * size))
+    font, scale, line = cv2.FONT_HERSHEY_SIMPLEX, size / 600, max(size // 200, 1)
+    for colour, edge in (((0, 0, 0), line + 1), ((255, 255, 255), 0)):
+        for hour in range(1, 13):
+            half, thick = (12, 3 * line + edge) if hour in picked else (1, line + edge)
+            angle, axes = 30 * hour - 90, (radius, radius)
+            cv2.ellipse(out, (x, y), axes, angle, -half, half, colour, thick, cv2.LINE_AA)
+            if hour in picked or hour == 12:
+                (across, up), _ = cv2.getTextSize(str(hour), font, scale, line)
+                reach, turn = radius - 0.055 * size, hour * np.pi / 6
+                left, foot = (
+                    x + reach * np.sin(turn) - across / 2,
+                    y - reach * np.cos(turn) + up / 2,
+                )
+                place = round(left), round(foot)
+                cv2.putText(out, str(hour), place, font, scale, colour, line + edge, cv2.LINE_AA)
+    return out
+
+
 def dimmed(crop: Picture, region: Mask) -> Picture:
     return np.where(region[..., None], crop, crop // 3)

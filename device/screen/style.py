@@ -46,6 +46,7 @@ def style(scale: float) -> str:
         font-weight: bold; padding: {px(2)} {px(6)}; border-radius: {px(4)}; }}
     QLabel[role=alarm] {{ background: {ALARM}; font-size: {px(14)};
         padding: {px(3)} {px(MARGIN)}; }}
+    QLabel[role=caption] {{ background: {WELL}; font-size: {px(14)}; padding: {px(2)} {px(8)}; }}
     Legend[tone=muted] {{ color: {MUTED}; }}
     Legend[tone=urgent] {{ color: {URGENT}; }}
     Legend[tone=mark] {{ color: {WELL}; background: {CAUTION}; border-radius: {px(4)}; }}

@@ -20,7 +20,7 @@ from colpo.device.station.view import Album, Measurements
 from colpo.hw.parts import Light, Part, Reagent
 from colpo.kernels.arrays import Box, Picture
 
-_ON_SCREEN = Preprocessing(crop_size=384)
+_ON_SCREEN = Preprocessing(crop_size=448)
 
 
 class Albums:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from colpo.device.clinic.corrections import Correction
 from colpo.device.clinic.events import Abandon, Act, Answer, Marked, PlaceOpening
-from colpo.device.station.view import View
+from colpo.device.station.view import View, Wanted
 from colpo.hw.parts import Light
 
 
@@ -99,11 +99,17 @@ class SwitchLight:
 
 
 @dataclass(frozen=True)
+class Show:
+    now: tuple[Wanted, ...]
+    soon: tuple[Wanted, ...] = ()  # those that she may flip to
+
+
+@dataclass(frozen=True)
 class FitPictures:
     size: tuple[int, int]
 
 
-_OfAnExam = Begin | Act | Answer | Abandon | Marked | PlaceOpening | SwitchLight
+_OfAnExam = Begin | Act | Answer | Abandon | Marked | PlaceOpening | SwitchLight | Show
 _OfTheRegister = Find | OpenVisit | Correct | ChangeNumber
 _OfPeople = EnterPin | Enrol | RemoveOperator
 Command = Do | _OfAnExam | _OfTheRegister | _OfPeople | ConfirmDate | UseStick | FitPictures

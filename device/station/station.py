@@ -18,6 +18,7 @@ from colpo.device.station.album import Albums
 from colpo.device.station.commands import Command, Do
 from colpo.device.station.device import Device
 from colpo.device.station.examination import NOT_SAVED_YET, Examination
+from colpo.device.station.lightbox import Lightbox
 from colpo.device.station.self_test import SelfTest
 from colpo.device.station.stick_jobs import StickJobs
 from colpo.device.station.view import Album, Measurements, Press, Register, View
@@ -36,6 +37,7 @@ class Station:
         self._stick_jobs = StickJobs(device, self._self_test.reload)
         self._viewfinder, self._albums = Viewfinder(device), Albums(device)
         self._register = Register()
+        self._lightbox = Lightbox(device)
         self._album: Album | None = None
         self._measurements: Measurements | None = None
         self._presses = presses = deque[Press]()  # the buttons' own thread only appends
@@ -58,6 +60,7 @@ class Station:
             worker.poll()
         examination.tick()
         self._self_test.tick()
+        self._lightbox.tick()
         if device.stick_worker.busy:
             device.access.touch()  # a long export must not be hidden by the lock
         if not examination.timing:
@@ -135,7 +138,10 @@ class Station:
                 self._stick_jobs.start(job, stick)
             case commands.SwitchLight(light):
                 self._viewfinder.switch(light)
+            case commands.Show(now, soon):
+                self._lightbox.show(now, soon)
             case commands.FitPictures(size):
+                self._lightbox.height = size[1]
                 self._viewfinder.size = self._albums.size = size
                 self._album = None
             case event if not isinstance(event, Do):
@@ -152,6 +158,9 @@ class Station:
         if not device.access.operator:
             self._register = Register()
         old = self._album
+        # The camera and the models need the memory more.
+        if not device.access.operator or bool(old) != bool(state) or (state and state.capturing):
+            self._lightbox.clear()
         if not state:
             self._album = self._measurements = None
         elif not old or old.exam is not state.exam or bool(old.review) != state.reviewing:
@@ -175,6 +184,7 @@ class Station:
             presses=presses,
             state=state,
             album=self._album,
+            plates=self._lightbox.plates,
             measurements=self._measurements,
             working=examination.working,
             unsaved=examination.unsaved,

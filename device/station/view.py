@@ -6,17 +6,20 @@ from datetime import date
 from pathlib import Path
 
 from colpo.device.analysis.outcome import Advice
+from colpo.device.analysis.registration import Matrix
+from colpo.device.clinic import marks
 from colpo.device.clinic.entries import Record
 from colpo.device.clinic.intervals import Intervals
 from colpo.device.clinic.machine import State
 from colpo.device.clinic.plan import Listed
 from colpo.device.clinic.questions import Step, with_acid
-from colpo.device.clinic.record import Exam, Study
+from colpo.device.clinic.record import Exam, Photo, Study
 from colpo.device.clinic.steps import PICTURES
 from colpo.device.language import N_
 from colpo.hw.parts import LIGHTS, Light, Reagent
 from colpo.kernels.arrays import Picture
 
+Sight = tuple[Reagent, Light]
 OTHER_LIGHTS = tuple(light for light in LIGHTS if light is not Light.WHITE)
 SIGHTS = {  # the pictures of a visit, by name
     N_("After acid"): (Reagent.ACID, Light.WHITE),
@@ -41,6 +44,34 @@ class Album:
 
     def taken_at(self, step: Step) -> list[Picture | None]:
         return [self.best.get((PICTURES[step], light)) for light in LIGHTS]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A picture for the viewer, to be laid over its visit's `base`: the one that she marks."""
+
+    exam: str
+    photo: Photo
+    base: Photo
+    same_press: bool
+    whole: bool = False  # at full resolution
+
+    @classmethod
+    def of(cls, exam: Exam, sight: Sight, *, whole: bool = False) -> "Wanted | None":
+        shot, base = exam.best_shot(sight[0]), marks.shot_to_mark(exam)
+        if not (shot and base and (photo := shot.photo(sight[1]))):
+            return None
+        return cls(exam.id, photo, base.white, shot is base, whole)
+
+
+@dataclass(frozen=True, eq=False)
+class Plate:
+    """Places are shares of the base picture. No model has a say in any of them."""
+
+    picture: Picture
+    cervix: tuple[float, float, float, float]
+    opening: tuple[float, float]
+    laid: Matrix | None  # from there to shares of this picture; none if the two do not match
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +157,7 @@ class View:
     presses: tuple[Press, ...]  # since the tick before
     state: State | None  # of the exam under way, unless the screen is locked
     album: Album | None  # of that exam
+    plates: Mapping[Wanted, Plate | None]  # that `Show` asked for; None if missing or damaged
     measurements: Measurements | None
     working: bool  # on a capture or an analysis
     unsaved: bool

@@ -11,13 +11,14 @@ from colpo.device.station.calendar import Calendar
 from colpo.device.station.device import Device
 from colpo.device.station.examination import Examination
 from colpo.device.station.health import Health
+from colpo.device.station.lightbox import Lightbox
 from colpo.device.station.self_test import SelfTest
 from colpo.device.station.station import Station
 from colpo.device.station.stick_jobs import StickJobs
 from colpo.device.station.viewfinder import Viewfinder
 
 STATEFUL = (
-    *(Access, Albums, Calendar, Device, Examination, Health),
+    *(Access, Albums, Calendar, Device, Examination, Health, Lightbox),
     *(Operators, SelfTest, Station, StickJobs, Viewfinder),
 )
 WRITERS = [(kind, "__setattr__") for kind in STATEFUL] + [(Health, "fail"), (Health, "clear")]

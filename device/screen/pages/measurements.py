@@ -3,21 +3,25 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from colpo.device.analysis.outcome import Reason
 from colpo.device.clinic import wording
 from colpo.device.clinic.events import PlaceOpening
 from colpo.device.clinic.questions import Step
 from colpo.device.language import N_, _
+from colpo.device.screen import style
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages.camera import minutes
-from colpo.device.screen.widgets import Key, PictureView, column, photo, row, text
+from colpo.device.screen.viewer import beside
+from colpo.device.screen.widgets import Key, PictureView, grid, photo, text
 from colpo.device.station.commands import Do
 from colpo.device.station.view import Measurements
 from colpo.kernels.arrays import Picture
+
+_Tab = tuple[QWidget, list[QWidget]]  # a picture, and what stands beside it
 
 
 def open_measurements(host: Host) -> None:
@@ -25,62 +29,64 @@ def open_measurements(host: Host) -> None:
         host.open(_measurements)
 
 
-def _measurements(host: Host, place: int = 0) -> Page:
+def _measurements(host: Host, place: int = 0, which: int = 0) -> Page:
     found = host.view.measurements
     assert found
-    tabs = [(N_("Whitening"), _whitening), (N_("Feature maps"), _features)]
+
+    def turn(place: int, which: int = 0) -> None:
+        host.swap(partial(_measurements, place=place, which=which))
+
+    features = partial(_features, which=which, turn=partial(turn, place))
+    tabs = [(N_("Whitening"), partial(_whitening, host)), (N_("Feature maps"), features)]
     if found.outline is not None:
         tabs.insert(1, (N_("Lesion outline"), _outline))
     title, make = tabs[place % len(tabs)]
-
-    def turn(place: int) -> None:
-        host.swap(partial(_measurements, place=place))
-
     keys = [
         Key(_(name), partial(turn, index), "chosen" * (name == title))
         for index, (name, _make) in enumerate(tabs)
     ]
-    body = row(photo(None)) if found.cervix is None else make(host, found)
-    page = Page("", body, [back_key(host), *keys])
-    page.refresh = lambda: None if host.view.measurements is found else turn(place)
+    picture, notes = (photo(None), []) if found.cervix is None else make(found)
+    page = beside(picture, notes, [*keys, back_key(host)], _("Measurements"))
+    page.refresh = lambda: None if host.view.measurements is found else turn(place, which)
     return page
 
 
-def _whitening(host: Host, found: Measurements) -> QLayout:
+def _whitening(host: Host, found: Measurements) -> _Tab:
     if found.whitening is None:
         unmatched = Reason.NOT_REGISTERED.name in found.study.remarks
         words = N_("No picture before acid, so whitening is not measured.")
-        note = text(_(Reason.NOT_REGISTERED.value if unmatched else words), "notice")
-        return row(PictureView(found.cervix), note)
+        return photo(found.cervix), [text(_(Reason.NOT_REGISTERED.value if unmatched else words))]
     notes = [_("Blue: whitened since the acid. A measurement, not a result.")]
     notes += [_("Red: sectors that the model suspects.")] * bool(found.suspect_hours)
     notes += [_("If the cross is not on the os, touch the os.")]
-    side_panel = column(
+    return _Touchable(found.whitening, lambda x, y: host.do(PlaceOpening(x, y))), [
         text(_("Share of the cervix that is white"), "strong"),
         _Curve(found.study.curve),
         text("\n".join(notes), "small"),
-        shares=(0, 1, 0),
-    )
-    return row(_Touchable(found.whitening, lambda x, y: host.do(PlaceOpening(x, y))), side_panel)
+    ]
 
 
-def _outline(host: Host, found: Measurements) -> QLayout:
+def _outline(found: Measurements) -> _Tab:
     lines, study = [_("The model outlines no lesion.")], found.study
     if study.outlines:
         lines = [
             _("Area: {percent}% of the cervix").format(percent=round(100 * study.lesion_area)),
             f"{_('Clock positions')}: {wording.answer(Step.POSITIONS, study.lesion_hours)}",
         ]
-    return row(PictureView(found.outline), text("\n\n".join(lines), "notice"))
+    return photo(found.outline), [text(line) for line in lines]
 
 
-def _features(host: Host, found: Measurements) -> QLayout:
-    tiles = (
-        column(text(_(name), centred=True), PictureView(picture), shares=(0, 1))
-        for name, picture in found.maps.items()
-    )
+def _features(found: Measurements, which: int, turn: Callable[[int], None]) -> _Tab:
+    shown = list(found.maps)[which % len(found.maps)]
+    keys = [
+        Key(_(name), partial(turn, index), "chosen" * (name == shown))
+        for index, name in enumerate(found.maps)
+    ]
+    choice, layout = QWidget(), grid(keys, 2)
+    layout.setContentsMargins(0, 0, 0, 0)
+    choice.setLayout(layout)
     note = text(_("Purple is low, and yellow is high. Measurements, not results."), "small")
-    return column(row(*tiles), note, shares=(1, 0))
+    return photo(found.maps[shown]), [choice, note]
 
 
 class _Touchable(PictureView):
@@ -104,6 +110,9 @@ class _Curve(QWidget):
         super().__init__()
         self._points = ((0.0, 0.0), *points)
 
+    def sizeHint(self) -> QSize:
+        return QSize(200, 120) * style.scale_of(self)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         unit = self.window().height() / 30
         area = QRectF(self.rect()).adjusted(unit, 2 * unit, -2 * unit, -2 * unit)
@@ -118,8 +127,8 @@ class _Curve(QWidget):
         ]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setFont(QFont("DejaVu Sans", round(0.7 * unit)))
-            painter.setPen(QColor("#b4c0cc"))
+            painter.setFont(QFont(style.FONT, round(0.7 * unit)))
+            painter.setPen(QColor(style.MUTED))
             painter.drawLine(area.bottomLeft(), area.bottomRight())
             for place, (seconds, share) in list(zip(places, self._points, strict=True))[1:]:
                 painter.drawText(place + QPointF(-unit, -0.7 * unit), f"{share:.0%}")

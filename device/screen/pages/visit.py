@@ -1,0 +1,36 @@
+"""One of her earlier visits. No old score is shown: it could sway her."""
+
+from functools import partial
+
+from colpo.device.clinic import wording
+from colpo.device.clinic.questions import Step
+from colpo.device.language import _
+from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.pages import corrections
+from colpo.device.screen.viewer import Viewer, beside
+from colpo.device.screen.widgets import Key, text
+from colpo.device.station.commands import OpenVisit
+
+_FINDINGS = Step.IMPRESSION, Step.POSITIONS, Step.ABLATED, Step.DECISION
+
+
+def open_visit(host: Host, exam_id: str) -> None:
+    if host.do(OpenVisit(exam_id)):
+        host.open(_visit)
+
+
+def _visit(host: Host) -> Page:
+    assert host.view.register.opened
+    exam = host.view.register.opened.exam
+    lines = wording.findings(exam.answers, _FINDINGS)
+    if exam.stopped:
+        lines.insert(0, _("Stopped: {reason}").format(reason=_(wording.STOPS[exam.stopped])))
+    if exam.site and exam.site != host.view.site:
+        lines.insert(0, _("Seen at {site}").format(site=exam.site))
+    keys = [back_key(host)]
+    if not host.view.state:
+        keys.append(Key(_("Correct"), partial(host.open, corrections.answers), "quiet", "edit"))
+    whose = _("Patient {number}").format(number=exam.patient)
+    head = text(f"{exam.started:%Y-%m-%d}", "title"), text(whose, "small")
+    notes = [*head, *(text(line, "label") for line in lines)]
+    return beside(Viewer(host, exam=exam), notes, keys, _("Earlier visit"))
