@@ -5,14 +5,15 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from colpo.device import language
 from colpo.device.errors import BadInput
 from colpo.device.language import _
 from colpo.device.screen import widgets
 from colpo.device.screen.direct import Direct, Glass
-from colpo.device.screen.style import style
+from colpo.device.screen.pages.lists import message
+from colpo.device.screen.style import CHOSEN, GROUND, URGENT, scale_of, style
 from colpo.device.screen.window import Window
 from colpo.device.station.commands import Controls
 
@@ -56,10 +57,22 @@ def show_trouble(
     """When the records cannot be opened at all. Returns after a while, to try again."""
     app = application()
     language.speak(code)
-    words = widgets.text(f"{_(advice)}\n\n{detail}", "notice", centred=True)
-    words.setStyleSheet(style(1) + "QLabel { background: #8f1d22; }")
+    whole = app.primaryScreen().size()
+    page = trouble(_(advice), detail, glass.size if glass else (whole.width(), whole.height()))
     QTimer.singleShot(_RETRY_AFTER_MS, app.quit)
-    _loop(words, each_second, 1000, glass, whole=True)
+    _loop(page, each_second, 1000, glass, whole=True)
+
+
+def trouble(advice: str, detail: str, size: tuple[int, int]) -> QWidget:
+    page = QFrame()
+    page.resize(*size)
+    page.setStyleSheet(style(scale_of(page)) + f".QFrame {{ background: {GROUND}; }}")
+    words = (
+        widgets.text(advice, "notice", centred=True),
+        widgets.text(detail, "small", centred=True),
+    )
+    page.setLayout(message(widgets.Icon("warning", 72, URGENT), *words))
+    return page
 
 
 def show_test_card(glass: Glass) -> None:
@@ -68,7 +81,7 @@ def show_test_card(glass: Glass) -> None:
     if not QFontDatabase.families():
         raise BadInput("Qt finds no fonts: sudo apt install fonts-dejavu-core")
     card = widgets.text("▲\ncolpo", "large", centred=True)
-    card.setStyleSheet(style(2) + "QLabel { background: #1663b8; }")
+    card.setStyleSheet(style(2) + f"QLabel {{ background: {CHOSEN}; }}")
     _loop(card, app.quit, _TEST_CARD_MS, glass, whole=True)
 
 

@@ -4,10 +4,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from colpo.device.screen.keys import Key, KeyRow
+from colpo.device.screen.page import Page
+from colpo.device.screen.widgets import Choices
 
 
-def moved(page: QWidget, now: QWidget | None, by: int) -> QWidget | None:
-    """Round and round, either way. Past either end of a KeyRow's keys is the row itself."""
+def moved(page: QWidget, now: QWidget | None, by: int, *, answered: bool = False) -> QWidget | None:
+    """Round and round, either way. Past either end of a KeyRow's keys is the row itself.
+
+    If she has just `answered` one of several questions, its other answers are passed over.
+    """
+    if now and answered and by > 0 and isinstance(question := now.parent(), Choices):
+        now = question.keys[-1]
     if now and isinstance(row := now.parent(), KeyRow):
         ring: list[QWidget] = [row, *row.keys]
     else:
@@ -31,3 +38,16 @@ def press(now: QWidget | None) -> None:
         if isinstance(row := now.parent(), KeyRow):
             row.setFocus()
         now.click()
+
+
+def kept(old: Page, new: Page) -> Key | None:
+    """When the same page is drawn afresh, the buttons stay on the answer she gave."""
+    before, after = old.findChildren(Key), new.findChildren(Key)
+    if old.title.text() != new.title.text():
+        return None
+    for was, key in zip(before, after, strict=False):
+        if was.label.text() != key.label.text():
+            break
+        if was is old.window().focusWidget() and isinstance(was.parent(), Choices):
+            return key
+    return None

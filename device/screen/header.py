@@ -93,7 +93,7 @@ def _whose(view: View) -> tuple[str, str]:
         return "", _("Patient {number}").format(number=view.state.exam.patient)
     condition = view.condition
     passed = condition.model and not (condition.faults or condition.testing)
-    return "colpo", _("✓ The self-test passed.") if passed else ""
+    return "colpo", "✓ " + _("The self-test passed.") if passed else ""
 
 
 def _step(view: View, page: Page) -> str:
@@ -101,8 +101,10 @@ def _step(view: View, page: Page) -> str:
 
 
 def _timer(view: View) -> str:
-    seconds = view.state.seconds_since_acid(view.now_s) if view.state else None
-    return "" if seconds is None else f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+    if not view.state or view.state.acid_s is None:
+        return "-:--" if view.state and view.state.timer_lost else ""
+    minutes, seconds = divmod(int(view.now_s - view.state.acid_s), 60)
+    return f"{minutes}:{seconds:02}"
 
 
 def _mark(view: View) -> str:

@@ -6,15 +6,15 @@ Amber and red are kept for cautions and alarms, and no state is told by colour a
 
 from PySide6.QtWidgets import QWidget
 
-GROUND, WELL, SURFACE = "#101417", "#07090b", "#222a31"
+GROUND, WELL, SURFACE = "#101417", "#07090b", "#20282e"
 LINE, EDGE = "#2c353d", "#606e7a"
 INK, MUTED, FADED = "#f2f5f7", "#a9b5bf", "#5f6b75"
-ACCENT, CHOSEN, PRESSED = "#52cfc4", "#12645f", "#46545f"
-CAUTION, URGENT, ALARM = "#ffc857", "#ff8f85", "#9c1f27"
+ACCENT, CHOSEN, PRESSED = "#52cfc4", "#0f5a56", "#44515c"
+CAUTION, URGENT, ALARM = "#ffc857", "#ff9c93", "#9c1f27"
 FONT = "DejaVu Sans"
 
 # Sizes are for a display of 800 by 480, where a tenth of the height is 9 mm: a gloved finger.
-KEY, TALLEST_KEY, GAP, MARGIN, HEADER, RADIUS = 48, 72, 6, 10, 32, 8
+KEY, TALLEST_KEY, GAP, MARGIN, HEADER, RADIUS = 48, 66, 6, 10, 32, 8
 
 
 def scale_of(widget: QWidget) -> float:

@@ -57,7 +57,7 @@ class Window(QWidget):
 
         self._over: list[Maker] = []
         self._situation: tuple[object, ...] = ()
-        self._stale, self._message = True, ""
+        self._stale, self._answered, self._message = True, False, ""
         self._shown_s = self._typed_s = self._pressed_s = -1.0
         self.refresh()
 
@@ -117,8 +117,11 @@ class Window(QWidget):
         if bounced:
             return
         if press.move:
-            (focus.moved(self.page, self.focusWidget(), press.move) or self).setFocus()
+            answered, self._answered = self._answered, False
+            goal = focus.moved(self.page, self.focusWidget(), press.move, answered=answered)
+            (goal or self).setFocus()
         elif not self._too_soon(press.at_s):
+            self._answered = True
             focus.press(self.focusWidget())
             self.refresh()
 
@@ -174,6 +177,7 @@ class Window(QWidget):
 
     def _show(self, page: Page) -> None:
         old, self.page, self._stale = self.page, page, False
+        first = focus.kept(old, page) or page.first
         self.setFocus()
         self._layout.replaceWidget(old, page)
         old.hide()
@@ -184,7 +188,7 @@ class Window(QWidget):
         keys = page.findChildren(widgets.Key)
         for widget in (page, *keys):
             widget.installEventFilter(self)
-        (page.first or self).setFocus()
+        (first or self).setFocus()
         self._station.send(Do.LOOK)
         self._shown_s = self.view.now_s
 

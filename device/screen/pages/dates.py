@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLayout
 from colpo.device.clinic.record import EARLIEST
 from colpo.device.language import N_, _
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.widgets import Key, column, grid, row, text
+from colpo.device.screen.widgets import Card, Key, column, grid, row, text
 
 _MONTHS = N_("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec")
 _LATEST = date(2999, 12, 31)
@@ -41,7 +41,7 @@ class Dials:
     def __init__(self, start: date, earliest: date | None = None, latest: date | None = None):
         self.earliest, self.latest = earliest or EARLIEST, latest or _LATEST
         self.turned: Callable[[], object] = lambda: None
-        self._shown = [text("", "large", centred=True, wrap=False) for _part in range(3)]
+        self._shown = [text("", "title", centred=True, wrap=False) for _part in range(3)]
         self.turn_to(start)
 
     def turn_to(self, day: date) -> None:
@@ -60,13 +60,13 @@ class Dials:
             column(
                 text(name, "small", centred=True),
                 Key("+", partial(turn, days, months)),
-                shown,
+                Card(column(shown)),
                 Key("−", partial(turn, -days, -months)),
-                shares=(0, 1, 1, 1),
+                shares=(1, 2, 2, 2),
             )
             for (name, days, months), shown in zip(parts, self._shown, strict=True)
         ]
-        return row(*dials)
+        return column(row(*dials), None, shares=(7, 1))
 
 
 def date_page(
@@ -92,8 +92,7 @@ def date_page(
 
     dials.turned = tick_the_day
     tick_the_day()
-    shortcuts = column(text(" ", "small"), grid(list(keys.values()), 2), shares=(0, 1))
-    body = row(shortcuts, None, dials.layout(), shares=(15, 1, 15))
+    body = row(grid(list(keys.values()), 2), None, dials.layout(), shares=(14, 1, 16))
     done = Key(_("OK"), lambda: host.attempt(partial(chosen, dials.day)), "main", "tick")
     return Page(title, body, [back_key(host), done])
 

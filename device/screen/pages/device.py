@@ -6,40 +6,53 @@ from itertools import chain, repeat
 
 from colpo.device import __version__
 from colpo.device.language import N_, _
+from colpo.device.screen import style
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.pages.lists import confirm
-from colpo.device.screen.widgets import Key, column, text
+from colpo.device.screen.pages.lists import confirm, message
+from colpo.device.screen.widgets import Card, Icon, Key, column, row, text
 from colpo.device.station.commands import Do
 
 _DETAILED = 3  # faults for which there is room
 
 
 def verdict(host: Host, footer: Sequence[Key], first: Key | None = None) -> Page:
-    head, about = text("", "title"), text("", "small")
+    icon, head, cautions = Icon("", 44), text("", "title"), text("", "warning")
     lines = [(text("", "warning"), text("", "small")) for _place in range(_DETAILED)]
+    cards = [Card(column(*labels)) for labels in lines]
+    camera, model = text(""), text("")
 
     def refresh() -> None:
         condition = host.view.condition
         faults = list(condition.faults.values())
-        passed = _("✓ The self-test passed.") if not faults else _("The self-test found faults.")
+        if condition.testing:
+            icon.display("clock", style.MUTED)
+        else:
+            icon.display(*(("warning", style.CAUTION) if faults else ("done", style.ACCENT)))
+        passed = _("The self-test found faults.") if faults else _("The self-test passed.")
         head.setText(_("Testing…") if condition.testing else passed)
-        for labels, fault in zip(lines, chain(faults, repeat(("", ""))), strict=False):
+        for card, labels, fault in zip(cards, lines, chain(faults, repeat(("", ""))), strict=False):
+            card.setVisible(any(fault))
             for label, words in zip(labels, fault, strict=True):
                 label.setText(_(words)[:200])
-        parts = [f"colpo {__version__}", condition.camera, condition.model]
-        if not condition.testing and not faults:
-            parts += [] if condition.validated else [_("No model is validated for this camera.")]
-            parts += [] if condition.calibrated else [_("The lights are not calibrated.")]
-        about.setText("  ·  ".join(filter(None, parts)))
+        camera.setText(condition.camera or "-")
+        model.setText(condition.model or "-")
+        notes = [] if condition.validated else [_("No model is validated for this camera.")]
+        notes += [] if condition.calibrated else [_("The lights are not calibrated.")]
+        cautions.setText("\n".join(notes))
+        cautions.setVisible(bool(notes) and not (condition.testing or faults))
+        about.setVisible(len(faults) < _DETAILED)
 
-    body = column(head, *(label for pair in lines for label in pair), None, about)
+    facts = {"colpo": text(__version__), _("Camera"): camera, _("Model"): model}
+    about = Card(row(*(column(text(name, "small"), fact) for name, fact in facts.items())))
+    body = column(row(icon, head, shares=(0, 1)), *cards, cautions, None, about)
     page = Page("", body, footer, first)
     page.refresh = refresh
     return page
 
 
 def device(host: Host) -> Page:
-    return verdict(host, [back_key(host), Key(_("Test again"), partial(host.do, Do.SELF_TEST))])
+    again = Key(_("Test again"), partial(host.do, Do.SELF_TEST), icon="again")
+    return verdict(host, [back_key(host), again])
 
 
 def calibration(host: Host) -> Page:
@@ -59,11 +72,13 @@ def calibration(host: Host) -> Page:
         text("", "notice", centred=True),
         [back_key(host), Key(_("Start"), start, "main")],
     )
-    page = Page(_("Calibrate the lights"), column(words), footer)
+    page = Page(_("Calibrate the lights"), message(Icon("light", 56), words), footer)
     page.refresh = refresh
     return page
 
 
 def switch_off(host: Host) -> Page:
     words = _("Switch off? Wait until the screen is dark before you unplug.")
-    return confirm(host, _("Switch off"), words, partial(setattr, host, "switching_off", True))
+    return confirm(
+        host, _("Switch off"), words, partial(setattr, host, "switching_off", True), "power"
+    )

@@ -12,7 +12,7 @@ from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
 from colpo.device.screen.keys import KeyRow
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.widgets import Key, column, row, text
+from colpo.device.screen.widgets import Key, column, grid, row, text
 
 _LONGEST_NAME = 60
 _DIGITS = "1234567890"
@@ -71,7 +71,10 @@ def keypad(
     if len(boards) > 1:
         keys.insert(-1, Key("ABC / 123" + " É" * (letters == "name"), turn, "quiet"))
         boards[1].hide()
-    body = column(row(shown, delete, shares=(3, 1)), *boards, shares=[0] + [1] * len(boards))
+    line = row(shown, delete, shares=(3, 1))
+    if letters in (False, "phone"):  # short enough to stand above the pad
+        line = row(None, shown, delete, shares=(1, 2, 1))
+    body = column(line, *boards, shares=[0] + [1] * len(boards))
     page = Page(title, body, keys)
     page.typed, page.refresh = type_in, refresh
     return page
@@ -82,8 +85,9 @@ def _board(rows: Sequence[str], type_in: Callable[[str], object]) -> QWidget:
     if len(rows[0]) > len(_PAD[0]):
         layout: QLayout = column(*map(KeyRow, keys))
     else:
-        lines = [row(*line) if line[1:] else row(None, *line, None) for line in keys]
-        layout = row(None, column(*lines), None, shares=(1, 2, 1))
+        places = [place for line in keys for place in (line if line[1:] else [QWidget(), *line])]
+        pad = grid(places, len(_PAD[0]))
+        layout = row(None, pad, None, shares=(1, 2, 1))
     layout.setContentsMargins(0, 0, 0, 0)
     board = QWidget()
     board.setLayout(layout)

@@ -1,11 +1,14 @@
 """Pages that offer a choice, or say something."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
+
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.widgets import Action, Key, column, grid, text
+from colpo.device.screen.widgets import Action, Icon, Key, ListRow, column, grid, text
 
 Entry = tuple[str, Action]
 PER_PAGE = 8
@@ -16,7 +19,11 @@ def menu(title: str, keys: Sequence[Key], footer: Sequence[Key] = (), note: str 
     if not keys:
         return notice(title, note, footer)
     notes = [text(note, "warning")] if note else []
-    return Page(title, column(*notes, grid(keys, columns), shares=[0] * len(notes) + [1]), footer)
+    for label in notes:
+        label.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+    body = column(*notes, grid(keys, columns), shares=[0] * len(notes) + [1])
+    body.addStretch(0)
+    return Page(title, body, footer)
 
 
 def listed(
@@ -25,20 +32,39 @@ def listed(
     entries: Callable[[], Sequence[Entry]],
     footer: Callable[[], Sequence[Key]] | None = None,
     skip: int = 0,
+    *,
+    icon: str = "",
+    empty: str = "",
 ) -> Page:
     """`entries` is asked again whenever the page is shown, so that none is stale."""
     found, keys = entries(), list(footer()) if footer else [back_key(host)]
-    skip = skip if skip < len(found) else 0
+    paged, skip = skip > 0, skip if skip < len(found) else 0
     if len(found) > PER_PAGE:
-        onward = partial(listed, title=title, entries=entries, footer=footer, skip=skip + PER_PAGE)
-        keys.append(Key(_("More"), partial(host.swap, onward)))
-    choices = [Key(*entry) for entry in found[skip : skip + PER_PAGE]]
-    return menu(title, choices, keys, "" if found else _("There are none."))
+        onward = partial(
+            listed, title=title, entries=entries, footer=footer, skip=skip + PER_PAGE, icon=icon
+        )
+        keys.append(Key(_("More"), partial(host.swap, onward), icon="down"))
+    choices = [
+        ListRow(icon, words, "", "", action) if icon else Key(words, action)
+        for words, action in found[skip : skip + PER_PAGE]
+    ]
+    page = menu(title, choices, keys, "" if found else empty or _("There are none."))
+    if len(found) > PER_PAGE:
+        page.step = f"{skip // PER_PAGE + 1} / {math.ceil(len(found) / PER_PAGE)}"
+        page.first = keys[-1] if paged else None  # one press for each further page
+    return page
 
 
-def notice(title: str, words: str, footer: Sequence[Key], first: Key | None = None) -> Page:
-    return Page(title, column(text(words, "notice", centred=True)), footer, first)
+def message(icon: Icon, *words: QWidget) -> QLayout:
+    """An icon above a few words, in the middle of the page."""
+    return column(None, icon, *words, None)
 
 
-def confirm(host: Host, title: str, words: str, action: Action) -> Page:
-    return notice(title, words, [back_key(host), Key(_("Yes"), action, "main")])
+def notice(
+    title: str, words: str, footer: Sequence[Key], first: Key | None = None, icon: str = "info"
+) -> Page:
+    return Page(title, message(Icon(icon, 56), text(words, "notice", centred=True)), footer, first)
+
+
+def confirm(host: Host, title: str, words: str, action: Action, icon: str = "question") -> Page:
+    return notice(title, words, [back_key(host), Key(_("Yes"), action, "main", "tick")], icon=icon)

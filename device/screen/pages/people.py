@@ -1,33 +1,36 @@
 """Signing in, enrolling operators, and confirming the date."""
 
 from collections.abc import Callable
-from datetime import date
 from functools import partial
 
-from PySide6.QtCore import QDate
-
-from colpo.device.clinic.record import EARLIEST
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
 from colpo.device.screen.page import Host, Maker, Page, back_key
+from colpo.device.screen.pages.dates import Dials
 from colpo.device.screen.pages.keypad import keypad
-from colpo.device.screen.pages.lists import Entry, confirm, listed, menu
-from colpo.device.screen.widgets import Key, column, row, text
+from colpo.device.screen.pages.lists import Entry, confirm, listed, message
+from colpo.device.screen.widgets import Icon, Key, column, row, text
 from colpo.device.station.commands import ConfirmDate, Enrol, EnterPin, RemoveOperator
 
 
 def sign_in(host: Host, footer: Callable[[], list[Key]]) -> Page:
     if not host.view.operators:
-        begin = Key(
-            _("Add the first supervisor"), partial(host.open, partial(_name, supervisor=True))
+        enrol = partial(host.open, partial(_name, supervisor=True))
+        begin = Key(_("Add the first supervisor"), enrol, "main", "plus")
+        welcome = text(_("Welcome"), "large", centred=True)
+        body = column(
+            message(Icon("people", 64), welcome),
+            row(None, begin, None, shares=(1, 2, 1)),
+            None,
+            shares=(4, 2, 1),
         )
-        return menu(_("Welcome"), [begin], footer())
+        return Page("", body, footer())
 
     def ask(name: str) -> None:
         host.open(partial(_pin, name=name, entered=lambda pin: host.send(EnterPin(name, pin))))
 
     entries = [(name, partial(ask, name)) for name in sorted(host.view.operators)]
-    return listed(host, _("Who is examining?"), lambda: entries, footer)
+    return listed(host, _("Who is examining?"), lambda: entries, footer, icon="person")
 
 
 def as_supervisor(host: Host, then: Callable[[Host, str], Page]) -> Page:
@@ -44,7 +47,7 @@ def as_supervisor(host: Host, then: Callable[[Host, str], Page]) -> Page:
     if len(names) == 1:
         return ask(names[0])(host)
     entries = [(name, partial(host.swap, ask(name))) for name in names]
-    return listed(host, _("Supervisor"), lambda: entries)
+    return listed(host, _("Supervisor"), lambda: entries, icon="supervisor")
 
 
 def operators(host: Host, supervisor: str) -> Page:
@@ -58,44 +61,36 @@ def operators(host: Host, supervisor: str) -> Page:
         return words, partial(host.open, sure)
 
     def entries() -> list[Entry]:
-        nurse, another = (partial(host.open, partial(_name, supervisor=s)) for s in (False, True))
         others = sorted(host.view.operators.keys() - {supervisor, host.view.operator})
-        adding = [(_("Add a nurse, or reset a PIN"), nurse), (_("Add a supervisor"), another)]
-        return [*adding, *map(removal, others)]
+        return list(map(removal, others))
 
-    return listed(host, _("Operators"), entries)
+    def footer() -> list[Key]:
+        nurse, another = (partial(host.open, partial(_name, supervisor=s)) for s in (False, True))
+        return [
+            back_key(host),
+            Key(_("Add a supervisor"), another, icon="supervisor"),
+            Key(_("Add a nurse, or reset a PIN"), nurse, icon="person"),
+        ]
+
+    return listed(
+        host,
+        _("Operators"),
+        entries,
+        footer,
+        icon="minus",
+        empty=_("There are no other operators."),
+    )
 
 
 def today(host: Host) -> Page:
-    guess = host.view.date_guess
-    day = QDate(guess.year, guess.month, guess.day)
-    numbers = [text("", "large", centred=True) for _part in range(3)]
-
-    def chosen() -> date:
-        return date(day.year(), day.month(), day.day())
-
-    def move(add: Callable[[QDate, int], QDate], by: int) -> None:
-        nonlocal day
-        day = max(add(day, by), QDate(EARLIEST.year, EARLIEST.month, EARLIEST.day))
-        for label, number in zip(numbers, (day.day(), day.month(), day.year()), strict=True):
-            label.setText(str(number))
+    dials = Dials(host.view.date_guess)
 
     def right() -> None:
-        host.do(ConfirmDate(chosen()))
+        host.do(ConfirmDate(dials.day))
         host.home()
 
-    parts = ((_("Day"), QDate.addDays), (_("Month"), QDate.addMonths), (_("Year"), QDate.addYears))
-    dials = [
-        column(
-            text(name, centred=True),
-            Key("+", partial(move, add, 1)),
-            number,
-            Key("−", partial(move, add, -1)),
-        )
-        for (name, add), number in zip(parts, numbers, strict=True)
-    ]
-    move(QDate.addDays, 0)
-    return Page(_("What is today's date?"), row(*dials), [Key(_("This is today"), right, "main")])
+    body = row(None, dials.layout(), None, shares=(1, 4, 1))
+    return Page(_("What is today's date?"), body, [Key(_("This is today"), right, "main")])
 
 
 def _pin(host: Host, name: str, entered: Callable[[str], object]) -> Page:

@@ -2,20 +2,22 @@
 
 import ast
 import string
+from itertools import combinations
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import polib
 import pytest
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
 import colpo.device
 from colpo.device import language
 from colpo.device.app import screenshots
 from colpo.device.app.settings import Settings
-from colpo.device.screen.widgets import Key
+from colpo.device.screen import focus
+from colpo.device.screen.keys import Key, KeyRow
 from colpo.device.station.view import OTHER_LIGHTS
 from colpo.device.usb.settings import Clinic
 
@@ -41,9 +43,38 @@ def test_the_catalogue_has_every_message_and_no_other(code):
     assert "model-translated" in catalogue.header
 
 
+def overlapping(window):
+    keys = list(filter(Key.isVisible, window.findChildren(Key)))
+    places = {key: QRect(key.mapTo(window, QPoint()), key.size()) for key in keys}
+    pairs = combinations(keys, 2)
+    return [(a.label.text(), b.label.text()) for a, b in pairs if places[a].intersects(places[b])]
+
+
+def out_of_reach(window):
+    """Goes round the page with one button, and into each row of keys with another."""
+    began, reached = window.focusWidget(), set()
+
+    def go_round():
+        while (stop := focus.moved(window.page, window.focusWidget(), 1)) and stop not in reached:
+            reached.add(stop)
+            stop.setFocus()
+            if isinstance(stop, KeyRow):
+                focus.press(stop)
+                reached.add(window.focusWidget())
+                go_round()
+                stop.setFocus()
+
+    go_round()
+    began.setFocus()
+    keys = window.findChildren(Key)
+    return [key for key in keys if key.isVisible() and key.isEnabled() and key not in reached]
+
+
 @pytest.mark.parametrize("code", language.NAMES)
 @pytest.mark.parametrize("size", [(800, 480), (1280, 720)])
-def test_no_words_are_cut_and_a_gloved_finger_fits(open_station, hire, code, size):
+def test_no_words_are_cut_and_a_glove_or_the_buttons_reach_every_key(
+    open_station, hire, code, size
+):
     station = open_station(settings=Settings(clinic=Clinic(language=code)))
     faults = []
 
@@ -61,6 +92,8 @@ def test_no_words_are_cut_and_a_gloved_finger_fits(open_station, hire, code, siz
             place = QRect(key.mapTo(window, key.rect().topLeft()), key.size())
             if min(key.width(), key.height()) < size[1] / 10 or not window.rect().contains(place):
                 faults.append((name, "key", key.label.text(), place))
+        faults.extend((name, "overlap", words) for words in overlapping(window))
+        faults.extend((name, "out of reach", key.label.text()) for key in out_of_reach(window))
 
     screenshots.visit_every_screen(station, station.rig.clock, size, inspect)
     assert faults == []
