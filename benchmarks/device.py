@@ -1,12 +1,15 @@
 """The running device: live view during analysis, and records as they grow."""
 
 import os
+import random
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,8 +22,10 @@ from colpo.device.analysis.preprocessing import Pair
 from colpo.device.app.demo import simulated_rig
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.events import Answer
+from colpo.device.clinic.intervals import Intervals
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
+from colpo.device.clinic.terms import Decision, Impression
 from colpo.device.records.store import Records, Revision
 from colpo.device.station.commands import Begin
 from colpo.device.usb.installed import install
@@ -31,7 +36,7 @@ from support.clinic import MORNING, StationUnderTest, make_station, signed_in
 def run():
     with tempfile.TemporaryDirectory() as scratch:
         yield live_view(Path(scratch, "live"))
-        yield opening_a_patient(Path(scratch))
+        yield from growing(Path(scratch))
         write_full_size_bundle(Path(scratch, "bundle"))
         megabytes = peak_of("from benchmarks.large_exam import main; main()", scratch)
         yield Result("peak memory through an exam at 5 MP", megabytes, " MB", "", at_most=500)
@@ -70,21 +75,50 @@ def live_view(data, seconds=6):
     return Result("live view during analysis", rate, " fps", detail, at_least=25)
 
 
-def opening_a_patient(folder):
+def growing(folder, due=300):
+    """Each woman has two exams. As many need treatment in the small register as in the large."""
     with closing(make_station(folder / "one")) as station:
         exam = station.play()
-    stores = []
+    clear, untreated = (
+        replace(exam.answers, impression=impression, decision=Decision.RESCREEN)
+        for impression in (Impression.NEGATIVE, Impression.POSITIVE)
+    )
+    stores, planning, today = [], [], exam.started.date()
     for count in (10_000, 100_000):
-        records = Records(folder / str(count), simulated=True, create=True)
+        records, women = Records(folder / str(count), simulated=True, create=True), count // 2
+        ill = set(random.Random(0).sample(range(women, count), due))
         with records.database:
             for number in range(count):
-                visit = replace(exam, id=f"{number:032x}", patient=str(number % (count // 2)))
+                visit = replace(
+                    exam,
+                    id=f"{number:032x}",
+                    patient=str(number % women),
+                    started=exam.started - timedelta((count - number) // (count // 300)),
+                    answers=untreated if number in ill else clear,
+                )
                 records.append(Revision(number + 1, MORNING, "AB", "summary", visit))
-        stores.append(records)
-    patients = [(str(number),) for number in range(0, 5000, 10)]
-    few, many = race([records.visits for records in stores], patients, repeats=1)
+        start = time.perf_counter()
+        records.govern(Intervals(), exam.site, False)
+        planning.append(time.perf_counter() - start)
+        records.close()
+        stores.append(records.folder)
+
+    def worklist(data):
+        with closing(Records(data, simulated=True)) as records:
+            assert len(records.worklist(today)) == sum(records.count_listed(today).values()) == due
+
+    few, many = race([partial(worklist, data) for data in stores], [()] * 20)
+    detail = f"{many:.2f} ms, {few:.2f} ms, {due} due; "
+    detail += "making all plans takes {1:.1f} s, {0:.1f} s".format(*planning)
+    yield Result(
+        "opening the worklist, 100,000 exams to 10,000", many / few, "×", detail, at_most=2
+    )
+    with ExitStack() as opened:
+        stores = [opened.enter_context(closing(Records(data, simulated=True))) for data in stores]
+        patients = [(exam.site, str(number)) for number in range(0, 5000, 10)]
+        few, many = race([records.history for records in stores], patients, repeats=1)
     detail = f"{many:.3f} ms, {few:.3f} ms"
-    return Result("opening a patient, 100,000 exams to 10,000", many / few, "×", detail, at_most=2)
+    yield Result("opening a patient, 100,000 exams to 10,000", many / few, "×", detail, at_most=2)
 
 
 BARE_START = """

@@ -6,7 +6,8 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import date
 from pathlib import Path
 
 from colpo.device.app.qa import add_commands
@@ -78,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     actions = records.add_subparsers(required=True, metavar="ACTION")
     for name, reading, purpose in (
         ("list", _list, "list the exams"),
+        ("due", _due, "list the women who need care, the most urgent first"),
         ("verify", _verify, "check every record and picture"),
         ("rebuild", _rebuild, "mend the database and the logs from each other; stop colpo first"),
     ):
@@ -85,7 +87,17 @@ def _parser() -> argparse.ArgumentParser:
         action.add_argument("--data", type=Path, required=True, metavar="DIR")
         action.add_argument("--json", action="store_true")
         action.set_defaults(command=reading)
+    actions.choices["due"].add_argument(
+        "--on", type=_day, metavar="YYYY-MM-DD", help="as on this day; later records are left out"
+    )
     return parser
+
+
+def _day(text: str) -> date:
+    with suppress(ValueError):
+        if str(day := date.fromisoformat(text)) == text:
+            return day
+    raise argparse.ArgumentTypeError(f"{text!r} is not a date of the form YYYY-MM-DD")
 
 
 def _demo(args: argparse.Namespace) -> None:
@@ -138,6 +150,15 @@ def _list(args: argparse.Namespace) -> None:
     with closing(read_records(args.data)) as records:
         entries = listing.entries(records)
         sys.stdout.writelines(listing.as_json(entries) if args.json else map(listing.line, entries))
+
+
+def _due(args: argparse.Namespace) -> None:
+    from colpo.device.records import due
+
+    on = args.on or date.today()
+    women, losses = due.worklist(args.data, on, as_then=bool(args.on))
+    sys.stderr.writelines(f"colpo: {args.data}: {loss}\n" for loss in losses)
+    print(json.dumps(due.as_json(women, on)) if args.json else due.as_text(women, on))
 
 
 def _verify(args: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Kill the device at random moments, and fill its disk at each write.
+"""Kill the device at random moments, in exams and in its register; fill its disk at each write.
 
     python -m campaigns.kills [KILLS]      from the tests folder
 
@@ -14,62 +14,77 @@ import signal
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 import cv2
 import msgspec
 
-from colpo.device.clinic.record import Exam
+from colpo.device.clinic.intervals import Intervals
 from colpo.device.records import photos
+from colpo.device.records.decoding import parse
 from colpo.device.records.store import Records
 from colpo.device.records.verify import verify
 from support.clinic import make_station
+from support.histories import any_entry, plans_afresh, plans_stored
 
 SMALL = (240, 180)
+NUMBERS = [str(number) for number in range(40)]
 
 
-def run_exams(data, report):
-    """Report each exam whenever the station would call it saved."""
+def run_clinic(data, report, rng):
+    """Report each exam whenever the station would call it saved, and each entry once it is in."""
     station = make_station(data, size=SMALL)
+    records, now = station.records, station.device.calendar.now()
+    entries = [entry for *_, entry in records.all_entries()]
+    here = {"site": station.device.settings.clinic.site, "simulated": True, "day": now.date()}
+
+    def tell(record):
+        os.write(report, msgspec.json.encode(record) + b"\n")
 
     def watch():
         if station.view.state and not station.view.unsaved:
-            os.write(report, msgspec.json.encode(station.view.state.exam) + b"\n")
+            tell(station.view.state.exam)
+        if rng.random() < 0.5:
+            entries.append(any_entry(rng, NUMBERS, entries, **here))
+            records.enter(entries[-1], now)
+            tell(entries[-1])
 
-    for number in itertools.count():
-        exam = station.play(str(number), watch=watch)
+    while True:
+        exam = station.play(rng.choice(NUMBERS), watch=watch)
         assert station.view.just_saved
-        os.write(report, msgspec.json.encode(exam) + b"\n")
+        tell(exam)
 
 
-def assert_kept(data, exams):
+def assert_kept(data, told):
     assert verify(data) == []
-    with closing(Records(data)) as records:
-        kept = {i: [r.exam for r in records.revisions(i)] for i in {exam.id for exam in exams}}
-    assert all(exam in kept[exam.id] for exam in exams)
+    with closing(Records(data, simulated=True)) as records:
+        kept = {identity: records.revisions(identity) for identity in records.identities()}
+        assert all(record in [r.record for r in kept[record.id]] for record in told)
+        saved = [trail[-1].record for trail in sorted(kept.values(), key=lambda t: t[0].number)]
+        assert records.plans.current or not saved, "a save left the plans behind"
+        assert plans_stored(records) == plans_afresh(saved, Intervals(), "")
 
 
 def kill_at_random(kills, folder):
-    rng, checked = random.Random(0), 0
+    rng, checked = random.Random(0), Counter()
     for kill in range(kills):
         data, log = folder / f"killed-{kill // 20}", folder / "reported"
         report = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
         if not (child := os.fork()):
             try:
-                run_exams(data, report)
+                run_clinic(data, report, random.Random(kill))
             finally:
                 os._exit(1)
         time.sleep(rng.uniform(0, 0.4))
         os.kill(child, signal.SIGKILL)
         assert os.WIFSIGNALED(os.waitpid(child, 0)[1]), "the device failed by itself"
         os.close(report)
-        exams = [
-            msgspec.json.decode(line, type=Exam) for line in log.read_bytes().split(b"\n")[:-1]
-        ]
+        told = [parse(line) for line in log.read_bytes().split(b"\n")[:-1]]
         if (data / "records.sqlite").exists():
-            assert_kept(data, exams)
-        checked += len(exams)
+            assert_kept(data, told)
+        checked.update("struck" if getattr(r, "struck", False) else type(r).__name__ for r in told)
     return checked
 
 
@@ -118,7 +133,8 @@ def main(kills):
         while fill_at(writes, folder / f"full-{writes}"):
             writes += 1
         checked = kill_at_random(kills, folder)
-    print(f"Nothing lost: a full disk at {writes} writes, {kills} kills, {checked} saved states.")
+    print(f"Nothing lost: a full disk at {writes} writes, {kills} kills, {checked.total()} saves.")
+    print(", ".join(f"{count} {kind}" for kind, count in checked.most_common()))
 
 
 if __name__ == "__main__":
