@@ -29,7 +29,8 @@ def find_cervix(white: Picture) -> Box:
             central = cv2.pointPolygonTest(outline, (width / 2, height / 2), False) > 0
             filled = cv2.contourArea(outline) / (across * down)  # an ellipse fills 0.79
             round_ = 0.7 < filled < 0.86 and 0.7 < across / down < 1.4
-            if central and round_ and min(across, down) >= _SMALLEST * min(width, height):
+            large = min(across, down) >= _SMALLEST * min(width, height)
+            if central and round_ and large and 0 < x < width - across:  # walls reach a side
                 pad = round(_MARGIN * down)
                 return move_box((x - pad, y - pad, x + across + pad, y + down + pad), small, white)
     return centre_box(white, 1)

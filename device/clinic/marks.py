@@ -27,7 +27,8 @@ def shot_to_mark(exam: Exam) -> Shot | None:
 
 
 def marked_shot(exam: Exam) -> Shot | None:
-    return exam.shots[exam.marks[0].shot] if places(exam, *_FINDINGS) else None
+    numbers = {mark.shot for mark in exam.marks if mark.kind in _FINDINGS}
+    return next((shot for shot in exam.shots if shot.number in numbers), None)
 
 
 def places(exam: Exam, *kinds: Marking) -> list[Point]:

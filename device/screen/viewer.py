@@ -53,7 +53,7 @@ class Viewer(QWidget):
     ) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._host, self._marking, self._closed, self._full = host, marking, exam, full
+        self._host, self._asked, self._closed, self._full = host, marking, exam, full
         self._exam = exam = self._current()
         self._again = partial(Viewer, sight=sight, marking=marking, exam=self._closed, full=True)
         self._last = None if self._closed else _last_visit(host, exam)
@@ -64,7 +64,8 @@ class Viewer(QWidget):
         if _GAZES.get(host, (None,))[0] != asked:
             _GAZES[host] = asked, Gaze(sight if sight and sight in self._sights else self._base)
         self._gaze = _GAZES[host][1]
-        self._gaze.paired &= full
+        if not full:  # a question is never asked beside an old picture that she left up
+            self._gaze.paired = self._gaze.earlier = False
         self.panes = [Pane(self._gaze, self._changed) for _side in range(2)]
         for pane in self.panes:
             pane.setParent(self)
@@ -82,6 +83,10 @@ class Viewer(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
+
+    @property
+    def _marking(self) -> Marking | None:
+        return self._asked if self._asked and marks.may_mark(self._exam, self._asked) else None
 
     def _current(self) -> Exam:
         state = self._host.view.state
@@ -101,30 +106,30 @@ class Viewer(QWidget):
         def switch(words: str, name: str, icon: str) -> Key:
             return key(words, lambda: setattr(gaze, name, not getattr(gaze, name)), icon)
 
-        gaze, marking = self._gaze, self._marking
-        self._hours = {
-            hour: key(str(hour), partial(self._host.do, PickHour(marking, hour)))
-            for hour in marks.HOURS
-            if marking
-        }
+        gaze, marking = self._gaze, self._asked
         self._sight_keys = {
             sight: key(_short(sight), partial(self._flip, sight), _icon(sight))
             for sight in self._sights
         }
         self._earlier = switch(_("Last visit"), "earlier", "history")
         self._paired = key(_("Compare"), self._pair, "compare")
+        if self._full:
+            self._size = key(_("Back"), self._host.back, "back", checks=False)
+        else:
+            self._size = key(_("Enlarge"), self._enlarge, "zoom", checks=False)
         self._os = switch(_("Move os"), "moving_os", "mark")
         self._ring = switch(_("Hours"), "ring", "clock")
+        self._hours = {
+            hour: key(str(hour), partial(self._host.do, PickHour(marking, hour)))
+            for hour in marks.HOURS
+            if marking
+        }
         self._closer = key("+", partial(gaze.step, 1), checks=False)
         self._further = key("−", partial(gaze.step, -1), checks=False)
         self._arrows = {
             way: key(sign, partial(self.panes[0].nudge, *way), checks=False)
             for sign, way in _ARROWS.items()
         }
-        if self._full:
-            self._size = key(_("Back"), self._host.back, "back", checks=False)
-        else:
-            self._size = key(_("Enlarge"), self._enlarge, "zoom", checks=False)
 
     def _flip(self, sight: Sight) -> None:
         self._gaze.sight = sight
@@ -161,6 +166,8 @@ class Viewer(QWidget):
 
     def _present(self) -> None:
         self._exam, gaze = self._current(), self._gaze
+        if not self._marking:
+            gaze.ring = gaze.moving_os = False
         sides = self._sides()
         wanted = [Wanted.of(exam, sight, whole=gaze.zoom > 1) for exam, sight in sides]
         base = Wanted.of(self._exam, self._base)
@@ -189,8 +196,8 @@ class Viewer(QWidget):
         rail = [*self._sight_keys.values()] * (len(self._sights) > 1)
         rail += [self._earlier] * bool(self._last and not self._marking)
         rail += [self._paired] * bool(pictured and len(rail) > 0 and not self._marking)
-        rail += [self._os, self._ring] * bool(marking)
         rail += [self._size] * (pictured or self._full)
+        rail += [self._os, self._ring] * bool(marking)
         wide = round(_RAIL * unit)
         tall = min((self.height() + gap) // max(len(rail), 1), round(_TALLEST * unit))
         places = {key: QRect(0, index * tall, wide, tall - gap) for index, key in enumerate(rail)}
@@ -209,7 +216,7 @@ class Viewer(QWidget):
             places |= {self._closer: at(1, -1), self._further: at(1, 1)}
             if gaze.moving_os or (gaze.zoom not in (WHOLE, 1) and not gaze.ring):
                 places |= {key: at(*way) for way, key in self._arrows.items()}
-        if self._blind or (gaze.ring and not gaze.moving_os):
+        if self._marking and (self._blind or (gaze.ring and not gaze.moving_os)):
             places |= self._round_the_os(room, side)
         picked = marks.hours(self._exam, self._marking) if self._marking else ()
         chosen = [key for hour, key in self._hours.items() if hour in picked]
