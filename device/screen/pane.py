@@ -117,7 +117,7 @@ class Pane(PictureView):
 
     def _place(self, spot: QPointF) -> Point:
         shares = spot.x() / self.width(), spot.y() / self.height()
-        return carried(np.linalg.inv(self.onto), shares)
+        return carried(np.linalg.inv(self.onto).astype(float), shares)
 
     def _pan(self, by: QPointF) -> None:
         if self.plate and self._gaze.zoom != WHOLE:

@@ -37,7 +37,10 @@ def _measurements(host: Host, place: int = 0, which: int = 0) -> Page:
         host.swap(partial(_measurements, place=place, which=which))
 
     features = partial(_features, which=which, turn=partial(turn, place))
-    tabs = [(N_("Whitening"), partial(_whitening, host)), (N_("Feature maps"), features)]
+    tabs: list[tuple[str, Callable[[Measurements], _Tab]]] = [
+        (N_("Whitening"), partial(_whitening, host)),
+        (N_("Feature maps"), features),
+    ]
     if found.outline is not None:
         tabs.insert(1, (N_("Lesion outline"), _outline))
     title, make = tabs[place % len(tabs)]
