@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from colpo.device.clinic.record import Exam, Photo
+from colpo.device.clinic.rules import shares_pictures
 from colpo.device.errors import BadInput
 from colpo.device.files.hashed_folder import HASHES, HashedFolder, decode
 from colpo.device.records.naming import DEVICE
-from colpo.device.usb.consent import shares_pictures
 from colpo.device.usb.digest import Digest, digest
 from colpo.device.usb.keys import SecretKey
 from colpo.device.usb.layout import BATCH, DIGESTS, EXPORTS, ROWS, TOTALS, Row, picture_name

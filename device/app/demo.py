@@ -10,6 +10,7 @@ from pathlib import Path
 from colpo.device.analysis.bundle import BUILT_IN
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.app import scripted_nurse
+from colpo.device.app.practice import WithPractice
 from colpo.device.app.scripted_nurse import OPERATOR, PIN
 from colpo.device.app.settings import Settings
 from colpo.device.errors import BadInput
@@ -69,7 +70,8 @@ class Demo:
 
         print(f"Space is the button, and the arrows move between keys. The PIN is {PIN}.")
         station.send(Do.SELF_TEST)
-        show(station, self.size)
+        with closing(WithPractice(station, threaded=True)) as controls:
+            show(controls, self.size)
 
     @contextmanager
     def _folder(self) -> Iterator[Path]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from colpo.device.app.display import Display, can_draw, on_a_desktop, open_display
 from colpo.device.app.hardware import idle_rig, open_rig
+from colpo.device.app.practice import WithPractice
 from colpo.device.app.settings import Settings, read_settings
 from colpo.device.errors import BadInput
 from colpo.device.screen import require_qt
@@ -64,7 +65,8 @@ def _serve(
         from colpo.device.screen.event_loop import show
 
         supervision = _Supervision(station, new_display)
-        switched_off = show(station, None, supervision.tick, display)
+        with closing(WithPractice(station, threaded=True)) as controls:
+            switched_off = show(controls, None, supervision.tick, display)
     return POWER_OFF if switched_off else RESTART if supervision.restarting else 0
 
 

@@ -7,6 +7,10 @@ SCREENING_AGE = 25  # WHO's earliest, for women with HIV
 CANCER_CYTOLOGY = (Cytology.AIS, Cytology.CARCINOMA)
 
 
+def shares_pictures(answers: Answers) -> bool:
+    return bool(answers.consent_review or answers.consent_training)
+
+
 def inadequate(answers: Answers) -> bool:
     return (
         answers.adequacy not in (None, Adequacy.ADEQUATE)

@@ -35,6 +35,8 @@ from colpo.device.clinic.record import Exam
 from colpo.device.clinic.terms import Cytology, Decision, Impression, Status
 from colpo.device.language import N_, NAMES, translator
 
+ELSEWHERE = Need.CANCER_CARE, Need.REFERRAL, Need.TREATMENT  # may need another clinic
+
 _MONTHS = (
     *(N_("January"), N_("February"), N_("March"), N_("April"), N_("May"), N_("June")),
     *(N_("July"), N_("August"), N_("September"), N_("October"), N_("November"), N_("December")),
@@ -88,11 +90,18 @@ def slip(history: History, intervals: Intervals, today: date, language: str) -> 
     _ = translator(language)
     history = [record for record in history if counts(record)]
     ahead = plan(history, intervals)
-    result = " ".join(map(_, _result(history, intervals, ahead)))
+    result = " ".join(map(_, _result(history, intervals)))
     advice = tuple(_advice(history, today, language))
     if not ahead:
         return Slip(result, _("No visit is planned here."), "", advice)
-    return Slip(result, _(_STEPS[ahead.need]), when(ahead, today, language), advice)
+    return Slip(result, _(_STEPS[ahead.need]), _when(ahead, today, language), advice)
+
+
+def causes(history: History, intervals: Intervals) -> list[Record]:
+    """The records that call for her next step. A routine visit has none."""
+    ahead = plan(history, intervals)
+    claims = open_claims([record for record in history if counts(record)], intervals)
+    return [claim.record for claim in claims if ahead and claim.key in ahead.keys]
 
 
 def her_language(history: History, clinics: str) -> str:
@@ -112,32 +121,31 @@ def long_date(day: date, language: str) -> str:
     return words.format(day=day.day, month=_(_MONTHS[day.month - 1]), year=day.year)
 
 
-def when(ahead: Plan, today: date, language: str) -> str:
+def _when(ahead: Plan, today: date, language: str) -> str:
     _ = translator(language)
     if ahead.due <= today:
         return _("Now. Do not wait.")
     day = long_date(ahead.due, language)
-    if ahead.need in (Need.CANCER_CARE, Need.REFERRAL, Need.TREATMENT):
+    if ahead.need in ELSEWHERE:
         return _("By {date}").format(date=day)
     return day
 
 
-def _result(history: History, intervals: Intervals, ahead: Plan | None) -> Iterator[str]:
+def _result(history: History, intervals: Intervals) -> Iterator[str]:
     """Good news never stands alone while another finding calls for care."""
     findings = sorted((r for r in history if isinstance(r, Exam | LabResult)), key=day_of)
     if not findings:
         yield N_("There is no result yet.")
         return
-    claims = open_claims(history, intervals)
-    causes = [claim.record for claim in claims if ahead and claim.key in ahead.keys]
+    behind = causes(history, intervals)
     told = findings[-1]
-    cause = next((finding for finding in reversed(findings) if finding in causes), told)
+    cause = next((finding for finding in reversed(findings) if finding in behind), told)
     if not isinstance(told, Exam):
         told = cause
     yield _words(told)
     if told is not cause:
         yield N_("An earlier test still needs follow-up.")
-    elif not causes and any(is_treatment(r) and day_of(r) >= day_of(told) for r in history):
+    elif not behind and any(is_treatment(r) and day_of(r) >= day_of(told) for r in history):
         yield N_("You have had treatment.")
 
 

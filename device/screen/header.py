@@ -108,4 +108,6 @@ def _timer(view: View) -> str:
 
 
 def _mark(view: View) -> str:
+    if view.practising:
+        return _("PRACTICE")
     return _("SIMULATED") if view.simulated else ""

@@ -13,7 +13,7 @@ from colpo.device.language import _
 from colpo.device.screen import focus, widgets
 from colpo.device.screen.header import Header
 from colpo.device.screen.page import Host, Maker, Page
-from colpo.device.screen.pages import device, home, people
+from colpo.device.screen.pages import device, home, people, practice
 from colpo.device.screen.pages.exam import exam_page
 from colpo.device.screen.style import HEADER, scale_of, style
 from colpo.device.station.commands import Command, Controls, Do, FitPictures
@@ -112,7 +112,7 @@ class Window(QWidget):
 
     def press(self, press: Press) -> None:
         """On a busy board it may have come a while ago."""
-        bounced, self._pressed_s = press.at_s - self._pressed_s < _BOUNCE_S, press.at_s
+        bounced, self._pressed_s = abs(press.at_s - self._pressed_s) < _BOUNCE_S, press.at_s
         self.send(Do.TOUCH)
         if bounced:
             return
@@ -129,7 +129,8 @@ class Window(QWidget):
         if event.isAutoRepeat():
             return
         self.send(Do.TOUCH)
-        scanning = self.view.now_s - self._typed_s < _BOUNCE_S  # a barcode's space is no button
+        # A barcode's space is no button. The time steps back as a practice ends.
+        scanning = abs(self.view.now_s - self._typed_s) < _BOUNCE_S
         if (move := _KEYS.get(Qt.Key(event.key()))) is not None and not scanning:
             self.press(Press(move, self.view.now_s))
         elif typed := _EDITING.get(Qt.Key(event.key()), event.text()):
@@ -162,6 +163,8 @@ class Window(QWidget):
             return ("locked",), partial(people.sign_in, footer=partial(home.device_keys, self))
         if view.date_doubtful:
             return ("date",), people.today
+        if view.feedback:
+            return ("feedback",), partial(practice.feedback, feedback=view.feedback)
         if state := view.state:
             exam = state.exam
             # Moving the opening starts a new study, which must not take her page away.

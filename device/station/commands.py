@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from colpo.device.clinic.corrections import Correction
+from colpo.device.clinic.entries import History
 from colpo.device.clinic.events import Abandon, Act, Answer, Marked, PlaceOpening
 from colpo.device.station.view import View, Wanted
 from colpo.hw.parts import Light
@@ -25,6 +26,8 @@ class Do(Enum):
     FIND_STICKS = auto()
     UNDO_INSTALL = auto()
     AGREE = auto()  # to what the work on a stick has asked
+    PRACTISE = auto()  # on a new phantom
+    END_PRACTICE = auto()
 
 
 class StickJob(Enum):
@@ -38,6 +41,17 @@ class StickJob(Enum):
 class UseStick:
     job: StickJob
     stick: Path
+
+
+@dataclass(frozen=True)
+class PrintSheets:
+    """Her slip, as the screen showed it."""
+
+    stick: Path
+    history: History
+    language: str
+    referral: bool = False
+    pictures: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,14 +125,16 @@ class FitPictures:
 
 _OfAnExam = Begin | Act | Answer | Abandon | Marked | PlaceOpening | SwitchLight | Show
 _OfTheRegister = Find | OpenVisit | Correct | ChangeNumber
+_OfSticks = UseStick | PrintSheets
 _OfPeople = EnterPin | Enrol | RemoveOperator
-Command = Do | _OfAnExam | _OfTheRegister | _OfPeople | ConfirmDate | UseStick | FitPictures
+Command = Do | _OfAnExam | _OfTheRegister | _OfPeople | ConfirmDate | _OfSticks | FitPictures
 
 
 class Controls(Protocol):
     """The station, as the screen knows it. `send` and `tick` each leave a new view."""
 
-    view: View
+    @property
+    def view(self) -> View: ...
 
     def send(self, command: Command) -> None: ...
 

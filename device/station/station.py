@@ -45,6 +45,10 @@ class Station:
         device.rig.buttons.listen(lambda b: presses.append(Press(_MOVES[b], clock.monotonic())))
         self._look()
 
+    @property
+    def device(self) -> Device:
+        return self._device
+
     def send(self, command: Command) -> None:
         try:
             self._do(command) if isinstance(command, Do) else self._obey(command)
@@ -136,6 +140,8 @@ class Station:
                 self._revise(exam, partial(corrections.corrected, correction=correction), what)
             case commands.UseStick(job, stick):
                 self._stick_jobs.start(job, stick)
+            case commands.PrintSheets():
+                self._stick_jobs.print_sheets(command)
             case commands.SwitchLight(light):
                 self._viewfinder.switch(light)
             case commands.Show(now, soon):

@@ -11,13 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from colpo.device.clinic.referral import has_withdrawn, referral
+from colpo.device.clinic.slip import slip
 from colpo.device.errors import BadInput
 from colpo.device.files.toml import read_toml
-from colpo.device.language import _
+from colpo.device.language import N_, _
 from colpo.device.records.photos import exams_left
 from colpo.device.records.recovery import is_damage
 from colpo.device.records.room import FULL_CARD, is_full
-from colpo.device.station.commands import StickJob
+from colpo.device.station.commands import PrintSheets, StickJob
 from colpo.device.station.device import Device
 from colpo.device.station.health import ADVICE
 from colpo.device.station.view import StickWork
@@ -50,6 +52,36 @@ class StickJobs:
             self._export(stick, everything=job is StickJob.EXPORT_ALL)
         else:
             self._back_up(stick) if job is StickJob.BACK_UP else self._take_in(stick)
+
+    def print_sheets(self, asked: PrintSheets) -> None:
+        from colpo.device.usb.layout import SHEETS
+        from colpo.device.usb.sheets import Sheets, Written, write_sheets
+
+        def done(written: Written) -> None:
+            self._device.health.note("print", "with pictures" if asked.pictures else "no pictures")
+            lines = (
+                _("Sheet code: {code}").format(code=written.code),
+                _("Print {file}, then delete it from the stick.").format(file=SHEETS),
+                _("Check this code on the paper, and write her name and number on it."),
+            )
+            self._finish("\n".join(lines))
+            if damaged := written.damaged_pictures:
+                self._detail = _("{count} pictures are damaged.").format(count=damaged)
+
+        device = self._device
+        if not device.access.operator:
+            raise BadInput(N_("Sign in first."))
+        if has_withdrawn(asked.history):
+            raise BadInput(
+                N_("She has not consented, so nothing goes on a stick. Copy it by hand.")
+            )
+        given = asked.history, device.settings.care, device.calendar.now().date()
+        sheet = referral(*given) if asked.referral else None
+        if asked.pictures and not (sheet and sheet.pictured):
+            raise BadInput(N_("There are no pictures that she has agreed to share."))
+        hers, clinic = slip(*given, asked.language), device.settings.clinic
+        sheets = Sheets(clinic, device.simulated, hers, asked.language, sheet, asked.pictures)
+        self._start(partial(write_sheets, device.data, asked.stick, sheets), done)
 
     def agree(self) -> None:
         if self._on_yes:

@@ -134,6 +134,19 @@ class StickWork:
     asking: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class Feedback:
+    """A practice exam, beside what the phantom really had. Words are still to be translated."""
+
+    exam: Exam
+    hers: Picture | None  # with her marks
+    truth: Picture  # with the lesion outlined
+    grade: str
+    hours: tuple[int, ...]
+    agreed: bool
+    remark: str
+
+
 @dataclass(frozen=True)
 class Press:
     """Of a button: the one that chooses, or one that moves forward or back."""
@@ -166,3 +179,5 @@ class View:
     register: Register
     condition: Condition
     stick: StickWork
+    practising: bool = False  # all the rest is then the phantom's, and is kept nowhere
+    feedback: Feedback | None = None  # once a practice exam has closed

@@ -4,11 +4,8 @@ from msgspec.structs import replace
 
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
+from colpo.device.clinic.rules import shares_pictures
 from colpo.device.clinic.terms import Abandonment, Answers
-
-
-def shares_pictures(answers: Answers) -> bool:
-    return bool(answers.consent_review or answers.consent_training)
 
 
 def as_consented(exam: Exam) -> Exam:

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from colpo.device.clinic.record import Exam
+from colpo.device.clinic.rules import shares_pictures
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, write_file
 from colpo.device.files.hashed_folder import HASHES, FolderWriter
@@ -18,7 +19,7 @@ from colpo.device.records.photos import exams_left, photo_bytes
 from colpo.device.records.recovery import read_records
 from colpo.device.records.store import EXPORTED, Records
 from colpo.device.usb import keys
-from colpo.device.usb.consent import as_consented, shares_pictures
+from colpo.device.usb.consent import as_consented
 from colpo.device.usb.digest import Digest, digest
 from colpo.device.usb.layout import (
     AUDIT,

@@ -17,6 +17,7 @@ from colpo.device.usb.totals import Begun, mark
 EXPORTS, UPDATE, BACKUP = "colpo", "colpo-update", "backup"
 TOTALS, DIGESTS = "totals.json", "digests.json.age"
 ROWS, AUDIT = "exams.json.age", "audit.json.age"
+SHEETS = "colpo-print.html"  # always this one name, which says nothing
 BATCH = re.compile(r"batch-\d{8,}-[0-9a-f]{4}")
 
 
@@ -31,12 +32,16 @@ def picture_name(photo: Photo) -> str:
     return f"{photo.sha256[:24]}.jpg.age"
 
 
+def plugged_in(stick: Path) -> Path:
+    if not stick.is_dir():
+        raise BadInput(f"{stick}: no such folder. Is the stick plugged in?")
+    return stick
+
+
 def device_folder(stick: Path, data: Path) -> Path:
     """The name is drawn once, and a restored device keeps it. But a copy of a data folder has it
     too, so a device that finds another's exams under its name takes a new one."""
-    if not stick.is_dir():
-        raise BadInput(f"{stick}: no such folder. Is the stick plugged in?")
-    if _is_anothers(stick / EXPORTS / (name := device_name(data)), data):
+    if _is_anothers(plugged_in(stick) / EXPORTS / (name := device_name(data)), data):
         name = draw_name(data)
     return stick / EXPORTS / name
 

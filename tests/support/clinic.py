@@ -31,9 +31,9 @@ class StationUnderTest(Station):
     """A station, with the parts that it was built from kept in reach."""
 
     def __init__(self, rig, data, settings=None, bundle=None, *, load=None, threaded=False):
-        self.device = Device(rig, data, settings or Settings(), bundle, threaded=threaded)
-        self.rig, self.data, self.records = rig, data, self.device.records
-        super().__init__(self.device, load or (lambda: load_installed(data)))
+        device = Device(rig, data, settings or Settings(), bundle, threaded=threaded)
+        self.rig, self.data, self.records = rig, data, device.records
+        super().__init__(device, load or (lambda: load_installed(data)))
 
     @property
     def exam(self):

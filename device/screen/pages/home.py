@@ -5,7 +5,7 @@ from functools import partial
 from colpo.device import language
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Page
-from colpo.device.screen.pages import device, history, people, supervisor
+from colpo.device.screen.pages import device, history, people, practice, supervisor
 from colpo.device.screen.pages.keypad import patient_number
 from colpo.device.screen.pages.lists import listed
 from colpo.device.screen.widgets import Key, column, row, text
@@ -31,6 +31,7 @@ def home(host: Host) -> Page:
         ),
     )
     footer = [Key(_("Lock"), partial(host.do, Do.LOCK), "quiet"), *device_keys(host)]
+    footer.insert(1, practice.practice_key(host))
     page = Page(
         _("Ready"), column(*notes, begin, others, shares=[0] * len(notes) + [3, 2]), footer, begin
     )
