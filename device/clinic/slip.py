@@ -132,7 +132,7 @@ def _when(ahead: Plan, today: date, language: str) -> str:
 
 
 def _result(history: History, intervals: Intervals) -> Iterator[str]:
-    """Good news never stands alone while another finding calls for care."""
+    """Good news never stands alone while a finding needs care, nor hides a grave one."""
     findings = sorted((r for r in history if isinstance(r, Exam | LabResult)), key=day_of)
     if not findings:
         yield N_("There is no result yet.")
@@ -140,7 +140,7 @@ def _result(history: History, intervals: Intervals) -> Iterator[str]:
     behind = causes(history, intervals)
     told = findings[-1]
     cause = next((finding for finding in reversed(findings) if finding in behind), told)
-    if not isinstance(told, Exam):
+    if not isinstance(told, Exam) or _words(cause) in (_SUSPECT, _SERIOUS):
         told = cause
     yield _words(told)
     if told is not cause:
