@@ -64,8 +64,8 @@ class WithPractice:
             self.close()
         elif not self._practice or command is Do.LOCK:
             self._station.send(command)
-        elif isinstance(command, UseStick | PrintSheets):
-            raise BadInput(N_("Nothing goes on a stick in practice."))
+        elif isinstance(command, Begin | UseStick | PrintSheets):
+            raise BadInput(N_("End the practice first."))
         else:
             if command is Do.TOUCH or command is self._fit:
                 self._station.send(command)

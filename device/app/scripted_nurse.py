@@ -38,6 +38,16 @@ def play(
     station.send(Abandon(terms.Abandonment.OTHER))  # one that an earlier run left open
     settle(station, clock)
     station.send(Begin(patient))
+    return carry_on(station, clock, answers, watch)
+
+
+def carry_on(
+    station: Controls,
+    clock: Clock,
+    answers: Mapping[Step, object] = ANSWERS,
+    watch: Callable[[], None] = lambda: None,
+) -> Exam:
+    """With the exam that has begun, until it closes."""
     while state := station.view.state:
         station.send(Do.TOUCH)
         if state.live:

@@ -60,7 +60,12 @@ def histology(found):
         ([exam(**WELL, cytology=Cytology.AGC)], "closer look", "has named", "By 1 April 2027"),
         ([BIOPSIED], "Changes were found", "result of your biopsy", "1 April 2027"),
         ([BIOPSIED, histology(Histology.CIN3)], "not cancer", "treatment", "By 4 September 2027"),
-        ([BIOPSIED, histology(Histology.CANCER)], "serious change", "hospital", "Now. Do not wait."),
+        (
+            [BIOPSIED, histology(Histology.CANCER)],
+            "serious change",
+            "hospital",
+            "Now. Do not wait.",
+        ),
         ([BIOPSIED, histology(Histology.NORMAL)], "was normal", "next check", "4 March 2028"),
         ([entry(HpvResult, hpv=Hpv.TYPE_16)], "a common virus", "an exam", "1 April 2027"),
         ([entry(Person)], "no result yet", "No visit", ""),
@@ -127,7 +132,9 @@ def test_while_she_heals_she_is_told_what_to_avoid_and_watch_for(record, until):
 
 def test_a_treatment_that_was_not_given_brings_no_aftercare():
     struck = entry(Treatment, status=Status.DONE, struck=True)
-    hers = told(exam(impression=Impression.POSITIVE), struck, entry(Treatment, status=Status.DECLINED))
+    hers = told(
+        exam(impression=Impression.POSITIVE), struck, entry(Treatment, status=Status.DECLINED)
+    )
     assert "no sex" not in " ".join(hers.advice)
     assert "had treatment" not in hers.result
 
