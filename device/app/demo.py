@@ -10,6 +10,7 @@ from pathlib import Path
 from colpo.device.analysis.bundle import BUILT_IN
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.app import scripted_nurse
+from colpo.device.app.demo_women import add_women
 from colpo.device.app.practice import WithPractice
 from colpo.device.app.scripted_nurse import OPERATOR, PIN
 from colpo.device.app.settings import Settings
@@ -69,6 +70,7 @@ class Demo:
         from colpo.device.screen.event_loop import show
 
         print(f"Space is the button, and the arrows move between keys. The PIN is {PIN}.")
+        add_women(station)
         station.send(Do.SELF_TEST)
         with closing(WithPractice(station, threaded=True)) as controls:
             show(controls, self.size)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from colpo.device.app import scripted_nurse
+from colpo.device.app.demo_women import add_women
 from colpo.device.app.scripted_nurse import PIN
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
@@ -16,13 +17,43 @@ from colpo.device.screen.window import Window
 from colpo.device.station.station import Station
 from colpo.hw.clock import Clock
 
+_VISIT = ["Find a patient", "DEMO-001\r", "Exam"]
+_A, _B, _C = (["Find a patient", f"DEMO-{letter}\r"] for letter in "ABC")
+_MORE = [*_C, "Record something else"]
+_OF_THE_REGISTER = {
+    "worklist-today": ["Today"],
+    "found": ["Find a patient", "DEMO\r"],
+    "nobody-found": ["Find a patient", "4711\r"],
+    "confirm-woman": ["New exam", "DEMO-C\r"],
+    "woman": _A,
+    "woman-details": [*_A, "Her details"],
+    "woman-name": [*_A, "Her details", "Name"],
+    "contact": [*_A, "Call or visit"],
+    "strike-out": [*_A, "Called: not reached"],
+    "care-date": [*_A, "Cancer care has begun"],
+    "which-biopsy": [*_B, "Enter the histology"],
+    "histology": [*_B, "Enter the histology", "20"],
+    "result-shown-back": [*_B, "Enter the histology", "20", "CIN3"],
+    "woman-to-treat": _C,
+    "record-treatment": [*_C, "Record the treatment"],
+    "ablation-warning": [*_C, "Record the treatment", "Done here", "Thermal ablation"],
+    "record": _MORE,
+    "biopsy-position": [*_MORE, "Biopsy", "B-18\r"],
+    "hpv-result": [*_MORE, "HPV"],
+    "cytology-result": [*_MORE, "Cytology"],
+    "date-reason": [*_MORE, "Change the date", "OK"],
+    "closure": [*_MORE, "Close this step"],
+    "merge": [*_MORE, "Merge with another number", "DEMO-D\r"],
+}
 # Each screenshot's name, and the keys that lead to it from the home page. Text is typed.
 _DETOURS = {
+    "home-after-exam": [],
     "patient-number": ["New exam"],
-    "open-referrals": ["Open referrals"],
-    "earlier-visit": ["Find a patient", "DEMO-001\r"],
-    "corrections": ["Find a patient", "DEMO-001\r", "Correct"],
-    "more-corrections": ["Find a patient", "DEMO-001\r", "Correct", "More"],
+    "worklist": ["Show the worklist"],
+    **_OF_THE_REGISTER,
+    "earlier-visit": _VISIT,
+    "corrections": [*_VISIT, "Correct"],
+    "more-corrections": [*_VISIT, "Correct", "More"],
     "language": ["Language"],
     "pin": ["Supervisor"],
     "supervisor": ["Supervisor", f"{PIN}\r"],
@@ -32,7 +63,7 @@ _DETOURS = {
     "device": ["Device"],
     "switch-off": ["Switch off"],
     "date": ["Supervisor", f"{PIN}\r", "Date"],
-    "beside-today": ["New exam", "DEMO-001\r", "Earlier visits: {count}"],
+    "beside-today": ["New exam", "DEMO-001\r", "Start the exam", "Earlier visits: {count}"],
     "stop": ["Stop the exam"],
     "home": ["Stop the exam", "Wrong patient number"],
     "find": ["Find a patient"],
@@ -74,6 +105,7 @@ def visit_every_screen(
                     save(words.lower().replace(" ", "-"))
 
     exam = scripted_nurse.play(station, clock, watch=save_step)
+    add_women(station)
     for name, route in _DETOURS.items():
         window.home()
         for move in route:

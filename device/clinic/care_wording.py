@@ -10,21 +10,25 @@ from colpo.device.clinic.entries import (
     Closure,
     Contact,
     CytologyResult,
+    Entry,
     Histology,
     HistologyResult,
+    History,
     HpvResult,
+    LabResult,
     Merge,
     Need,
     Person,
     Record,
     Reschedule,
     Treatment,
+    day_of,
 )
 from colpo.device.clinic.plan import Plan
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
-from colpo.device.clinic.terms import Method, Status
-from colpo.device.language import N_, _
+from colpo.device.clinic.terms import Cytology, Hpv, Method, Status
+from colpo.device.language import N_, NAMES, _
 
 NEEDS = {
     Need.CANCER_CARE: N_("Cancer care"),
@@ -78,7 +82,7 @@ CONTACTS = {  # by whether it was a visit, and whether she was reached
 
 
 def who(patient: str, person: Person | None) -> str:
-    return f"{person.name} · {patient}" if person and person.name else patient
+    return f"{patient} · {person.name}" if person and person.name else patient
 
 
 def particulars(person: Person | None) -> str:
@@ -87,6 +91,25 @@ def particulars(person: Person | None) -> str:
         return ""
     born = person.birth_year and _("Born {year}").format(year=person.birth_year)
     return _joined(born, person.phone)
+
+
+def details(person: Person) -> list[str]:
+    tongue = NAMES[person.language].split()[0] if person.language in NAMES else _("The clinic's")
+    return [*filter(None, (person.name, particulars(person))), f"{_('Her language')}: {tongue}"]
+
+
+def last_visit(history: History) -> str:
+    days = [day_of(record) for record in history if isinstance(record, Exam)]
+    return _("Last visit: {day}").format(day=max(days)) if days else _("No visit yet")
+
+
+def dated(entry: Entry) -> str:
+    sampled = isinstance(entry, LabResult | Biopsy)
+    return f"{_('Date of the sample') if sampled else _('Date')}: {entry.day}"
+
+
+def finding(found: Hpv | Cytology) -> str:
+    return wording.answer(Step.HPV if isinstance(found, Hpv) else Step.CYTOLOGY, found)
 
 
 def next_step(plan: Plan | None, today: date) -> str:
@@ -105,7 +128,7 @@ def line(record: Record) -> str:
         case Exam():
             return _exam(record)
         case Person():
-            return _joined(_("Her details"), record.name, particulars(record))
+            return _joined(_("Details saved"), record.name, particulars(record))
         case Treatment():
             what = _(METHODS[record.method]) if record.method else _("Treatment")
             where = record.elsewhere and _("Elsewhere")
@@ -116,9 +139,9 @@ def line(record: Record) -> str:
             found = f"{_('Histology')}: {_(HISTOLOGIES[record.histology])}"
             return _joined(found, sample(record.specimen, record.hour))
         case HpvResult():
-            return f"{_('HPV')}: {wording.answer(Step.HPV, record.hpv)}"
+            return f"{_('HPV')}: {finding(record.hpv)}"
         case CytologyResult():
-            return f"{_('Cytology')}: {wording.answer(Step.CYTOLOGY, record.cytology)}"
+            return f"{_('Cytology')}: {finding(record.cytology)}"
         case Contact():
             return _(CONTACTS[record.visit, record.reached])
         case CareGiven():

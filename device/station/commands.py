@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from colpo.device.clinic.corrections import Correction
-from colpo.device.clinic.entries import History
+from colpo.device.clinic.entries import Entry, History
 from colpo.device.clinic.events import Abandon, Act, Answer, Marked, PlaceOpening
 from colpo.device.station.view import View, Wanted
 from colpo.hw.parts import Light
@@ -19,7 +19,6 @@ class Do(Enum):
     LOCK = auto()
     ZOOM = auto()
     MEASURE = auto()
-    LIST_REFERRALS = auto()
     LIST_MISNUMBERED = auto()
     SELF_TEST = auto()
     CALIBRATE = auto()
@@ -84,8 +83,43 @@ class Begin:
 
 
 @dataclass(frozen=True)
+class ShowList:
+    offset: int | None  # none hides it
+
+
+@dataclass(frozen=True)
+class Search:
+    text: str
+
+
+@dataclass(frozen=True)
 class Find:
+    """Open her chart, which is empty if the number is new."""
+
     patient: str
+    site: str | None = None  # the device's own
+
+
+@dataclass(frozen=True)
+class Compare:
+    """Open a second chart beside hers, before a merge."""
+
+    patient: str
+
+
+@dataclass(frozen=True)
+class Enter:
+    """For the woman whose chart is open."""
+
+    draft: Entry
+    supervisor: EnterPin | None = None
+
+
+@dataclass(frozen=True)
+class Strike:
+    entry: str
+    struck: bool = True  # or bring it back
+    supervisor: EnterPin | None = None
 
 
 @dataclass(frozen=True)
@@ -124,10 +158,11 @@ class FitPictures:
 
 
 _OfAnExam = Begin | Act | Answer | Abandon | Marked | PlaceOpening | SwitchLight | Show
-_OfTheRegister = Find | OpenVisit | Correct | ChangeNumber
 _OfSticks = UseStick | PrintSheets
+_OfAWoman = Find | Compare | Enter | Strike | OpenVisit | Correct | ChangeNumber
+OfTheRegister = ShowList | Search | _OfAWoman
 _OfPeople = EnterPin | Enrol | RemoveOperator
-Command = Do | _OfAnExam | _OfTheRegister | _OfPeople | ConfirmDate | _OfSticks | FitPictures
+Command = Do | _OfAnExam | OfTheRegister | _OfPeople | ConfirmDate | _OfSticks | FitPictures
 
 
 class Controls(Protocol):

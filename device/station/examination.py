@@ -7,16 +7,17 @@ from functools import partial
 import msgspec
 
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.clinic import events, machine, rules
+from colpo.device.clinic import events, machine
+from colpo.device.clinic.entries import Need
 from colpo.device.clinic.events import Capture, Command, Event
 from colpo.device.clinic.machine import State
+from colpo.device.clinic.plan import plan
 from colpo.device.clinic.record import Exam, Shot
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, sync_folder, write_file
 from colpo.device.language import N_
 from colpo.device.records.store import CORRECTED
 from colpo.device.station.device import Device
-from colpo.device.station.register import earlier_visits
 from colpo.device.station.shooting import assess, shoot
 from colpo.device.station.study import study
 from colpo.hw.parts import LIGHTS, Part, Reagent, Staged
@@ -37,14 +38,12 @@ class Examination:
     def __init__(self, device: Device) -> None:
         self.state: State | None = None
         self.just_saved = False  # an exam has closed, and is on the disk
-        self.earlier_visits: tuple[Exam, ...] = ()
         self._device, self._rig, self._saved = device, device.rig, device.records.under_way()
         self._last_operator, self._retry_s = "", 0.0
         self._aside = device.data / ("simulated-" * device.simulated + _UNSAVED)
         if exam := read_json(self._aside, Exam, self._saved):
             self._last_operator = exam.operator
             self.state = machine.resume(exam, device.settings.protocol)
-            self._awaits_cancer_care(exam.patient, exam.site)
             self._save("resumed")
         self._stage(exam.reagent if exam else None)
 
@@ -129,8 +128,14 @@ class Examination:
         return True
 
     def _awaits_cancer_care(self, patient: str, site: str) -> bool:
-        self.earlier_visits = visits = earlier_visits(self._device, patient, site)
-        return any(v.referral_open and rules.cancer_suspected(v.answers) for v in visits)
+        """Records that cannot be read must not stop today's exam."""
+        device = self._device
+        try:
+            step = plan(device.records.history(site, patient), device.settings.care)
+        except (sqlite3.Error, OSError) as error:
+            device.health.fail(error, Part.STORAGE)
+            return False
+        return step is not None and step.need is Need.CANCER_CARE
 
     def _save(self, change: str) -> None:
         """If the disk refuses, the exam goes on in memory, is marked unsaved, and is retried."""

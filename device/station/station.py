@@ -3,25 +3,22 @@
 import sqlite3
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 
 from colpo.device.analysis.bundle import Bundle
-from colpo.device.clinic import corrections
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.record import Exam
 from colpo.device.clinic.woman import patient_number
 from colpo.device.errors import BadInput
 from colpo.device.language import N_
-from colpo.device.station import commands, register
+from colpo.device.station import commands
 from colpo.device.station.album import Albums
-from colpo.device.station.commands import Command, Do
+from colpo.device.station.commands import Command, Do, OfTheRegister
 from colpo.device.station.device import Device
-from colpo.device.station.examination import NOT_SAVED_YET, Examination
+from colpo.device.station.examination import Examination
 from colpo.device.station.lightbox import Lightbox
+from colpo.device.station.register import Registrar
 from colpo.device.station.self_test import SelfTest
 from colpo.device.station.stick_jobs import StickJobs
-from colpo.device.station.view import Album, Measurements, Press, Register, View
+from colpo.device.station.view import Album, Measurements, Press, View
 from colpo.device.station.viewfinder import Viewfinder
 from colpo.hw.parts import Button, Part, Reagent
 
@@ -36,8 +33,8 @@ class Station:
         self._self_test = SelfTest(device, load)
         self._stick_jobs = StickJobs(device, self._self_test.reload)
         self._viewfinder, self._albums = Viewfinder(device), Albums(device)
-        self._register = Register()
         self._lightbox = Lightbox(device)
+        self._registrar = Registrar(device, self._examination, self._albums)
         self._album: Album | None = None
         self._measurements: Measurements | None = None
         self._presses = presses = deque[Press]()  # the buttons' own thread only appends
@@ -84,7 +81,6 @@ class Station:
         self._device.close()
 
     def _do(self, command: Do) -> None:
-        records = self._device.records
         match command:
             case Do.TOUCH:
                 self._device.access.touch()
@@ -95,10 +91,8 @@ class Station:
                 self._viewfinder.next_zoom()
             case Do.MEASURE if self._album and (study := self._album.exam.study):
                 self._measurements = self._albums.measurements(self._album.exam, study)
-            case Do.LIST_REFERRALS:
-                self._register = replace(self._register, referrals=(*records.open_referrals(),))
             case Do.LIST_MISNUMBERED:
-                self._register = replace(self._register, misnumbered=(*records.misnumbered(),))
+                self._registrar.list_misnumbered()
             case Do.SELF_TEST if not self._self_test.jobs:
                 self._self_test.run()
             case Do.CALIBRATE:
@@ -124,20 +118,10 @@ class Station:
                     device.health.note("clock", f"moved by {days} days")
             case commands.Begin(patient):
                 examination.begin(patient_number(patient))
-                self._register = Register()
-            case commands.Find(patient):
-                self._register = replace(self._register, visits=register.found(device, patient))
-            case commands.OpenVisit(exam):
-                opened = self._albums.of(device.records.exam(exam))
-                self._register = replace(self._register, opened=opened)
             case commands.ChangeNumber(exam, patient) if examination.has(exam) and self._album:
                 examination.renumber(patient_number(patient))
-            case commands.ChangeNumber(exam, patient):
-                change = partial(corrections.renumbered, patient=patient_number(patient))
-                self._revise(exam, change, "patient")
-            case commands.Correct(exam, correction):
-                what = ", ".join(step.value for step in correction)
-                self._revise(exam, partial(corrections.corrected, correction=correction), what)
+            case _ if isinstance(command, OfTheRegister):
+                self._registrar.obey(command)
             case commands.UseStick(job, stick):
                 self._stick_jobs.start(job, stick)
             case commands.PrintSheets():
@@ -153,16 +137,9 @@ class Station:
             case event if not isinstance(event, Do):
                 examination.send(event)
 
-    def _revise(self, exam: str, change: Callable[[Exam], Exam], what: str) -> None:
-        if not self._device.access.operator or self._examination.has(exam):
-            raise BadInput(NOT_SAVED_YET)
-        revised = register.revise(self._device, exam, change, what)
-        self._register = register.with_revised(self._register, revised)
-
     def _look(self, presses: tuple[Press, ...] = ()) -> None:
         device, examination, state = self._device, self._examination, self._examination.shown
-        if not device.access.operator:
-            self._register = Register()
+        self._registrar.look()
         old = self._album
         # The camera and the models need the memory more.
         if not device.access.operator or bool(old) != bool(state) or (state and state.capturing):
@@ -175,7 +152,6 @@ class Station:
                 self._measurements = None
             elif self._measurements and self._measurements.study is not state.exam.study:
                 self._do(Do.MEASURE)
-        visits = examination.earlier_visits if state else self._register.visits
         self.view = View(
             now_s=device.rig.clock.monotonic(),
             today=device.calendar.now().date(),
@@ -184,6 +160,7 @@ class Station:
             simulated=device.simulated,
             site=device.settings.clinic.site,
             language=device.settings.clinic.language,
+            names=device.settings.clinic.names,
             intervals=device.settings.care,
             operator=device.access.name,
             operators={n: one.supervisor for n, one in device.access.operators.by_name.items()},
@@ -196,7 +173,7 @@ class Station:
             unsaved=examination.unsaved,
             just_saved=examination.just_saved,
             live=self._viewfinder.view,
-            register=replace(self._register, visits=visits),
+            register=self._registrar.view,
             condition=self._self_test.view,
             stick=self._stick_jobs.view,
         )

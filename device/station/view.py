@@ -7,8 +7,8 @@ from pathlib import Path
 
 from colpo.device.analysis.outcome import Advice
 from colpo.device.analysis.registration import Matrix
-from colpo.device.clinic import marks
-from colpo.device.clinic.entries import Record
+from colpo.device.clinic import entering, marks
+from colpo.device.clinic.entries import Contact, Record
 from colpo.device.clinic.intervals import Intervals
 from colpo.device.clinic.machine import State
 from colpo.device.clinic.plan import Listed
@@ -20,6 +20,9 @@ from colpo.hw.parts import LIGHTS, Light, Reagent
 from colpo.kernels.arrays import Picture
 
 Sight = tuple[Reagent, Light]
+ROWS = 5  # of a page of the worklist
+MOST_FOUND = 10 * ROWS
+UNREADABLE = N_("The records cannot be read. Women may be waiting. Tell your supervisor.")
 OTHER_LIGHTS = tuple(light for light in LIGHTS if light is not Light.WHITE)
 SIGHTS = {  # the pictures of a visit, by name
     N_("After acid"): (Reagent.ACID, Light.WHITE),
@@ -100,15 +103,39 @@ class Chart(Listed):
     """One woman, whole. Her number is the one that was asked for."""
 
     history: tuple[Record, ...]  # with what was struck out, and without the exam under way
+    here: bool  # whether an exam on this device, under her number, would be hers
+
+
+@dataclass(frozen=True)
+class Row(Listed):
+    missed: Contact | None  # the last attempt to reach her, if it failed
+    seen_today: bool = False
+
+
+@dataclass(frozen=True)
+class Worklist:
+    """A page of those who are due, followed by those who were seen today."""
+
+    due: int
+    seen: int
+    offset: int
+    rows: tuple[Row, ...] | None  # none while it is hidden
 
 
 @dataclass(frozen=True)
 class Register:
     woman: Chart | None = None  # who is in the exam, or whose page is open
-    visits: tuple[Exam, ...] = ()  # of the woman who is here, or was looked for; the latest first
+    unreadable: bool = False  # her records could not be read again, so `woman` may be stale
+    other: Chart | None = None  # whom she may be merged with
     opened: Album | None = None
-    referrals: tuple[Exam, ...] = ()  # those that are open, the oldest first
+    worklist: Worklist | None = None  # none in an exam, or if the records cannot be read
+    found: tuple[Listed, ...] = ()
     misnumbered: tuple[Exam, ...] = ()
+
+    @property
+    def visits(self) -> tuple[Exam, ...]:
+        """Hers, the latest first."""
+        return tuple(entering.exams(self.woman.history)) if self.woman else ()
 
 
 @dataclass(frozen=True)
@@ -164,6 +191,7 @@ class View:
     simulated: bool
     site: str
     language: str  # the clinic's, whatever the screen speaks
+    names: bool  # or the programme keeps numbers only
     intervals: Intervals
     operator: str  # empty while the screen is locked
     operators: Mapping[str, bool]  # whether each is a supervisor

@@ -12,7 +12,7 @@ from colpo.device.clinic.record import Exam
 from colpo.device.clinic.terms import Abandonment
 from colpo.device.language import N_, _
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.pages import camera, corrections, history, result
+from colpo.device.screen.pages import camera, corrections, result, visit
 from colpo.device.screen.pages.lists import menu, notice
 from colpo.device.screen.pages.questions import question
 from colpo.device.screen.widgets import Key
@@ -56,7 +56,7 @@ def _footer(host: Host, state: State) -> list[Key]:
     )
     if visits := host.view.register.visits:
         words = _("Earlier visits: {count}").format(count=len(visits))
-        keys.append(Key(words, partial(history.open_visit, host, host.open), "quiet"))
+        keys.append(Key(words, partial(visit.open_visit, host, visits[0].id), "quiet"))
     keys += key(_("Growth or ulcer"), Move.NO_ACID, "")
     forward = key(_(_FORWARD.get(step, N_("Next"))), Move.FORWARD, "" if state.live else "main")
     return (

@@ -35,11 +35,17 @@ def sign_in(host: Host, footer: Callable[[], list[Key]]) -> Page:
 
 def as_supervisor(host: Host, then: Callable[[Host, str], Page]) -> Page:
     """Ask for a supervisor's PIN, whoever is signed in, and pass her name on."""
-    names = sorted(name for name, supervisor in host.view.operators.items() if supervisor)
 
     def entered(name: str, pin: str) -> None:
         host.send(EnterPin(name, pin, sign_in=False))
         host.swap(lambda host: then(host, name))
+
+    return supervisor_pin(host, entered)
+
+
+def supervisor_pin(host: Host, entered: Callable[[str, str], object]) -> Page:
+    """`entered` takes her name and her PIN, and may raise BadInput."""
+    names = sorted(name for name, supervisor in host.view.operators.items() if supervisor)
 
     def ask(name: str) -> Maker:
         return partial(_pin, name=name, entered=partial(entered, name))

@@ -35,7 +35,7 @@ def test_a_view_is_frozen_and_outlives_the_next(open_station):
 def test_a_locked_view_holds_nothing_of_any_woman(open_station):
     station = open_station()
     station.play("1")
-    for command in (Begin("1"), Do.LIST_REFERRALS, Do.LOCK):
+    for command in (Begin("1"), Do.LIST_MISNUMBERED, Do.LOCK):
         station.send(command)
     view = station.view
     assert (view.state, view.album, view.register) == (None, None, type(view.register)())
