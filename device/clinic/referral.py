@@ -28,13 +28,14 @@ from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.clinic.slip import ELSEWHERE, causes, long_date
 from colpo.device.clinic.terms import Abandonment
-from colpo.device.language import _, spoken
+from colpo.device.language import N_, _, spoken
 
 _FINDINGS = (
     *(Step.IMPRESSION, Step.POSITIONS, Step.ADEQUACY, Step.JUNCTION, Step.ZONE_TYPE),
     *(Step.GLANDULAR, Step.LESION_VISIBLE, Step.LESION_SMALL),
     *(Step.HPV, Step.CYTOLOGY, Step.PREGNANT),
 )
+_PLAINER = {Step.LESION_VISIBLE: N_("Whole lesion seen")}  # for a reader who was not asked
 _MOST_LINES = 6  # of her history, so that it keeps to one page
 
 
@@ -120,8 +121,9 @@ def _line(record: Record) -> str:
 
 def _findings(exam: Exam) -> tuple[tuple[str, str], ...]:
     answers, swede = exam.answers, exam.answers.swede_score
+    names = {step: _PLAINER.get(step, step.question.name) for step in _FINDINGS}
     return (
-        *((_(s.question.name), wording.answer(s, getattr(answers, s.value))) for s in _FINDINGS),
+        *((_(name), wording.answer(s, getattr(answers, s.value))) for s, name in names.items()),
         (_("Swede score"), _("Unknown") if swede is None else f"{swede} / 10"),
     )
 

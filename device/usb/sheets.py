@@ -23,7 +23,7 @@ from colpo.device.usb.settings import Clinic
 from colpo.hw.parts import Light, Reagent
 
 _TEMPLATE = Path(__file__).with_name("templates") / "sheets.html"
-_CODE_SIGNS = "ACEFHKMNPRTWXY3479"  # none looks like another
+_CODE_SIGNS = "CFHKMNPRTWX3479"  # none looks like another, and they spell no word
 _SIDE = 900  # pixels: about 250 to the inch, as printed
 _SIGHTS = {
     Reagent.SALINE: N_("Before acid"),
