@@ -21,7 +21,7 @@ def slip_panel(host: Host, history: History) -> QLayout:
     hers = _slip(host, history, her_language(history, host.view.language))
     more = Key(_("Her slip"), partial(host.open, _in_her_language(host, history)), icon="slip")
     summary = column(text(hers.result), text(hers.step, "strong"), text(hers.when, "title"), None)
-    return column(Card(summary), more, shares=(1, 0))
+    return column(summary, more, shares=(1, 0))
 
 
 def open_slip(host: Host) -> None:
