@@ -57,11 +57,14 @@ def _row(device: Device, woman: Listed) -> Row:
     """One damaged history must not hide the others."""
     who = woman.person and _discreet(device, woman.person)
     try:
-        missed = entering.failed_attempt(device.records.history(woman.site, woman.patient))
+        history = device.records.history(woman.site, woman.patient)
     except sqlite3.DatabaseError as error:
         device.health.fail(error, Part.STORAGE)
         return Row(woman.patient, woman.site, who, woman.plan, None, unreadable=True)
-    return Row(woman.patient, woman.site, who, woman.plan, missed, unreadable=woman.unreadable)
+    missed, stray = entering.failed_attempt(history), bool(entering.misnumbered(history))
+    return Row(
+        woman.patient, woman.site, who, woman.plan, missed, stray, unreadable=woman.unreadable
+    )
 
 
 def _discreet(device: Device, who: Person) -> Person:

@@ -75,7 +75,7 @@ class Registrar:
     def look(self) -> None:
         device, state = self._device, self._examination.state
         if not device.access.operator:
-            self.view, self._situation, self._offset, self._covered = Register(), (), 0, False
+            self.view, self._situation, self._offset = Register(), (), 0
             return
         exam = state and (state.exam.id, state.exam.patient, state.exam.closed)
         saving = bool(state and state.exam.closed and self._examination.unsaved)
@@ -83,7 +83,7 @@ class Registrar:
         if situation == self._situation:
             return
         self._situation, shown = situation, self._examination.shown
-        examined = shown and (shown.exam.site, shown.exam.patient)
+        examined = (shown.exam.site, shown.exam.patient) if shown else None
         if examined != self._examined:  # nothing of one woman stays for the next
             self.view, self._examined = Register(), examined
         if not examined:

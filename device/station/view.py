@@ -109,6 +109,7 @@ class Chart(Listed):
 @dataclass(frozen=True)
 class Row(Listed):
     missed: Contact | None  # the last attempt to reach her, if it failed
+    misnumbered: bool = False  # it is an exam that has no woman yet
     seen_today: bool = False
 
 

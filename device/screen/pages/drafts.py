@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QLabel
 
 from colpo.device.clinic import care_wording, entering, entries
 from colpo.device.clinic.entries import Entry
+from colpo.device.clinic.woman import MAX_NUMBER_LENGTH
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages import people
@@ -57,13 +58,15 @@ def chart(host: Host) -> Chart:
 
 def titled(host: Host, words: str) -> str:
     woman = chart(host)
-    return f"{shortened(care_wording.who(woman.patient, woman.person), 32)}: {words}"
+    who = care_wording.who(woman.patient, woman.person)
+    return f"{shortened(who, MAX_NUMBER_LENGTH + 2)}: {words}"  # her number is never cut
 
 
 def card(host: Host, woman: Chart) -> Card:
     """Enough to tell whether it is she."""
+    who = care_wording.who(woman.patient, woman.person)
     lines = (
-        (care_wording.who(woman.patient, woman.person), "title"),
+        (who, "title" if len(who) <= 48 else "strong"),
         (care_wording.particulars(woman.person), ""),
         (care_wording.last_visit(woman.history), ""),
         (care_wording.next_step(woman.plan, host.view.today), "strong"),

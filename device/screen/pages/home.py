@@ -47,7 +47,7 @@ def home(host: Host) -> Page:
     both = row(body, stacked(side), shares=(5, 2))
     page = Page(title, column(*notes, both, shares=[0] * len(notes) + [1]), footer, begin)
     page.typed = lambda typed: woman.ask_number(host, typed) if typed.isprintable() else None
-    page.refresh = lambda: host.view.register.worklist == worklist or host.home()
+    page.refresh = lambda: host.home() if host.view.register.worklist != worklist else None
     return page
 
 
@@ -91,6 +91,7 @@ def _rows(host: Host, rows: tuple[Row, ...]) -> QLayout:
     def line(one: Row) -> Key:
         missed = one.missed and _("Not reached on {day}").format(day=one.missed.day)
         note = _("Seen today") if one.seen_today else missed or ""
+        note = _("wrong number") if one.misnumbered else note
         return woman_row(host, one, partial(woman.open_woman, host, one, host.open), note)
 
     if not rows:

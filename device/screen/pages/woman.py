@@ -20,7 +20,7 @@ from colpo.device.screen.pages.lists import notice
 from colpo.device.screen.pages.rows import shortened, stacked, turning
 from colpo.device.screen.pages.slip import open_slip
 from colpo.device.screen.pages.visit import open_visit
-from colpo.device.screen.widgets import Card, Key, ListRow, column, row, text
+from colpo.device.screen.widgets import Action, Card, Key, ListRow, column, row, text
 from colpo.device.station.commands import Begin, Find, Strike
 from colpo.device.station.view import UNREADABLE, Chart
 
@@ -132,6 +132,7 @@ def _keys(host: Host, woman: Chart) -> list[Key]:
     """The first records her next step."""
     contact = _("Call or visit"), partial(host.open, recording.contact), "phone"
     more = _("Record something else"), partial(host.open, recording.menu_of_entries), "more"
+    first: tuple[str, Action, str]
     match woman.plan and woman.plan.need:
         case Need.CANCER_CARE | Need.REFERRAL as need:
             first = _(care_wording.CARE[need]), partial(host.open, recording.care), "referral"

@@ -135,6 +135,9 @@ def test_after_an_exam_and_while_locked_the_screen_names_nobody(station, hire):
     assert "The exam is saved" in nurse.words
     assert not any(word in nurse.words for word in ("AMA", "41", "52", "Cancer"))
     assert station.view.register.woman is None
+    nurse.choose("Lock", "DEMO")
+    nurse.scan(PIN)
+    nurse.wait()
     nurse.choose("Show the worklist")
     assert rows(nurse)[0] == ("41 · AMA", "Cancer care")
     nurse.choose("Lock")
@@ -341,7 +344,7 @@ def test_a_finding_under_a_wrong_number_is_listed_until_it_has_its_woman(station
     examined(station, "1", CANCER, stopped=Abandonment.WRONG_NUMBER)
     nurse = hire(station)
     ((title, detail),) = rows(nurse)
-    assert (title[:3], detail) == ("1 ?", "Cancer care")
+    assert (title[:3], detail) == ("1 ?", "Cancer care · wrong number")
     nurse.choose(title, "Give the right number")
     nurse.scan("2")
     nurse.choose("Yes")
