@@ -41,6 +41,12 @@ def age(text: str) -> int | None:
     raise ValueError(f"the age {text!r} is not a number of years from 10 to 110")
 
 
+def points(text: str) -> tuple[tuple[int, int], ...]:
+    if not re.fullmatch(r"\d{1,6}[ ,]+\d{1,6}( *; *\d{1,6}[ ,]+\d{1,6})*", text):
+        raise ValueError(f"the points {text!r} are not pairs of pixels: x y; x y")
+    return tuple((int(x), int(y)) for x, y in re.findall(r"(\d+)[ ,]+(\d+)", text))
+
+
 def box(text: str) -> Box:
     try:
         x0, y0, x1, y1 = (round(float(part)) for part in re.findall(r"[^\s,;()\[\]]+", text))

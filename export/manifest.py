@@ -40,6 +40,10 @@ class Visit:
     iodine: Path | None = None
     mask: Path | None = None  # of the lesion, over the upright white picture
     box: Box | None = None  # likewise
+    lesion_points: tuple[tuple[int, int], ...] = ()  # likewise; touched, and no outline
+    biopsy_point: tuple[tuple[int, int], ...] = ()
+    os_point: tuple[tuple[int, int], ...] = ()
+    marked_by: str | None = None
     site: str | None = None
     camera: str | None = None
     age: int | None = None
@@ -73,9 +77,10 @@ def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
     if not 0 < len(rows) <= MAX_VISITS:
         raise BadInput(f"{path}: it has {len(rows)} visits; the limit is 1 to {MAX_VISITS:,}")
     parsers: dict[str, Callable[[str], Any]] = {
-        **dict.fromkeys(("patient", "site", "camera"), partial(normalize, "NFC")),
+        **dict.fromkeys(("patient", "site", "camera", "marked_by"), partial(normalize, "NFC")),
         **dict.fromkeys(("histology", "last"), diagnosis),
         **dict.fromkeys(PICTURES, partial(cells.picture, path.parent)),
+        **dict.fromkeys(("lesion_points", "biopsy_point", "os_point"), cells.points),
         "box": cells.box,
         "age": cells.age,
         "hpv": laboratory.hpv,

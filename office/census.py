@@ -6,10 +6,13 @@ import msgspec
 from msgspec.structs import replace
 
 from colpo.device.clinic import rules
+from colpo.device.clinic.entries import filed_under
 from colpo.device.clinic.terms import Abandonment, Impression
 from colpo.device.clinic.woman import folded, woman
 from colpo.device.usb.digest import Digest
 from colpo.device.usb.totals import Heading, Totals, mark
+
+Who = tuple[bool, str, str]  # simulated or not, her site and her number
 
 
 class Visit(msgspec.Struct, frozen=True, gc=False):
@@ -18,11 +21,11 @@ class Visit(msgspec.Struct, frozen=True, gc=False):
     exam: Digest
     heading: Heading
     device: str
-    woman: tuple[bool, str, str]  # simulated or not, and who
+    woman: Who
 
     @property
     def identified(self) -> bool:
-        return _identified(self.exam)
+        return bool(self.exam.patient) and self.exam.stopped is not Abandonment.WRONG_NUMBER
 
     @property
     def result(self) -> Impression | None:
@@ -75,11 +78,10 @@ class Census:
 
 
 def visit(exam: Digest, heading: Heading, device: str, *, shared_numbers: bool) -> Visit:
-    who = woman(heading.site, exam.patient, shared_numbers=shared_numbers)
+    number = filed_under(exam.outline) if exam.stopped else exam.patient
+    who = woman(heading.site, number, shared_numbers=shared_numbers)
     nobody_else = exam.id, ""
-    return Visit(
-        exam, heading, device, (exam.simulated, *(who if _identified(exam) else nobody_else))
-    )
+    return Visit(exam, heading, device, (exam.simulated, *(who if exam.patient else nobody_else)))
 
 
 def at_site(visits: Iterable[Visit], site: str) -> list[Visit]:
@@ -90,10 +92,6 @@ def at_site(visits: Iterable[Visit], site: str) -> list[Visit]:
 def sites_of(visits: Iterable[Visit]) -> list[str]:
     """One for each woman who has these visits' number."""
     return sorted({visit.woman[1]: visit.heading.site for visit in visits}.values())
-
-
-def _identified(exam: Digest) -> bool:
-    return bool(exam.patient) and exam.stopped is not Abandonment.WRONG_NUMBER
 
 
 def _lateness(totals: Totals) -> tuple[object, ...]:

@@ -50,7 +50,7 @@ def of_sticks(sticks: Sticks) -> Figures:
     visits = [visit for visit in sticks.visits if visit.device not in drift]
     opened = {mark(visit.exam.id) for visit in visits}
     sealed = (place[0] for exam, place in sticks.census.places.items() if exam not in opened)
-    cells += [*indicators.tally(visits), *begun_cells(sealed)]
+    cells += [*indicators.tally(visits, sticks.women), *begun_cells(sealed)]
     drift |= indicators.drift(visits)
     units = _org_units(sticks)
     return Figures(sticks.devices, sticks.quality, _merged(cells), clinical, notes, drift, units)

@@ -3,6 +3,8 @@
 import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from operator import itemgetter
 from statistics import fmean
 from typing import Annotated
 
@@ -10,10 +12,13 @@ import msgspec
 
 from colpo.device.analysis.outcome import Outcome
 from colpo.device.clinic import rules
-from colpo.device.clinic.terms import Decision, Impression, VisitType
+from colpo.device.clinic.claims import is_treatment
+from colpo.device.clinic.entries import Treatment
+from colpo.device.clinic.terms import Decision, Impression, Method, VisitType
 from colpo.device.usb.digest import MEASURES, PICTURES, UNKNOWN_MONTH, Digest
 from colpo.device.usb.totals import BEGUN, Cell, Heading
-from colpo.office.census import Visit
+from colpo.office.census import Visit, Who
+from colpo.office.women import Women
 
 _AGES = (25, 30, 40, 50)
 KINDS = {  # of the women screened, each with its title
@@ -33,11 +38,20 @@ KINDS = {  # of the women screened, each with its title
 }
 AGE_BANDS = [kind for kind in KINDS if kind.startswith("age_")]
 PAIRINGS = ("both_negative", "model_only_positive", "nurse_only_positive", "both_positive")
+TREATED = {  # of the women treated in a month
+    "treated_thermal": "Thermal ablation",
+    "treated_cryotherapy": "Cryotherapy",
+    "treated_lletz": "LLETZ",
+    "treated_cone": "Cold knife cone",
+    "treated_method_unknown": "Method unknown",
+    "treated_in_month": "All",
+    "treated_elsewhere": "Of them, elsewhere",
+}
 COUNTS = (
     *("exams", "abandoned", "inadequate", "women", "new_women", *KINDS),
     *("positive", "suspected_cancer", "first_positive", "hpv_positive", "hpv_positive_positive"),
     *("eligible", "treated", "referred", "referrals_open", *PICTURES, *PAIRINGS),
-    *("model_indeterminate", "model_not_assessed", BEGUN),
+    *("model_indeterminate", "model_not_assessed", BEGUN, *TREATED),
 )
 
 
@@ -47,10 +61,13 @@ class Drift(msgspec.Struct, frozen=True):
     means: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e12)]]
 
 
-def tally(visits: Sequence[Visit]) -> list[Cell]:
+def tally(visits: Sequence[Visit], women: Women) -> list[Cell]:
     """`visits` are in order. A woman counts once a month, at her first result in it."""
     cells: dict[Heading, Counter[str]] = defaultdict(Counter)
     last_ablated = {visit.woman: place for place, visit in enumerate(visits) if visit.exam.ablated}
+    treatments = sorted(_treatments(visits, women), key=itemgetter(0))
+    entered = (filed for filed in women.entries if is_treatment(filed.entry))
+    last_treated = {f.women[0]: f.entry.day for f in sorted(entered, key=lambda f: f.entry.day)}
     counted: set[tuple[object, ...]] = set()
 
     def first(*what: object) -> bool:
@@ -58,10 +75,16 @@ def tally(visits: Sequence[Visit]) -> list[Cell]:
         counted.add(what)
         return new
 
+    for _, who, heading, method, elsewhere in treatments:
+        if first("treated", who, heading.month):
+            by = f"treated_{method.name.lower() if method else 'method_unknown'}"
+            cells[heading].update(["treated_in_month", by] + ["treated_elsewhere"] * elsewhere)
+
     for place, visit in enumerate(visits):
         exam, counts = visit.exam, cells[visit.heading]
         this_month = visit.woman, visit.heading.month
         counts.update(_of_exam(exam))
+        counts["referrals_open"] += exam.id in women.open_referrals
         for name, count in zip(PICTURES, exam.pictures, strict=True):
             counts[name] += count
         if visit.result and first("screened", *this_month):
@@ -72,7 +95,8 @@ def tally(visits: Sequence[Visit]) -> list[Cell]:
         due = visit.result is Impression.POSITIVE and rules.may_ablate(exam.answers)
         if (due or exam.ablated) and first("eligible", *this_month):
             counts["eligible"] += 1
-            counts["treated"] += last_ablated.get(visit.woman, -1) >= place
+            ablated = last_ablated.get(visit.woman, -1) >= place
+            counts["treated"] += ablated or last_treated.get(visit.woman, date.min) >= exam.day
     return [Cell(heading, +counts) for heading, counts in cells.items()]
 
 
@@ -91,10 +115,20 @@ def drift(visits: Iterable[Visit]) -> dict[str, list[Drift]]:
     return drifts
 
 
+def _treatments(
+    visits: Sequence[Visit], women: Women
+) -> Iterator[tuple[date, Who, Heading, Method | None, bool]]:
+    """Those that were done, and whether elsewhere."""
+    for visit in visits:
+        if visit.exam.ablated:
+            yield visit.exam.day, visit.woman, visit.heading, visit.exam.answers.method, False
+    for filed in women.entries:
+        if isinstance(entry := filed.entry, Treatment) and is_treatment(entry):
+            yield entry.day, filed.women[0], filed.heading, entry.method, entry.elsewhere
+
+
 def _of_exam(exam: Digest) -> Iterator[str]:
     yield from (BEGUN, "abandoned" if exam.stopped else "exams")
-    if exam.referral_open:
-        yield "referrals_open"
     if exam.stopped:
         return
     if rules.inadequate(exam.answers):

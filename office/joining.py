@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from colpo.device.clinic.diagnosis import Diagnosis, diagnosis
+from colpo.device.clinic.entries import HistologyResult
 from colpo.device.clinic.terms import Impression
 from colpo.device.clinic.woman import folded
 from colpo.device.errors import blaming
 from colpo.device.files.tables import Row, read_table
 from colpo.office.census import Visit, at_site, sites_of
 from colpo.office.dates import Order, read_dates
+from colpo.office.women import Women
 
 WITHIN_DAYS = 365  # from the exam to the date on the row
 _USUAL_DAYS = 90  # of two exams, one this recent is taken over an older one
@@ -45,6 +47,45 @@ def join_histology(
 ) -> Joined[Diagnosis]:
     """Of several biopsies from one exam, the worst."""
     return _join(paths, "histology", diagnosis, int, visits, order)
+
+
+def all_histology(
+    paths: Sequence[Path], women: Women, order: Order | None = None
+) -> Joined[Diagnosis]:
+    """From spreadsheets, and as typed on the devices. Where the two differ, neither counts."""
+    joined, typed = join_histology(paths, women.under_every_number(), order), _typed(women)
+    joined.left_out += typed.left_out
+    exams = {v.exam.id: v.exam for v in women.visits if v.exam.id in typed.values}
+    for identity, grade in typed.values.items():
+        grades = {grade, (theirs := joined.values.pop(identity, grade))}
+        if grades & {Diagnosis.CIN2, Diagnosis.CIN3}:
+            grades.discard(Diagnosis.HSIL)  # which is either of them
+        if len(grades) == 1:
+            joined.values[identity] = grades.pop()
+        else:
+            joined.left_out.append(
+                f"patient {exams[identity].patient}, exam of {exams[identity].day}: the device "
+                f"says {grade.name} and the spreadsheet {theirs.name}; correct one of them"
+            )
+    return joined
+
+
+def _typed(women: Women) -> Joined[Diagnosis]:
+    """A result goes with the exam that it names; or else it is matched as a row would be."""
+    joined, exams = Joined[Diagnosis](), {v.exam.id for v in women.visits if v.identified}
+    for filed in women.entries:
+        if not isinstance(entry := filed.entry, HistologyResult):
+            continue
+        if (grade := diagnosis(entry.histology.value)) is None:
+            continue
+        try:
+            hers = [visit for visit in women.visits_of(filed.women[0]) if visit.identified]
+            identity = entry.of if entry.of in exams else _likeliest(entry.day, hers).exam.id
+        except ValueError as error:
+            joined.left_out.append(f"typed on {filed.device}, patient {entry.patient}: {error}")
+        else:
+            joined.values[identity] = max(grade, joined.values.get(identity, grade))
+    return joined
 
 
 def join_grades(
@@ -112,15 +153,29 @@ def _at_site(row: Row, visits: list[Visit]) -> list[Visit]:
 def _match(row: Row, patient: str, day: date | None, alike: Sequence[Visit]) -> Visit:
     if not day:
         raise ValueError(f"cannot read the date {row.cells.get('date', '')!r}")
-    near = [visit for visit in alike if 0 <= (day - visit.exam.day).days <= WITHIN_DAYS]
+    near = _before(day, alike)
     near = [visit for visit in near if folded(visit.exam.patient) == patient or patient[:1] != "0"]
     near = [visit for visit in near if not visit.exam.simulated] or near
     if len(sites := sites_of([v for v in near if folded(v.exam.patient) == patient])) > 1:
         raise ValueError(f"ambiguous: {' and '.join(sites)} each have one; add a column named site")
-    near = [visit for visit in near if visit.calls_for_care or not visit.exam.stopped] or near
-    near = [visit for visit in near if visit.exam.day == day] or near
+    near = _closest(day, near)
     if others := {v.exam.patient for v in near if folded(v.exam.patient) != patient}:
         raise ValueError(f"ambiguous: a spreadsheet may have dropped the zeros of {min(others)}")
+    return _likeliest(day, near)
+
+
+def _before(day: date, visits: Sequence[Visit]) -> list[Visit]:
+    return [visit for visit in visits if 0 <= (day - visit.exam.day).days <= WITHIN_DAYS]
+
+
+def _closest(day: date, near: list[Visit]) -> list[Visit]:
+    near = [visit for visit in near if visit.calls_for_care or not visit.exam.stopped] or near
+    return [visit for visit in near if visit.exam.day == day] or near
+
+
+def _likeliest(day: date, hers: Sequence[Visit]) -> Visit:
+    """Of one woman's visits, the one that a sample of that day belongs to."""
+    near = _closest(day, _before(day, hers))
     near = [visit for visit in near if visit.calls_for_care] or near
     near = [visit for visit in near if (day - visit.exam.day).days <= _USUAL_DAYS] or near
     if len(near) > 1:

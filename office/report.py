@@ -9,8 +9,10 @@ from typing import Any
 
 from colpo.device.analysis.overlays import data_url
 from colpo.device.analysis.pictures import decode_picture
+from colpo.device.clinic import care_wording
 from colpo.device.clinic.agreement import kappa
 from colpo.device.clinic.diagnosis import Diagnosis
+from colpo.device.clinic.entries import Need
 from colpo.device.clinic.terms import Impression
 from colpo.device.files import pages
 from colpo.device.files.pages import Chart
@@ -24,6 +26,7 @@ from colpo.office.figures import Figures
 from colpo.office.indicators import Drift
 from colpo.office.joining import Joined
 from colpo.office.sticks import Sticks
+from colpo.office.women import Women
 
 GALLERY = 60  # visits
 _MEASURES = ("Exposure, ms × gain", "Red over green", "Blue over green", "Focus", "Raw score")
@@ -55,13 +58,14 @@ def render(sources: Sources) -> str:
         clinical={part.simulated: _clinical(sources, part, rates) for part in parts},
         rates=rates,
         kinds=indicators.KINDS,
+        treated=indicators.TREATED,
     )
 
 
 def _keyed_notes(sticks: Sticks) -> Iterator[str]:
     if elsewhere := sum(sticks.is_elsewhere(visit.exam) for visit in sticks.visits):
         yield f"The pictures of {elsewhere} exams are on other sticks. The figures include them."
-    yield "This report holds patients' numbers and pictures. Keep it as a medical record."
+    yield "This report holds patients' details and pictures. Keep it as a medical record."
 
 
 def _rates(quality: Quality) -> list[_Rate]:
@@ -89,18 +93,27 @@ def _clinical(sources: Sources, part: clear.Part, rates: list[_Rate]) -> dict[st
         "charts": [_rate_chart(rate, months, by_month) for rate in rates if rate[3]],
         "agreement": [(pair, t, kappa(t)) for pair, t in tables.items() if any(t)],
         "disagreements": disagreements,
-        "referrals": [_referral(visit) for visit in visits if visit.exam.referral_open],
+        "waiting": _waiting(sticks.women, simulated) if sticks else None,
         "drift": list(_drift_charts(sources.figures.drift, simulated, months)),
         "gallery": list(_gallery(sources, sticks, visits)) if sticks else [],
     }
 
 
-def _referral(visit: Visit) -> tuple[object, ...]:
-    exam = visit.exam
-    patient = exam.patient if visit.identified else f"{exam.patient} (a wrong number)"
-    impression, cytology = exam.answers.impression, exam.answers.cytology
-    found = [impression and impression.value, cytology and f"cytology {cytology.value}"]
-    return patient, exam.day, visit.heading.site, ", ".join(filter(None, found))
+def _waiting(women: Women, simulated: bool) -> dict[str, object]:
+    """Rescreens are counted and not named: a programme has thousands."""
+    counts, named = Counter[tuple[Need, bool]](), []
+    for her in women.waiting(simulated=simulated):
+        if step := her.plan:
+            counts[step.need, overdue := step.overdue(women.today)] += 1
+            if step.need is not Need.RESCREEN:
+                name, phone = (her.person.name, her.person.phone) if her.person else ("", "")
+                need, late = care_wording.NEEDS[step.need], "▲ Yes" * overdue
+                named.append((her.patient, name, phone, her.site, need, step.due, late))
+    totals = [
+        (words, counts[need, False] + counts[need, True], counts[need, True])
+        for need, words in care_wording.NEEDS.items()
+    ]
+    return {"on": women.today, "totals": totals, "named": named}
 
 
 def _rate_chart(rate: _Rate, months: list[str], counts: Mapping[str, Counter[str]]) -> Chart:

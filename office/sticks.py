@@ -7,7 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
+from colpo.device.clinic import marks
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.clinic.rules import shares_pictures
 from colpo.device.errors import BadInput
@@ -15,12 +17,24 @@ from colpo.device.files.hashed_folder import HASHES, HashedFolder, decode
 from colpo.device.records.naming import DEVICE
 from colpo.device.usb.digest import Digest, digest
 from colpo.device.usb.keys import SecretKey
-from colpo.device.usb.layout import BATCH, DIGESTS, EXPORTS, ROWS, TOTALS, Row, picture_name
+from colpo.device.usb.layout import (
+    BATCH,
+    DIGESTS,
+    ENTRIES,
+    EXPORTS,
+    ROWS,
+    TOTALS,
+    Row,
+    picture_name,
+)
+from colpo.device.usb.register import Entries
 from colpo.device.usb.totals import Heading, Totals, headings, mark
 from colpo.office import format1
 from colpo.office.census import Census, Visit, visit
+from colpo.office.entries import Gathered
 from colpo.office.format1 import Totals1
 from colpo.office.versions import settled, with_version
+from colpo.office.women import Women
 
 
 class _Format(msgspec.Struct):
@@ -36,6 +50,7 @@ class Sticks:
         self._totals: list[Totals] = []
         self._versions: dict[str, tuple[Digest, ...]] = {}
         self._rows: dict[str, tuple[int, str, Path]] = {}  # each exam's revision, device and batch
+        self._entries = Gathered()
         self._open = lru_cache(8)(self._batch)
         for device in (device for folder in folders for device in _devices(folder)):
             self._read(device)
@@ -46,7 +61,10 @@ class Sticks:
         self.quality = max(self.devices.values(), key=lambda t: t.day).quality
         voters = (self.census.devices or self.devices).values()  # format 1 has no such setting
         self.shared_numbers = {totals.quality.shared_numbers for totals in voters}
-        self.visits = self._visits()
+        visits, today = self._visits(), max(totals.day for totals in self.devices.values())
+        entries = self._entries.filed(visits, shared_numbers=all(self.shared_numbers))
+        self.women = Women(visits, entries, self._entries.intervals, today)
+        self.visits = self.women.visits
 
     @property
     def disputed(self) -> list[Visit]:
@@ -58,9 +76,14 @@ class Sticks:
         return next(row.exam for row in rows if row.exam.id == identity)
 
     def pictured(self, exam: Digest) -> Exam | None:
-        """The whole record, if its batch is here and she still lets her pictures be seen."""
-        here = exam.id in self._rows and shares_pictures(exam.answers)
-        return self.exam(exam.id) if here else None
+        """The whole record, if its batch is here and she still lets her pictures be seen.
+
+        Its number and answers are the latest: a correction's batch may be on another stick.
+        """
+        if exam.id not in self._rows or not shares_pictures(exam.answers):
+            return None
+        whole = self.exam(exam.id)
+        return marks.consistent(replace(whole, patient=exam.patient, answers=exam.answers))
 
     def is_elsewhere(self, exam: Digest) -> bool:
         """Whether her pictures left the device on a stick that is not among these."""
@@ -83,8 +106,11 @@ class Sticks:
             self._totals.append(totals := decode(clear, Totals, folder / TOTALS))
             device = totals.device
         if self.key and totals and totals.encrypted:
-            for exam in decode(self.key.read(export, DIGESTS), list[Digest], folder / DIGESTS):
+            exams = decode(self.key.read(export, DIGESTS), list[Digest], folder / DIGESTS)
+            for exam in exams:
                 self._learn(exam)
+            entries = decode(self.key.read(export, ENTRIES), Entries, folder / ENTRIES)
+            self._entries.add(totals, entries, exams)
         for batch in sorted(folder.iterdir()):
             # One with no hashes was cut short, so the device did not count it either.
             if BATCH.fullmatch(batch.name) and (batch / HASHES).exists():

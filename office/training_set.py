@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from colpo.device.clinic import marks
 from colpo.device.clinic.diagnosis import Diagnosis
+from colpo.device.clinic.record import Exam, Marking
 from colpo.device.clinic.terms import Impression
 from colpo.device.errors import BadInput
 from colpo.device.files.tables import as_csv
@@ -20,6 +22,7 @@ _VIEWS = (
 _COLUMNS = (
     *("patient", "visit", "histology", "site", "camera", "age", "hpv", "cytology", "impression"),
     *(view for view, *_ in _VIEWS),
+    *("lesion_hours", "lesion_points", "biopsy_point", "os_point", "marked_by"),
 )
 
 
@@ -60,6 +63,19 @@ def write_training_set(
         terms = (term and term.value for term in (answers.hpv, answers.cytology, hers))
         who = "w" + key.pseudonym(*visit.woman[1:]), "v" + exam.id, histology[exam.id].name
         paths = (names.get(view) for view, *_ in _VIEWS)
-        rows.append((*who, exam.site, exam.camera, answers.age, *terms, *paths))
+        rows.append((*who, exam.site, exam.camera, answers.age, *terms, *paths, *_marks(exam)))
     (out / "manifest.csv").write_bytes(as_csv([_COLUMNS, *rows]))
     return len(rows)
+
+
+def _marks(exam: Exam) -> tuple[str, ...]:
+    """In the white picture's pixels. They are places that she touched, so they make no mask."""
+    shot, hours = marks.marked_shot(exam), " ".join(map(str, exam.answers.positions or ()))
+    points = ["", "", ""]
+    if shot and shot is exam.best_shot(Reagent.ACID):
+        right, bottom = shot.white.width - 1, shot.white.height - 1
+        points = [
+            "; ".join(f"{x * right:.0f} {y * bottom:.0f}" for x, y in marks.places(exam, kind))
+            for kind in (Marking.LESION, Marking.BIOPSY, Marking.OS)
+        ]
+    return hours, *points, "nurse" if hours or any(points) else ""

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from pathlib import Path
 
-from msgspec.structs import replace
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 
 from colpo.device import __version__
 from colpo.device.analysis.overlays import data_url
 from colpo.device.analysis.pictures import decode_picture
-from colpo.device.clinic import rules, wording
+from colpo.device.clinic import care_wording, marks, rules, wording
+from colpo.device.clinic.entries import Biopsy, CareGiven, LabResult, Treatment, day_of, person
+from colpo.device.clinic.plan import plan
 from colpo.device.clinic.questions import QUESTIONS, Section, Step
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.clinic.woman import folded
@@ -23,21 +24,24 @@ from colpo.hw.parts import Reagent
 from colpo.kernels.arrays import Picture
 from colpo.office.census import Visit, at_site, sites_of
 from colpo.office.sticks import Sticks
+from colpo.office.women import Women
+
+_MARKS = "The nurse's marks: rings for the lesion, a square for the biopsy, a cross for the os."
 
 
 def choose_visit(
-    visits: Sequence[Visit], patient: str, site: str | None, day: date | None
+    women: Women, patient: str, site: str | None, day: date | None
 ) -> tuple[Visit, list[Visit]]:
     """The visit whose referral is open, or else the latest that called for care, or else the
     latest. Also returns her other visits."""
-    hers = [v for v in visits if v.identified and folded(v.exam.patient) == folded(patient)]
+    hers = [v for v in women.visits if v.identified and folded(patient) in women.numbers(v)]
     hers = [visit for visit in hers if not visit.exam.simulated] or hers
     if len(sites := sites_of(hers := at_site(hers, site) if site else hers)) > 1:
         raise BadInput(f"patient {patient}: {' and '.join(sites)} each have one; give --site")
     fitting = [v for v in hers if v.calls_for_care or not v.exam.stopped]
     if not (fitting := [visit for visit in fitting if day in (None, visit.exam.day)]):
         raise BadInput(f"patient {patient}: the sticks hold no such visit")
-    chosen = max(reversed(fitting), key=_urgency)
+    chosen = max(reversed(fitting), key=lambda visit: _urgency(visit, women))
     return chosen, [visit for visit in hers if visit is not chosen]
 
 
@@ -47,18 +51,28 @@ def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path
         raise BadInput(f"{out}: not empty. Two visits must never share a folder.")
     shown, seen = [], set()
     if exam := sticks.pictured(visit.exam):
-        exam = replace(exam, patient=visit.exam.patient)  # it may have been corrected since
+        marked = marks.marked_shot(exam)
         for number, (caption, photo, taken, rgb) in enumerate(_pictures(sticks, exam), 1):
             # A replayed photograph is the same before and after acid, but is two instances.
             instance = f"{photo.sha256} {number}" if photo.sha256 in seen else photo.sha256
             seen.add(photo.sha256)
             image = _dicom(exam, instance, taken, rgb, caption, number)
             image.save_as(out / f"{number}.dcm", enforce_file_format=True)
+            if marked and photo is marked.white:  # on the sheet only: DICOM's are the originals
+                caption, rgb = f"{caption}. {_MARKS}", marks.drawn_on(rgb, exam)
             shown.append((caption, data_url(rgb, 900)))
+    women = sticks.women
+    history = women.history(visit.woman)
+    care = [r for r in history if isinstance(r, Treatment | Biopsy | LabResult | CareGiven)]
     sheet = pages.fill(
         Path(__file__).with_name("templates") / "referral.html",
         exam=visit.exam,
-        findings=_findings(visit.exam),
+        her=person(history),
+        particulars=care_wording.particulars(person(history)),
+        numbers=sorted(women.numbers(visit) - {folded(visit.exam.patient)}),
+        next_step=care_wording.next_step(plan(history, women.intervals), women.today),
+        care=[(day_of(record), care_wording.line(record)) for record in sorted(care, key=day_of)],
+        findings=_findings(visit.exam, referral_open=visit.exam.id in women.open_referrals),
         pictures=shown,
         elsewhere=sticks.is_elsewhere(visit.exam),
         others=[(other.exam.day, _in_brief(other.exam)) for other in others],
@@ -66,10 +80,9 @@ def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path
     (out / "referral.html").write_text(sheet, encoding="utf-8")
 
 
-def _urgency(visit: Visit) -> tuple[bool, ...]:
-    exam = visit.exam
-    cancer = exam.referral_open and rules.cancer_suspected(exam.answers)
-    return cancer, exam.referral_open, visit.calls_for_care
+def _urgency(visit: Visit, women: Women) -> tuple[bool, ...]:
+    referred = visit.exam.id in women.open_referrals
+    return referred and rules.cancer_suspected(visit.exam.answers), referred, visit.calls_for_care
 
 
 def _pictures(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, Photo, datetime, Picture]]:
@@ -89,7 +102,7 @@ def _pictures(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, Photo, datetime
                 )
 
 
-def _findings(exam: Digest) -> list[tuple[str, str]]:
+def _findings(exam: Digest, *, referral_open: bool) -> list[tuple[str, str]]:
     findings = [
         (step.question.name, wording.answer(step, value))
         for step in QUESTIONS
@@ -100,7 +113,7 @@ def _findings(exam: Digest) -> list[tuple[str, str]]:
         findings.append(("Swede score", f"{exam.answers.swede_score} of 10"))
     if exam.ablated and not exam.answers.ablated:
         findings.append((Step.ABLATED.question.name, "Yes"))
-    if exam.referral_open:
+    if referral_open and not exam.answers.referral:
         findings.append((Step.REFERRAL.question.name, wording.answer(Step.REFERRAL, None)))
     if exam.stopped:
         findings.append(("Stopped", wording.STOPS[exam.stopped]))

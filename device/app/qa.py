@@ -76,9 +76,10 @@ def _export(args: _Args) -> None:
     from colpo.device.app.settings import device_settings
     from colpo.device.usb.export import export
 
-    quality, now = device_settings(args.config, args.data).qa, datetime.now().astimezone()
+    settings, now = device_settings(args.config, args.data), datetime.now().astimezone()
+    options = {"names": settings.clinic.names, "everything": args.all}
     with _progress() as advance:
-        done = export(args.data, args.stick, quality, now, everything=args.all, progress=advance)
+        done = export(args.data, args.stick, settings.qa, now, progress=advance, **options)
     if done.damaged_pictures:
         print(f"{done.damaged_pictures} pictures are damaged on the device.", file=sys.stderr)
     what = f"Totals and {done.exams} exams" if done.encrypted else "No key is enrolled: totals only"
@@ -105,8 +106,8 @@ def _report(args: _Args) -> None:
     if not args.key and (args.histology or args.grades):
         raise BadInput("--histology and --grades need --key, to find each patient's exam")
     sticks = Sticks(args.sticks, SecretKey(args.key) if args.key else None)
-    histology = joining.join_histology(args.histology, sticks.visits, args.dates)
-    grades = joining.join_grades(args.grades, sticks.visits, args.dates)
+    histology = joining.all_histology(args.histology, sticks.women, args.dates)
+    grades = joining.join_grades(args.grades, sticks.women.under_every_number(), args.dates)
     counted = figures.of_sticks(sticks)
     sources = report.Sources(counted, sticks if args.key else None, histology, grades, args.gallery)
     args.out.write_text(report.render(sources), encoding="utf-8")
@@ -125,21 +126,21 @@ def _visit(args: _Args) -> None:
     from colpo.office.visit import choose_visit, write_visit
 
     sticks = Sticks(args.sticks, SecretKey(args.key))
-    visit, others = choose_visit(sticks.visits, args.patient, args.site, args.date)
+    visit, others = choose_visit(sticks.women, args.patient, args.site, args.date)
     write_visit(sticks, visit, others, args.out)
     print(f"Wrote her visit of {visit.exam.day} at {visit.heading.site} to {args.out}.")
 
 
 def _manifest(args: _Args) -> None:
     from colpo.device.usb.keys import SecretKey
-    from colpo.office.joining import join_histology
+    from colpo.office.joining import all_histology
     from colpo.office.sticks import Sticks
     from colpo.office.training_set import write_training_set
 
-    if not args.histology:
-        raise BadInput("a manifest needs --histology")
     sticks = Sticks(args.sticks, key := SecretKey(args.key))
-    histology = join_histology(args.histology, sticks.visits, args.dates)
+    histology = all_histology(args.histology, sticks.women, args.dates)
+    if not (args.histology or histology.values or histology.left_out):
+        raise BadInput("a manifest needs --histology, or results typed on a device")
     sys.stderr.writelines(f"Not joined: {line}\n" for line in histology.left_out)
     labelled = (visit.exam for visit in sticks.visits if visit.exam.id in histology.values)
     if elsewhere := sum(map(sticks.is_elsewhere, labelled)):

@@ -126,6 +126,8 @@ def _meets(other: Record, claim: Claim, *, later: bool) -> bool:
     if day_of(other) < day_of(record):
         return False
     same_day = day_of(other) == day_of(record)
+    if isinstance(record, Exam) and not (later or same_day):
+        return False  # it was saved before she was examined, so one of the two dates is wrong
     match claim.need, record:
         case Need.REFERRAL, _:
             return isinstance(other, Treatment) and is_treatment(other) and other.elsewhere

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from colpo.device.clinic.claims import open_claims
-from colpo.device.clinic.entries import History, Need, Person, Reschedule, counts
+from colpo.device.clinic.entries import History, Merge, Need, Person, Reschedule, counts
 from colpo.device.clinic.intervals import Intervals, months_after
 from colpo.device.clinic.record import Exam
-from colpo.device.clinic.routine import routine_visit
+from colpo.device.clinic.routine import routine_key, routine_visit
 
 RULES = 1  # raise it with any change to what `plan` gives, and stored plans are made again
 
@@ -45,14 +45,21 @@ def plan(history: History, intervals: Intervals) -> Plan | None:
         need = min((claim.need for claim in claims), key=list(Need).index)
         claims = [claim for claim in claims if claim.need is need]
         due, keys = min(claim.due for claim in claims), tuple(claim.key for claim in claims)
-    elif any(isinstance(record, Exam) and record.misnumbered for record in history):
-        return None  # nobody knows whom to call back
+    elif _is_nobodys(history):
+        return None
     elif visit := routine_visit(history, intervals):
         need, since, months = visit
-        due, keys = months_after(since, months), (f"{since} {need.value}",)
+        due, keys = months_after(since, months), (routine_key(need, since),)
     else:
         return None
     for record in history:
         if isinstance(record, Reschedule) and set(keys) <= set(record.moves):
             due = record.due
     return Plan(need, due, due + timedelta(intervals.overdue_days), keys)
+
+
+def _is_nobodys(history: History) -> bool:
+    """An exam with a wrong number, and nothing since to say whom to call back."""
+    exams = [record for record in history if isinstance(record, Exam)]
+    merged = any(isinstance(record, Merge) for record in history)
+    return bool(exams) and all(exam.misnumbered for exam in exams) and not merged

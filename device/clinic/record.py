@@ -9,7 +9,7 @@ import msgspec
 
 from colpo.device.clinic import rules, verdict
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.terms import Abandonment, Answers, Decision, Impression
+from colpo.device.clinic.terms import Abandonment, Answers, Decision, Impression, Status
 from colpo.device.clinic.verdict import ReasonName, Result, Verdict
 from colpo.hw.parts import Exposure, Light, Reagent
 
@@ -132,6 +132,9 @@ class Exam(msgspec.Struct, frozen=True):
 
     @property
     def ablated(self) -> bool:
+        if self.answers.treatment:
+            return self.answers.treatment is Status.DONE
+        # Records of format 1 do not say how a treatment went.
         finished = self.closed and not self.abandoned
         return bool(self.answers.ablated) or (finished and self.answers.decision is Decision.ABLATE)
 

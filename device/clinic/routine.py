@@ -35,12 +35,15 @@ def routine_visit(history: History, intervals: Intervals) -> tuple[Need, date, i
         return None
     at_risk = hiv_status(history) is not Hiv.NEGATIVE  # unknown takes the shorter interval
     treated = max((day_of(record) for record in history if _is_care(record)), default=None)
+    unchecked = False
     if treated:
         since, checks = treated, 0
         for day in sorted(day_of(record) for record in findings if _is_clear(record)):
             if day >= months_after(since, intervals.check_months // 2):
                 since, checks = day, checks + 1
-        if checks < 1 + at_risk:
+        unchecked = checks < 1 + at_risk
+        closed = (key for r in history if isinstance(r, Closure) for key in r.settles)
+        if unchecked and routine_key(Need.CHECK, since) not in closed:
             return Need.CHECK, since, intervals.check_months
     seen = (r for r in history if isinstance(r, Exam | LabResult | Biopsy | CareGiven | Closure))
     if not (latest := max(map(day_of, seen), default=None)):
@@ -48,10 +51,14 @@ def routine_visit(history: History, intervals: Intervals) -> tuple[Need, date, i
     after = max(months_after(latest, -_RECENT_MONTHS), treated or date.min)
     recent = sorted((record for record in findings if day_of(record) > after), key=day_of)
     hpv = next(filter(None, map(_hpv, reversed(recent))), None)
-    if _in_doubt(recent) or (hpv and hpv.high_risk):
+    if unchecked or _in_doubt(recent) or (hpv and hpv.high_risk):
         return Need.RESCREEN, latest, intervals.after_doubt_months[at_risk]
     months = intervals.after_hpv_months if hpv else intervals.after_visual_months
     return Need.RESCREEN, latest, months[at_risk]
+
+
+def routine_key(need: Need, since: date) -> str:
+    return f"{since} {need.value}"
 
 
 def hiv_status(history: History) -> Hiv | None:

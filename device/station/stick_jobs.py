@@ -102,7 +102,8 @@ class StickJobs:
 
         device = self._device
         job = partial(export, device.data, stick, device.settings.qa, device.calendar.now())
-        self._start(partial(job, everything=everything, progress=self._progress), done)
+        job = partial(job, names=device.settings.clinic.names, everything=everything)
+        self._start(partial(job, progress=self._progress), done)
 
     def _back_up(self, stick: Path) -> None:
         from colpo.device.usb.backup import back_up

@@ -8,16 +8,21 @@ from colpo.device.clinic.rules import shares_pictures
 from colpo.device.clinic.terms import Abandonment, Answers
 
 
+def consents_to_care(exam: Exam) -> bool | None:
+    """None if it ended before she was asked."""
+    return False if exam.stopped is Abandonment.NO_CONSENT else exam.answers.consent_care
+
+
 def as_consented(exam: Exam) -> Exam:
     """With no consent to care, only the fact of a visit leaves: where, on what day, and by whom."""
-    if not exam.answers.consent_care or exam.stopped is Abandonment.NO_CONSENT:
+    if not consents_to_care(exam):
         day = exam.started.replace(hour=0, minute=0, second=0)
         bare = Exam(exam.id, "", exam.operator, exam.site, exam.camera, exam.simulated, day)
         refusal = Answers(consent_care=False)
         return replace(bare, step=Step.CLOSED, answers=refusal, abandoned=Abandonment.NO_CONSENT)
     if shares_pictures(exam.answers):
         return exam
-    # A map or an outline of her cervix is a picture too.
+    # A map, an outline or a mark on her cervix is a picture too. The clock positions are answers.
     shots = (replace(s, result=s.result and replace(s.result, activation=None)) for s in exam.shots)
     study = exam.study and replace(exam.study, rise=b"", outlines=None)
-    return replace(exam, shots=tuple(shots), study=study)
+    return replace(exam, shots=tuple(shots), study=study, marks=())

@@ -3,12 +3,13 @@
 import bisect
 import sys
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime, time
 from typing import Annotated
 
 import msgspec
 
 from colpo.device.analysis.outcome import Outcome
+from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import EARLIEST, Exam
 from colpo.device.clinic.terms import Abandonment, Answers, Impression
 from colpo.device.usb.consent import as_consented
@@ -42,6 +43,13 @@ class Digest(msgspec.Struct, frozen=True, gc=False):
     pictures: tuple[_Count, _Count, _Count, _Count, _Count]  # PICTURES
     measures: tuple[_Measure, _Measure, _Measure, _Measure, _Measure]  # MEASURES, after acid
     corrected: tuple[str, ...]  # a stamp for each correction
+
+    @property
+    def outline(self) -> Exam:
+        """As much of the exam as the care plan reads."""
+        started = datetime.combine(self.day, time())
+        head = self.id, self.patient, self.operator, self.site, "", self.simulated, started
+        return Exam(*head, Step.CLOSED, self.answers, abandoned=self.stopped)
 
 
 def digest(number: int, revision: int, exam: Exam, corrected: tuple[str, ...] = ()) -> Digest:

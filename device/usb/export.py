@@ -25,12 +25,14 @@ from colpo.device.usb.layout import (
     AUDIT,
     BATCH,
     DIGESTS,
+    ENTRIES,
     ROWS,
     TOTALS,
     Row,
     device_folder,
     picture_name,
 )
+from colpo.device.usb.register import entries_to_export
 from colpo.device.usb.report import clear_files
 from colpo.device.usb.settings import Quality
 from colpo.device.usb.totals import Totals, begun
@@ -62,16 +64,24 @@ def export(
     quality: Quality,
     now: datetime,
     *,
+    names: bool = False,
     everything: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> Exported:
-    """Only what is new since the last export, unless `everything` is asked for."""
+    """Only what is new since the last export, unless `everything` is asked for.
+
+    Her name, birth year and phone leave only with `names`.
+    """
     with closing(read_records(data)) as records:
         folder, programme = device_folder(stick, data), keys.enrolled(data)
         corrected = records.corrections()
         exams = (row for row in records.all_exams() if row[2].closed)
         digests = [digest(*row, corrected.get(row[2].id, ())) for row in exams]
-        _write_totals(FolderWriter(folder, stick), records, digests, quality, now, programme)
+        sealed = {}
+        if programme:
+            sealed[DIGESTS] = _sealed(digests, programme)
+            sealed[ENTRIES] = _sealed(entries_to_export(records, names=names), programme)
+        _write_totals(FolderWriter(folder, stick), records, digests, quality, now, sealed)
         if not programme:
             return Exported(0, False, 0)
         for leftover in folder.iterdir():
@@ -106,20 +116,18 @@ def _write_totals(
     exams: list[Digest],
     quality: Quality,
     now: datetime,
-    programme: keys.Programme | None,
+    sealed: dict[str, bytes],
 ) -> None:
     totals = Totals(
         device=writer.folder.name,
         exported=now,
-        encrypted=bool(programme),
+        encrypted=bool(sealed),
         exams_left=exams_left(records.folder),
         quality=quality,
         begun=begun(exams, now.date()),
         health=records.health(),
     )
-    files = clear_files(totals) | {TOTALS: msgspec.json.encode(totals)}
-    if programme:
-        files[DIGESTS] = _sealed(exams, programme)
+    files = clear_files(totals) | {TOTALS: msgspec.json.encode(totals)} | sealed
     (writer.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear
     for name, content in files.items():
         writer.add(name, content)

@@ -15,7 +15,7 @@ from colpo.device.records.recovery import read_records
 from colpo.device.usb.totals import Begun, mark
 
 EXPORTS, UPDATE, BACKUP = "colpo", "colpo-update", "backup"
-TOTALS, DIGESTS = "totals.json", "digests.json.age"
+TOTALS, DIGESTS, ENTRIES = "totals.json", "digests.json.age", "entries.json.age"
 ROWS, AUDIT = "exams.json.age", "audit.json.age"
 SHEETS = "colpo-print.html"  # always this one name, which says nothing
 BATCH = re.compile(r"batch-\d{8,}-[0-9a-f]{4}")

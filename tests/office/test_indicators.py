@@ -69,6 +69,7 @@ def test_a_devices_own_counts(cohort):
         **{"age_under_25": 1, "age_30_39": 2, "age_50_up": 1, "hiv_positive": 1, "hiv_unknown": 3},
         **{"positive": 3, "first_positive": 3, "hpv_positive": 2, "hpv_positive_positive": 2},
         **{"eligible": 2, "treated": 1, "presses": 6, "acid_pairs": 6, "model_not_assessed": 1},
+        **{"treated_in_month": 1, "treated_method_unknown": 1},
         **{"both_negative": 1, "both_positive": 1},
         **{"nurse_only_positive": 1, "model_only_positive": 1},  # by her blind impression
     }
@@ -86,7 +87,7 @@ def test_the_report_counts_each_exam_and_each_woman_once(cohort):
     assert page.row("2027-01")[:4] == ["5", "▲ 60% 3/5", "▲ 100% 2/2", "▼ 50% 1/2"]
     assert page.row("Nurse and model") == ["1", "1", "1", "1", "0.00"]
     assert page.row("Model and histology") == ["0", "1", "1", "0", "-1.00"]
-    assert page.row("007") == ["2027-02-02", "Hill", "positive"]
+    assert page.row("007")[2:] == ["Hill", "Referral", "2027-03-02", "▲ Yes"]
     assert page.row("2027-01", "simulated")[0] == "1"
 
 
@@ -105,7 +106,7 @@ def test_indicators_and_lists_are_whole_when_earlier_sticks_are_left_out(cohort)
     colpo("qa", "report", "later", "--key", "keys/programme.key", "--out", "r.html")
     page = Page(Path("r.html"))
     assert [page.row(month)[0] for month in ("2027-01", "2027-02")] == ["4", "2"]
-    assert page.row("007") == ["2027-02-02", "Hill", "positive"]
+    assert page.row("007")[2:] == ["Hill", "Referral", "2027-03-02", "▲ Yes"]
 
 
 @given(st.lists(st.integers(0, 30), min_size=4, max_size=4))

@@ -188,7 +188,8 @@ def test_the_sheet_is_of_the_visit_that_referred_her():
     assert "seen on 2027-02-05" in sheet("2")
     assert "Suspected cancer" in sheet("2")
     assert counts().items() >= {"suspected_cancer": 1, "referrals_open": 2}.items()
-    assert Page(Path("r.html")).row("1 (a wrong number)")[0] == "2027-03-05"
+    (nobodys,) = (row for row in Page(Path("r.html")).rows["real"] if row[0].startswith("1 ?"))
+    assert nobodys[4:6] == ["Cancer care", "2027-03-05"]
 
 
 def test_every_woman_who_was_ablated_is_among_the_treated():

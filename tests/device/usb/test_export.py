@@ -1,6 +1,8 @@
+import base64
 import csv
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 from contextlib import closing
@@ -9,16 +11,24 @@ from pathlib import Path
 
 import pydicom
 import pytest
+from msgspec.structs import replace
 
 from colpo.device.analysis.pictures import decode_picture
+from colpo.device.clinic import marks
+from colpo.device.clinic.entries import Histology, HistologyResult
+from colpo.device.clinic.events import PlaceMarks
 from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Marking
+from colpo.device.clinic.terms import Decision, Impression
 from colpo.device.records.store import Records
 from colpo.device.records.verify import verify
 from colpo.device.station.commands import Correct
 from colpo.device.usb.keys import SecretKey
+from colpo.export.manifest import read_rows
 from colpo.office.sticks import Sticks
 from support.clinic import photos_of
-from support.programme import Page, colpo, rows_on
+from support.histories import entry
+from support.programme import NOW, Page, colpo, rows_on
 
 KEY = ("--key", "keys/programme.key")
 pytestmark = pytest.mark.usefixtures("here")
@@ -79,6 +89,46 @@ def test_exports_are_incremental_and_a_withdrawn_consent_wins(open_station, here
     for sticks, visits in ((["stick"], 1), (["fourth", "stick", "second"], 0)):
         colpo("qa", "manifest", *sticks, *KEY, "--histology", "h.csv", "--out", f"set{visits}")
         assert f"{visits} visits" in capsys.readouterr().out
+
+
+def mark_every_exam():
+    """The lesion at three o'clock, and a biopsy at six."""
+    with closing(Records(Path("data"))) as records:
+        for *_, exam in list(records.all_exams())[:3]:
+            found = {"impression": Impression.POSITIVE, "decision": Decision.BIOPSY}
+            exam = replace(exam, answers=replace(exam.answers, positions=None, **found))
+            for kind, point in ((Marking.LESION, (0.75, 0.5)), (Marking.BIOPSY, (0.5, 0.7))):
+                exam = marks.after(exam, PlaceMarks(kind, (point,), (0.5, 0.5)))
+            records.save(exam, NOW, "AB", "corrected marks")
+            typed = {"histology": Histology.CIN3, "of": exam.id, "site": exam.site}
+            records.enter(entry(HistologyResult, exam.patient, **typed), NOW)
+
+
+def test_her_marks_reach_the_referral_and_the_training_set_but_only_with_her_pictures():
+    def pictures(out):
+        colpo("qa", "visit", "stick", *KEY, "--patient", "=1+1", "--out", out)
+        urls = re.findall(r'base64,([^"]+)', Path(out, "referral.html").read_text())
+        return [decode_picture(base64.b64decode(url), "").astype(int) for url in urls]
+
+    export()
+    plain = pictures("plain")
+    mark_every_exam()
+    sticks = export()
+    changes = [abs(a - b).max(axis=2) > 80 for a, b in zip(plain, pictures("marked"), strict=True)]
+    (changed,) = (change for change in changes if change.any())
+    height, width = changed.shape
+    assert changed[height // 2, int(width * 0.7) : int(width * 0.8)].any()
+    assert not changed[:, : int(width * 0.45)].any()
+
+    unshared = sticks.exam(sticks.visits[2].exam.id)
+    assert (unshared.marks, unshared.answers.positions) == ((), (3,))
+
+    colpo("qa", "manifest", "stick", *KEY, "--out", "set")
+    (visit,), problems = read_rows(Path("set/manifest.csv"))
+    assert (problems, visit.histology.name, visit.marked_by) == ([], "CIN3", "nurse")
+    assert visit.pair().white.shape[:2] == (360, 480)
+    assert (visit.lesion_points, visit.biopsy_point) == (((359, 180),), ((240, 251),))
+    assert (visit.mask, visit.row.cells["lesion_hours"]) == (None, "3")
 
 
 def test_text_stays_text():

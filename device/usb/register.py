@@ -1,0 +1,79 @@
+"""The register's entries, as they leave the device: whole at every export, and under the key."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from colpo.device.clinic.entries import Entry, HistologyResult, Merge, Person, Record
+from colpo.device.clinic.intervals import Intervals
+from colpo.device.clinic.record import Exam
+from colpo.device.clinic.woman import Woman
+from colpo.device.records.decoding import decode
+from colpo.device.records.store import Records
+from colpo.device.usb.consent import consents_to_care
+
+
+class Entered(msgspec.Struct, frozen=True, gc=False):
+    number: int  # its place among the device's records
+    after: int  # the number of the last exam begun before it
+    revision: int
+    entry: Entry
+
+
+class Entries(msgspec.Struct, frozen=True):
+    revision: int = 0  # the device's latest. Of two exports, the higher is the later.
+    intervals: Intervals = Intervals()
+    shared: list[Entered] = []  # struck ones too
+    withheld: list[str] = []  # only their random ids, so that an older stick's copies are dropped
+
+
+def entries_to_export(records: Records, *, names: bool) -> Entries:
+    consents, shared, withheld = _Consents(records), [], []
+    for count, (number, revision, entry) in enumerate(records.all_entries(), 1):
+        if consents.cover(entry) and (names or not isinstance(entry, Person)):
+            shared.append(Entered(number, number - count, revision, entry))
+        else:
+            withheld.append(entry.id)
+    real, simulated = consents.filings[False], consents.filings[True]
+    latest = max(real.last_revision(), simulated.last_revision())
+    intervals = (real if real.last_revision() else simulated).policy.intervals
+    return Entries(latest, intervals, shared, withheld)
+
+
+class _Consents:
+    """Each woman's consent to care, as last given at any of her exams. Unknown is never a yes."""
+
+    def __init__(self, records: Records) -> None:
+        self.filings = {kind: records.filing(simulated=kind) for kind in (False, True)}
+        self._records = records
+        self._given: dict[tuple[bool, Woman], bool] = {}
+        self._refused: set[str] = set()  # exams
+
+    def cover(self, entry: Entry) -> bool:
+        numbers = [entry.patient, entry.into] if isinstance(entry, Merge) else [entry.patient]
+        given = all(self._of(entry, number) for number in numbers)
+        return given and not (isinstance(entry, HistologyResult) and entry.of in self._refused)
+
+    def _of(self, entry: Entry, number: str) -> bool:
+        filing = self.filings[entry.simulated]
+        her = filing.policy.woman(entry.site, number)
+        if (entry.simulated, her) not in self._given:
+            numbers, stored = filing.gather(her)
+            given = self._as_last_given([decode(*record) for record in stored])
+            self._given |= {(entry.simulated, (her[0], one)): given for one in numbers}
+        return self._given[entry.simulated, her]
+
+    def _as_last_given(self, history: list[Record]) -> bool:
+        asked = [r for r in history if isinstance(r, Exam) and consents_to_care(r) is not None]
+        if refused := {exam.id for exam in asked if not consents_to_care(exam)}:
+            self._refused |= refused
+            return max(asked, key=lambda exam: max(self._answered(exam))).id not in refused
+        return bool(asked)
+
+    def _answered(self, exam: Exam) -> Iterator[int]:
+        """The revisions that changed her consent. Correcting another answer renews nothing."""
+        before = None
+        for revision in self._records.revisions(exam.id):
+            if (now := consents_to_care(revision.exam)) is not before:
+                yield revision.number
+            before = now
