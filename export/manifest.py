@@ -25,7 +25,11 @@ REQUIRED = ("patient", "histology", "white")
 PICTURES = ("white", "green", "before", "iodine", "mask")
 MAX_VISITS = 100_000
 
-_ALIASES = {"patient id": "patient", "patient number": "patient", "histopathology": "histology"}
+_POINTS = ("lesion_points", "biopsy_point", "os_point")
+_ALIASES = {
+    **{"patient id": "patient", "patient number": "patient", "histopathology": "histology"},
+    **{name.replace("_", " "): name for name in (*_POINTS, "marked_by")},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +84,7 @@ def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
         **dict.fromkeys(("patient", "site", "camera", "marked_by"), partial(normalize, "NFC")),
         **dict.fromkeys(("histology", "last"), diagnosis),
         **dict.fromkeys(PICTURES, partial(cells.picture, path.parent)),
-        **dict.fromkeys(("lesion_points", "biopsy_point", "os_point"), cells.points),
+        **dict.fromkeys(_POINTS, cells.points),
         "box": cells.box,
         "age": cells.age,
         "hpv": laboratory.hpv,

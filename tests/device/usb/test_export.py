@@ -128,7 +128,11 @@ def test_her_marks_reach_the_referral_and_the_training_set_but_only_with_her_pic
     assert (problems, visit.histology.name, visit.marked_by) == ([], "CIN3", "nurse")
     assert visit.pair().white.shape[:2] == (360, 480)
     assert (visit.lesion_points, visit.biopsy_point) == (((359, 180),), ((240, 251),))
-    assert (visit.mask, visit.row.cells["lesion_hours"]) == (None, "3")
+    assert (visit.mask, visit.row.cells["lesion hours"]) == (None, "3")
+    Path("set/bad.csv").write_text(Path("set/manifest.csv").read_text().replace("359 180", "359"))
+    assert read_rows(Path("set/bad.csv"))[1] == [
+        (2, "the points '359' are not pairs of pixels: x y; x y")
+    ]
 
 
 def test_text_stays_text():
@@ -142,7 +146,7 @@ def test_text_stays_text():
     ]
     colpo("qa", "visit", "stick", *KEY, "--patient", "<script>pat-2</script>", "--out", "visit")
     report, sheet = Page(Path("report.html")), Page(Path("visit/referral.html"))
-    assert report.row("<script>PAT-2</script>")[1] == "=2+2 <i>Hill"
+    assert report.row("<script>PAT-2</script>")[2] == "=2+2 <i>Hill"
     assert (report.tags.count("script"), sheet.tags.count("script")) == (1, 0)
     assert "i" not in report.tags + sheet.tags
 
