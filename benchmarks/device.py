@@ -116,7 +116,7 @@ def growing(folder, due=300):
     with ExitStack() as opened:
         stores = [opened.enter_context(closing(Records(data, simulated=True))) for data in stores]
         patients = [(exam.site, str(number)) for number in range(0, 5000, 10)]
-        few, many = race([records.history for records in stores], patients, repeats=1)
+        few, many = race([records.history for records in stores], patients)
     detail = f"{many:.3f} ms, {few:.3f} ms"
     yield Result("opening a patient, 100,000 exams to 10,000", many / few, "×", detail, at_most=2)
 

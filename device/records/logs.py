@@ -104,7 +104,7 @@ def _revision(line: bytes, path: Path) -> Revision | None:
     try:
         read = msgspec.json.decode(record, type=_Line)
         return Revision(read.number, read.at, read.operator, read.change, parse(bytes(read.exam)))
-    except ValueError as error:  # to pass over a valid line would be to drop it
+    except (ValueError, RecursionError) as error:  # to pass over a valid line would be to drop it
         raise BadInput(f"{path}: written by a newer colpo; upgrade to open it") from error
 
 

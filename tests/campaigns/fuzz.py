@@ -18,8 +18,10 @@ import signal
 import sys
 import tempfile
 import zipfile
+import zlib
 from collections import Counter
 from contextlib import closing, redirect_stderr
+from datetime import date
 from pathlib import Path
 
 import openpyxl
@@ -28,7 +30,11 @@ from PIL import Image
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.app.settings import read_settings
+from colpo.device.clinic.intervals import Intervals
 from colpo.device.errors import BadInput
+from colpo.device.records import due
+from colpo.device.records.policy import POLICY
+from colpo.device.records.store import DATABASE, MIRROR, Records
 from colpo.device.usb import keys
 from colpo.device.usb.export import export
 from colpo.device.usb.settings import Quality
@@ -40,6 +46,7 @@ from colpo.office import figures, report
 from colpo.office.joining import join_histology
 from colpo.office.sticks import Sticks
 from support.clinic import make_station
+from support.histories import SITE, any_entry
 from support.programme import NOW
 
 SECONDS, BYTES = 10, 4 * 2**30
@@ -78,6 +85,24 @@ def damage_workbook(data, rng):
         for name in old.namelist():
             new.writestr(name, damage(old.read(name), rng) if name == chosen else old.read(name))
     return out.getvalue()
+
+
+def damage_entry(data, rng):
+    """The entry in a log of one line, under a mended checksum; or else any other file."""
+    if not (parts := re.fullmatch(rb'\n\d+ (.*?"exam":)(.*)}', data)):
+        return damage(data, rng)
+    line = parts[1] + damage(parts[2], rng) + b"}"
+    return b"\n%d %s" % (zlib.crc32(line), line)
+
+
+def register(data):
+    """The files of a register that has only its logs left."""
+    with closing(Records(data, create=True)) as records:
+        records.govern(Intervals(), SITE, False)
+        for seed in range(12):
+            records.enter(any_entry(random.Random(seed), "123", []), NOW)
+    (data / DATABASE).unlink()
+    return [data / POLICY, *sorted(data.rglob(MIRROR))]
 
 
 def rehash(path):
@@ -148,6 +173,8 @@ def targets(folder):
     yield "picture", [picture], damage, lambda: read_picture(picture)
     yield "mask", masks, damage, lambda: [read_mask(path, picture) for path in masks]
     yield "coco", [marks], damage, read_marks
+    entries = register(clinic := folder / "register")
+    yield "entries", entries, damage_entry, lambda: due.worklist(clinic, date.max, as_then=True)
     yield "bundle", sorted(bundle.iterdir()), damage, lambda: load_bundle(bundle, 1)
     yield "totals", sorted(folder.glob("colpo/*/*.json")), damage, read_sticks
     yield "digests", sorted(folder.rglob("digests.json.age")), damage_sealed, read_sticks
