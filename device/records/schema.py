@@ -72,14 +72,14 @@ MIGRATIONS = (
     );
     """,
     """
-    -- Suspected cancer is an open referral whatever the decision was, and an exam that was
-    -- stopped for a wrong number is in nobody's history.
+    -- The plans say who needs care.
+    DROP INDEX open_referrals;
+    ALTER TABLE exams DROP COLUMN referral_open;
+
+    -- An exam that was stopped for a wrong number is in nobody's history.
     ALTER TABLE exams ADD COLUMN misnumbered INTEGER NOT NULL DEFAULT 0;
-    UPDATE exams SET (referral_open, misnumbered) = (
-        SELECT
-            referral_open OR closed AND instr(record, '"impression":"suspected cancer"')
-                AND NOT instr(record, '"referral":'),
-            instr(record, '"abandoned":"wrong number"') > 0
+    UPDATE exams SET misnumbered = (
+        SELECT instr(record, '"abandoned":"wrong number"') > 0
         FROM revisions WHERE revisions.number = revision
     ) WHERE revision IN (SELECT number FROM revisions);
     CREATE INDEX misnumbered_exams ON exams (simulated) WHERE misnumbered;

@@ -113,12 +113,11 @@ class Records:
             self._index(record, revision.number)
 
     def _index(self, exam: Exam, revision: int) -> None:
-        standing = exam.closed, exam.referral_open, revision, exam.misnumbered
+        standing = exam.closed, revision, exam.misnumbered
         self.database.execute(
-            "INSERT INTO exams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+            "INSERT INTO exams VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
             "patient = excluded.patient, closed = excluded.closed, "
-            "referral_open = excluded.referral_open, revision = excluded.revision, "
-            "misnumbered = excluded.misnumbered",
+            "revision = excluded.revision, misnumbered = excluded.misnumbered",
             (exam.id, exam.patient, exam.simulated, *standing),
         )
 
@@ -160,11 +159,6 @@ class Records:
     def misnumbered(self) -> list[Exam]:
         """Those that were stopped for a wrong number, the latest first."""
         where = "misnumbered AND simulated = ? ORDER BY exams.number DESC"
-        return self._exams(where, self.simulated)
-
-    def open_referrals(self) -> list[Exam]:
-        """The oldest first."""
-        where = "referral_open AND simulated = ? ORDER BY exams.number"
         return self._exams(where, self.simulated)
 
     def all_exams(self) -> Iterator[tuple[int, int, Exam]]:

@@ -133,16 +133,20 @@ def test_the_database_is_rebuilt_from_the_logs(ask):
 
 def test_no_suspected_cancer_is_off_the_list_and_no_wrong_number_in_a_history(ask):
     entries = [entry for entry in said("list") if not entry["simulated"]]
-    cancers = {e["id"] for e in entries if e["answers"].get("impression") == "suspected cancer"}
+    cancers = {
+        e["patient"]
+        for e in entries
+        if e["answers"].get("impression") == "suspected cancer"
+        and e["answers"].get("referral") != "attended"
+    }
     wrong = [entry for entry in entries if entry["abandoned"] == "wrong number"]
+    listed = ask("records", "due", "--data", "data")
+    assert len(cancers) > 2
+    assert cancers == {woman["patient"] for woman in listed if woman["need"] == "cancer care"}
     with closing(Records(Path("data"))) as records:
-        listed = {exam.id for exam in records.open_referrals()}
-        real = (exam for *_, exam in records.all_exams() if not exam.simulated)
-        assert listed == {exam.id for exam in real if exam.referral_open}
-        assert len(cancers) > 2
-        assert cancers <= listed
         assert [exam.id for exam in records.misnumbered()] == [entry["id"] for entry in wrong]
-        assert wrong[0]["id"] not in [exam.id for exam in records.visits(wrong[0]["patient"])]
+        history = records.history(wrong[0]["site"], wrong[0]["patient"])
+        assert wrong[0]["id"] not in [record.id for record in history]
 
 
 def test_the_old_stick_is_counted_alike_with_the_key_and_without():

@@ -1,7 +1,7 @@
 import json
 import sqlite3
 from contextlib import closing
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 
@@ -58,11 +58,9 @@ def test_a_jump_of_the_clock_while_running_changes_nothing(station):
 def test_real_and_simulated_exams_never_meet(station, open_station):
     station.send(Begin("half done"))
     real = open_station(real=True)
-    assert (real.view.state, real.records.visits("007"), real.records.open_referrals()) == (
-        None,
-        [],
-        [],
-    )
+    assert (real.view.state, real.records.history("", "007")) == (None, [])
+    assert station.records.worklist(date.max)
+    assert not real.records.worklist(date.max)
 
 
 def test_revisions_cannot_be_rewritten(station):

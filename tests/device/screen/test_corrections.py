@@ -44,7 +44,7 @@ def test_a_growth_is_referred_with_no_acid(nurse):
     nurse.choose("Refer")
     assert nurse.pictures
     nurse.choose("Finish")
-    (exam,) = nurse.station.records.open_referrals()
+    (exam,) = (one for *_, one in nurse.station.records.all_exams() if one.referral_open)
     assert (exam.completed, exam.reagent) == (True, Reagent.SALINE)
 
 
@@ -81,7 +81,7 @@ def test_an_ablation_corrected_to_cancer_is_referred_and_stays_given(nurse):
     assert "Her ablation stays on record" in nurse.words
     assert nurse.station.records.visits("1")[0].answers.impression is Impression.POSITIVE
     nurse.choose("Refer")
-    (exam,) = nurse.station.records.open_referrals()
+    (exam,) = (one for *_, one in nurse.station.records.all_exams() if one.referral_open)
     assert (exam.ablated, exam.answers.decision) == (True, Decision.REFER)
     assert nurse.station.records.revisions(exam.id)[-1].change == "corrected impression, decision"
 
