@@ -46,6 +46,8 @@ class Reason(Enum):
     NOT_VALIDATED = N_("The model is not validated for this camera. Use your own judgement.")
     NO_MODEL = N_("No model could be loaded. Use your own judgement.")
     OUTSIDE_WINDOW = N_("No picture is known to lie in the acid's time window. Apply acid again.")
+    NO_PICTURES_WISHED = N_("She wished for no pictures. Use your own judgement.")
+    NO_PICTURES_FAULT = N_("A fault prevented the pictures. Use your own judgement.")
     FAILED = N_("The analysis failed. Retake, or use your own judgement.")
     MISSING_VIEW = N_("This model needs a picture that is missing or poor. Use your own judgement.")
     NOT_REGISTERED = N_(

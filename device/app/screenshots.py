@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from colpo.device.app import scripted_nurse
 from colpo.device.app.demo_women import add_women
 from colpo.device.app.scripted_nurse import PIN
+from colpo.device.clinic import steps
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
+from colpo.device.clinic.terms import Decision, NoPictures
 from colpo.device.errors import BadInput
 from colpo.device.language import _
 from colpo.device.screen.event_loop import application
@@ -63,12 +66,39 @@ _DETOURS = {
     "device": ["Device"],
     "switch-off": ["Switch off"],
     "date": ["Supervisor", f"{PIN}\r", "Date"],
-    "beside-today": ["New exam", "DEMO-001\r", "Start the exam", "Earlier visits: {count}"],
+    "carried-over": ["New exam", "DEMO-001\r", "Start the exam", "Yes to all three"],
+    "beside-today": ["Earlier visits: {count}"],
     "stop": ["Stop the exam"],
     "home": ["Stop the exam", "Wrong patient number"],
     "find": ["Find a patient"],
     "wrong-numbers": ["Find a patient", "Stopped for a wrong number"],
     "sign-in": ["Lock"],
+}
+_PAGE_NAMES = {
+    Step.CONSENT_CARE: "consent",
+    Step.VISIT_TYPE: "history",
+    Step.HPV: "tests",
+    Step.GLANDULAR: "checklist",
+}
+# What branches off a step of the exam: its name, the keys that lead there, and those back.
+_ASIDES = {
+    Step.BEFORE_ACID: [("no-pictures", ["No pictures"], ["Back"])],
+    Step.ACID: [("acid-review", ["Last pictures"], ["Keep"])],
+    Step.ADEQUACY: [("not-adequate", ["Not adequate"], ["Back"])],
+    Step.RESULT: [
+        ("biopsy-site", ["Biopsy"], ["Done"]),
+        ("specimen", [], ["Back", "Back"]),
+        ("measurements", ["Measurements"], []),
+        ("lesion-outline", ["Lesion outline"], []),
+        ("feature-maps", ["Feature maps"], []),
+    ],
+}
+_BY_EYE = {  # with every question that the checklist has
+    **scripted_nurse.ANSWERS,
+    Step.NO_PICTURES: NoPictures.WISH,
+    Step.AGE: None,
+    Step.PREGNANT: None,
+    Step.DECISION: Decision.ABLATE,
 }
 
 
@@ -94,23 +124,32 @@ def visit_every_screen(
         app.processEvents()
         look(name, window)
 
-    def save_step() -> None:
-        state = station.view.state
-        assert state
-        save(state.exam.step.value.replace("_", "-") + "-review" * state.reviewing)
-        if state.exam.step is Step.RESULT:
-            for words in ("Measurements", "Lesion outline", "Feature maps"):
-                with suppress(StopIteration):  # a view that this exam does not have
-                    _follow(window, words)
-                    save(words.lower().replace(" ", "-"))
-
-    exam = scripted_nurse.play(station, clock, watch=save_step)
-    add_women(station)
-    for name, route in _DETOURS.items():
-        window.home()
+    def follow(route: list[str]) -> None:
         for move in route:
             window.tick()
             _follow(window, move)
+
+    def save_step(prefix: str = "") -> None:
+        state = station.view.state
+        assert state
+        for _frame in range(20 * state.live):  # until the exposure has settled
+            clock.sleep(0.1)
+            window.tick()
+        step = steps.page_of(state.exam.step)[0]
+        name = _PAGE_NAMES.get(step, step.value.replace("_", "-"))
+        save(prefix + name + "-review" * state.reviewing)
+        for aside, there, back in _ASIDES.get(step, ()) if not prefix else ():
+            with suppress(StopIteration):  # a view that this exam does not have
+                follow(there)
+                save(aside)
+                follow(back)
+
+    exam = scripted_nurse.play(station, clock, watch=save_step)
+    scripted_nurse.play(station, clock, "DEMO-002", _BY_EYE, partial(save_step, "by-eye-"))
+    add_women(station)
+    for name, route in _DETOURS.items():
+        window.home()
+        follow(route)
         save(name)
     window.close()
     return exam

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from colpo.device.clinic import machine, steps, terms
 from colpo.device.clinic.events import Abandon, Act, Answer, Move
-from colpo.device.clinic.questions import QUESTIONS, Step
+from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.station.commands import Begin, ConfirmDate, Controls, Do
 from colpo.hw.clock import Clock
@@ -32,7 +32,11 @@ def play(
     answers: Mapping[Step, object] = ANSWERS,
     watch: Callable[[], None] = lambda: None,
 ) -> Exam:
-    """Where `answers` is silent she picks the first choice. `watch` is called at each screen."""
+    """Where `answers` is silent she picks the first choice. `watch` is called at each screen.
+
+    She uses iodine and gives the Swede score wherever they are offered, and lets stand what the
+    woman's history has answered.
+    """
     if station.view.date_doubtful:
         station.send(ConfirmDate(station.view.date_guess))
     station.send(Abandon(terms.Abandonment.OTHER))  # one that an earlier run left open
@@ -85,10 +89,22 @@ def _aim(station: Controls, clock: Clock, state: machine.State) -> None:
 
 
 def _next_event(state: machine.State, answers: Mapping[Step, object]) -> Act | Answer:
-    step = state.exam.step
-    if step in QUESTIONS:
-        known = step in answers and steps.accepts(step, state.exam, answers[step])
-        return Answer(step, answers[step] if known else steps.choices(step, state.exam)[0])
+    exam, step, moves = state.exam, state.exam.step, machine.moves(state)
     if state.reviewing:
         return Act(step, Move.KEEP)
-    return Act(step, Move.CAPTURE if state.live and not state.capture_failed else Move.FORWARD)
+    if state.live and (why := answers.get(Step.NO_PICTURES)):
+        return Answer(Step.NO_PICTURES, why)
+    if state.live and not state.capture_failed:
+        return Act(step, Move.CAPTURE)
+    untried = exam.answers.glandular is None
+    wanted = {
+        Move.IODINE: True,
+        Move.SWEDE: exam.answers.swede_whitening is None,
+        Move.ABLATE: untried and answers.get(Step.DECISION) is terms.Decision.ABLATE,
+        Move.FORWARD: True,
+    }
+    if move := next((move for move in wanted if wanted[move] and move in moves), None):
+        return Act(step, move)
+    step = Step.DECISION if step is Step.RESULT else step
+    known = step in answers and steps.accepts(step, exam, answers[step])
+    return Answer(step, answers[step] if known else steps.choices(step, exam)[0])

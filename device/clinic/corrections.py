@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from colpo.device.clinic import rules, steps
+from colpo.device.clinic import carried, rules, steps
 from colpo.device.clinic.questions import QUESTIONS, Step
 from colpo.device.clinic.record import Exam
 from colpo.device.clinic.terms import Abandonment, Decision
@@ -29,8 +29,7 @@ def draft(exam: Exam, correction: Correction) -> Exam:
         if not (exam.closed and steps.accepts(step, changed, value)):
             raise BadInput(N_("That cannot be changed."))
         changed = steps.answered(changed, step, value)
-        if _ablation_displaced(exam, changed) and changed.answers.ablated is None:
-            changed = steps.answered(changed, Step.ABLATED, True)
+        changed = _with_her_ablation(exam, changed, step)
     if rules.cancer_suspected(changed.answers) and not rules.cancer_suspected(exam.answers):
         # Whatever came of a referral before, it was not a referral for this.
         changed = steps.answered(changed, Step.REFERRAL, None)
@@ -55,15 +54,34 @@ def corrected(exam: Exam, correction: Correction) -> Exam:
 
 def renumbered(exam: Exam, patient: str) -> Exam:
     """An exam that was stopped for its wrong number now has a woman, and joins her history."""
-    return replace(_without_its_stop(exam) if exam.misnumbered else exam, patient=patient)
+    moved = _without_its_stop(exam) if exam.misnumbered else exam
+    if patient == exam.patient:
+        return moved
+    return replace(carried.without_carried(moved), patient=patient)
+
+
+def _with_her_ablation(exam: Exam, changed: Exam, step: Step) -> Exam:
+    """What was done in `exam` outlives the answers that it rested on. `step` was just answered."""
+    answers, before = changed.answers, exam.answers
+    if _ablation_displaced(exam, changed) and answers.ablated is None:
+        answers = replace(answers, ablated=True, method=before.method)
+    elif step is Step.DECISION and answers.decision is before.decision is Decision.ABLATE:
+        answers = replace(answers, treatment=before.treatment, method=before.method)
+        answers = replace(answers, ablated=before.ablated)
+    elif step is Step.TREATMENT:
+        answers = replace(answers, ablated=None)
+    changed = replace(changed, answers=answers)
+    return changed if steps.is_open(Step.METHOD, changed) else steps.put(changed, Step.METHOD, None)
 
 
 def _without_its_stop(exam: Exam) -> Exam:
     """Its reason has gone. With every answer it is a whole exam; otherwise it stays stopped."""
     whole = replace(exam, abandoned=None)
-    needed = (step for step in QUESTIONS if _is_required(step, whole))
+    asked = QUESTIONS[: QUESTIONS.index(Step.DECISION) + 1]
+    needed = (step for step in asked if _is_required(step, whole))
     answered = all(steps.accepts(step, whole, steps.given(whole, step)) for step in needed)
-    if answered and (exam.ablated or exam.answers.decision is not Decision.ABLATE):
+    outcome_known = exam.ablated or exam.answers.treatment is not None
+    if answered and (outcome_known or exam.answers.decision is not Decision.ABLATE):
         return whole
     return replace(exam, abandoned=Abandonment.OTHER)
 
@@ -77,6 +95,8 @@ def _newly_needed(step: Step, exam: Exam, changed: Exam, correction: Correction)
     if step is Step.ABLATED:  # only she can say that "Ablate" itself was a slip
         slip = _ablation_displaced(exam, changed) and next(iter(correction)) is Step.DECISION
         return slip or (changed.answers.ablated is None and Step.DECISION in correction)
+    if step in steps.CHECKLIST and exam.answers.decision is Decision.ABLATE:
+        return steps.given(changed, step) is None and not steps.is_open(step, exam)
     if step in (Step.REFERRAL, Step.CANCER_REFERRAL_OPEN):
         return False
     if steps.given(changed, step) is None:
@@ -88,5 +108,6 @@ def _newly_needed(step: Step, exam: Exam, changed: Exam, correction: Correction)
 
 def _is_required(step: Step, exam: Exam) -> bool:
     """An exam that was stopped never reached its later questions."""
-    optional = step in steps.SWEDE or steps.is_needless(step, exam)
+    ablating = exam.answers.decision is Decision.ABLATE
+    optional = step in steps.SWEDE or (step in (*steps.CHECKLIST, Step.METHOD) and not ablating)
     return not (exam.abandoned or optional) and steps.is_open(step, exam)

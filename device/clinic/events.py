@@ -20,6 +20,10 @@ class Move(Enum):
     RETAKE = auto()
     ACID_AGAIN = auto()
     NO_ACID = auto()  # she sees a growth or an ulcer
+    REVIEW = auto()  # of a pair that was kept
+    IODINE = auto()
+    SWEDE = auto()
+    ABLATE = auto()  # it becomes her decision only if the checklist is then met
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,13 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class AnswerTogether:
+    """By one key. All are taken, or none."""
+
+    answers: Mapping[Step, object]
+
+
+@dataclass(frozen=True)
 class Abandon:
     reason: Abandonment
     ablated: bool | None = None  # asked if she had already decided to ablate
@@ -45,7 +56,7 @@ class Abandon:
 @dataclass(frozen=True)
 class Renumber:
     patient: str
-    cancer_referral_open: bool  # for the woman of that number
+    known: Mapping[Step, object]  # from the history of the woman of that number
 
 
 @dataclass(frozen=True)
@@ -135,6 +146,6 @@ class Applied:
 
 
 Marked = PlaceMarks | RemoveMark | PickHour
-_Hers = Marked | Act | Answer | Abandon | Renumber | PlaceOpening
+_Hers = Marked | Act | Answer | AnswerTogether | Abandon | Renumber | PlaceOpening
 Event = _Hers | Tick | Captured | CaptureFailed | Analysed | Studied | StudyFailed
 Command = Capture | Beep | Applied

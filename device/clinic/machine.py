@@ -1,22 +1,27 @@
 """The exam's rules. An event that is not allowed, or comes too late, changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
-from colpo.device.clinic import events, marks, steps, verdict
+from colpo.device.clinic import carried, events, marks, rules, steps, verdict
 from colpo.device.clinic.events import Applied, Beep, Capture, Command, Event, Move
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import QUESTIONS, Step, with_acid
 from colpo.device.clinic.record import Exam, Shot, Study
-from colpo.device.clinic.terms import Abandonment, Impression
+from colpo.device.clinic.terms import Abandonment, Decision, Impression, NoPictures
 from colpo.device.clinic.verdict import Result
 from colpo.hw.parts import Reagent
 
 CAPTURE_TIMEOUT_S = 20
 FAILED = verdict.FAILED
+_DETOURS = {
+    Move.IODINE: Step.APPLY_IODINE,
+    Move.SWEDE: steps.SWEDE[0],
+    Move.ABLATE: steps.CHECKLIST[0],
+}
 
 
 class State(msgspec.Struct, frozen=True):
@@ -29,11 +34,28 @@ class State(msgspec.Struct, frozen=True):
     capturing: Capture | None = None
     capture_failed: bool = False
     reviewing: bool = False  # the latest shot
+    said: tuple[Step, ...] = ()  # what she has answered, the latest last: Unknown leaves no trace
 
     @property
     def live(self) -> bool:
         """Whether the camera's view, and so the ring, is wanted."""
-        return steps.PICTURES.get(self.exam.step) is self.exam.reagent and not self.reviewing
+        in_time = steps.PICTURES.get(self.exam.step) is self.exam.reagent
+        return in_time and not (self.reviewing or self.exam.answers.no_pictures)
+
+    def has_answered(self, step: Step) -> bool:
+        value = steps.given(self.exam, step)
+        return value is not None or (step in self.said and steps.accepts(step, self.exam, value))
+
+    @property
+    def unanswered(self) -> list[Step]:
+        """On this page."""
+        return [s for s in steps.shown(self.exam, self.protocol) if not self.has_answered(s)]
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the page is one that takes several answers, in any order."""
+        page = steps.page_of(self.exam.step)
+        return len(page) > 1 and Step.DECISION not in page
 
     @property
     def timer_lost(self) -> bool:
@@ -62,22 +84,26 @@ def resume(exam: Exam, protocol: Protocol) -> State:
         for shot in exam.shots
     )
     exam = replace(exam, shots=shots)
-    if exam.step in QUESTIONS and not steps.choices(exam.step, exam):  # begun under older rules
+    if exam.step in (*steps.CHECKLIST, Step.DECISION):  # she must ask to ablate, and see the result
+        exam = replace(exam, step=_deciding(exam))
+    elif exam.step in QUESTIONS and not steps.choices(exam.step, exam):  # begun under older rules
         exam = replace(exam, step=steps.following(exam.step, exam, protocol))
+    passed = tuple(steps.ORDER[: steps.ORDER.index(exam.step)])
     # Not tried again: whatever stopped it might stop the device again, for ever.
-    return State(_unstudied(exam) if exam.awaits_study else exam, protocol)
+    state = State(_unstudied(exam) if exam.awaits_study else exam, protocol, said=passed)
+    return _enter(state, exam.step) if exam.step is Step.RESULT else state
 
 
-def with_history(exam: Exam, cancer_referral_open: bool) -> Exam:
-    """If it changes what she may decide, she goes back to before the checklist."""
-    known = steps.answered(exam, Step.CANCER_REFERRAL_OPEN, cancer_referral_open or None)
-    deciding = exam.step in (*steps.CHECKLIST, Step.DECISION, Step.SUMMARY) and with_acid(exam)
-    return replace(known, step=Step.RESULT) if deciding and known != exam else known
+def with_history(exam: Exam, known: Mapping[Step, object]) -> Exam:
+    """If it changes anything once she has the model's result, she decides again."""
+    told = carried.carry(exam, known)
+    decided = exam.step in (*steps.CHECKLIST, *steps.ORDER[steps.ORDER.index(Step.RESULT) :])
+    return replace(told, step=_deciding(told)) if decided and told != exam else told
 
 
 def moves(state: State) -> set[Move]:
     """What she may do now."""
-    exam, step = state.exam, state.exam.step
+    exam, step, protocol = state.exam, state.exam.step, state.protocol
     if exam.closed or state.capturing:
         return set()
     if state.reviewing:
@@ -86,15 +112,25 @@ def moves(state: State) -> set[Move]:
         taken = any(s.reagent is steps.PICTURES[step] and not s.retaken for s in exam.shots)
         # A broken camera must not stop her finishing the exam by eye.
         onward = taken or state.capture_failed or not state.live
+    elif state.has_rows:
+        onward = not state.unanswered
     else:
-        onward = step not in QUESTIONS and not (step is Step.RESULT and exam.analysing)
+        onward = step not in (*QUESTIONS, Step.RESULT)
+    kept = any(shot.reagent is exam.reagent and not shot.retaken for shot in exam.shots[-1:])
+    after_acid = exam.reagent is Reagent.ACID
     allowed = {
         Move.FORWARD: onward,
-        Move.BACK: step is not steps.ORDER[0],
-        Move.SKIP: bool(steps.skipped_with(step, exam, state.protocol)),
+        Move.BACK: step not in steps.page_of(steps.ORDER[0]),
+        Move.SKIP: bool(steps.skipped_with(step, exam, protocol)),
         Move.CAPTURE: state.live,
-        Move.ACID_AGAIN: step is Step.ACID and state.live,
+        Move.REVIEW: state.live and kept,
+        Move.RETAKE: step is Step.APPLY_ACID and kept and not exam.answers.no_pictures,
+        Move.ACID_AGAIN: step is Step.ACID and after_acid,
         Move.NO_ACID: step is Step.APPLY_ACID,
+        Move.IODINE: step is Step.ADEQUACY and after_acid and protocol.iodine == "optional",
+        Move.SWEDE: step is Step.IMPRESSION and with_acid(exam) and protocol.swede == "optional",
+        Move.ABLATE: _may_answer(state, Step.DECISION)
+        and not rules.ablation_ruled_out(exam.answers),
     }
     return {move for move, may in allowed.items() if may}
 
@@ -119,12 +155,14 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
             return replace(state, exam=marks.after(exam, event)), ()
         case events.Act(step, move) if step is exam.step and move in moves(state):
             return _act(state, move, now_s)
-        case events.Answer(Step.CONSENT_CARE, False) if exam.step is Step.CONSENT_CARE:
+        case events.Answer(Step.CONSENT_CARE, False) if _may_answer(state, Step.CONSENT_CARE):
             return _close(state, Abandonment.NO_CONSENT), ()
-        case events.Answer(step, value) if step is exam.step and steps.accepts(step, exam, value):
-            return _leave(replace(state, exam=steps.answered(exam, step, value)), step), ()
-        case events.Renumber(patient, cancer_referral_open):
-            exam = with_history(replace(exam, patient=patient), cancer_referral_open)
+        case events.Answer(step, value) if _may_answer(state, step):
+            return _answer(state, {step: value}), ()
+        case events.AnswerTogether(answers) if any(_may_answer(state, s) for s in [*answers][:1]):
+            return _answer(state, answers), ()
+        case events.Renumber(patient, known):
+            exam = with_history(replace(exam, patient=patient), known)
             return replace(state, exam=exam), ()
         case events.Abandon(reason, ablated) if not state.capturing:
             return _close(state, reason, ablated), ()
@@ -137,6 +175,37 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
     return state, ()
 
 
+def _may_answer(state: State, step: Step) -> bool:
+    exam = state.exam
+    if step is Step.NO_PICTURES:
+        at_the_camera = exam.step in (*steps.PICTURES, Step.APPLY_ACID)
+        return at_the_camera and not (state.capturing or state.reviewing)
+    if step in steps.INTAKE and exam.step in steps.INTAKE:  # what was carried over, too
+        return steps.applies(step, exam, state.protocol) or step is exam.step
+    waiting = exam.step is Step.RESULT and exam.analysing
+    return step in steps.shown(exam, state.protocol) and not waiting
+
+
+def _answer(state: State, answers: Mapping[Step, object]) -> State:
+    """A page of rows moves on with the answer that completes it. Once complete, it waits."""
+    exam = state.exam
+    for step, value in answers.items():
+        if not steps.accepts(step, exam, value):
+            return state
+        exam = steps.answered(exam, step, value)
+    said = (*(s for s in state.said if s not in answers), *answers)
+    now = replace(state, exam=exam, said=said)
+    if step is Step.NO_PICTURES:
+        stays = steps.applies(exam.step, exam, state.protocol)
+        return now if stays else _leave(now, exam.step)
+    if not state.has_rows:
+        elsewhere = step in steps.INTAKE and step is not exam.step
+        return now if elsewhere else _leave(now, step)
+    if now.unanswered or not (state.unanswered or len(answers) > 1):
+        return _enter(now, exam.step)
+    return _leave(now, exam.step)
+
+
 def _act(state: State, move: Move, now_s: float) -> Transition:
     exam, step = state.exam, state.exam.step
     match move:
@@ -145,9 +214,13 @@ def _act(state: State, move: Move, now_s: float) -> Transition:
             return replace(state, capturing=ticket), [ticket]
         case Move.RETAKE:
             retaken = _with_shot(state, len(exam.shots) - 1, retaken=True)
-            return replace(retaken, reviewing=False), ()
-        case Move.KEEP if step is Step.ACID and state.next_pair_s is not None:
-            return replace(state, reviewing=False), ()
+            return _enter(retaken, Step.BEFORE_ACID if step is Step.APPLY_ACID else step), ()
+        case Move.KEEP:
+            return _keep(state), ()
+        case Move.REVIEW:
+            return replace(state, reviewing=True), ()
+        case Move.IODINE | Move.SWEDE | Move.ABLATE:
+            return _enter(state, _DETOURS[move]), ()
         case Move.BACK:
             return _enter(state, steps.preceding(step, exam, state.protocol)), ()
         case Move.NO_ACID:
@@ -162,14 +235,36 @@ def _act(state: State, move: Move, now_s: float) -> Transition:
         case Move.FORWARD if step is Step.APPLY_IODINE:
             stained = replace(state, exam=replace(exam, reagent=Reagent.IODINE))
             return _leave(stained, step), [Applied(Reagent.IODINE)]
+        case Move.FORWARD if step is Step.ACID and state.live and not exam.best_shot(Reagent.ACID):
+            exam = steps.answered(exam, Step.NO_PICTURES, NoPictures.FAULT)  # the capture failed
+            return _leave(replace(state, exam=exam), step), ()
     return _leave(state, step), ()
 
 
+def _keep(state: State) -> State:
+    if state.exam.step is Step.ACID and state.next_pair_s is not None:
+        return replace(state, reviewing=False)
+    return _leave(state, state.exam.step)
+
+
+def _deciding(exam: Exam) -> Step:
+    return Step.RESULT if with_acid(exam) else Step.DECISION
+
+
 def _leave(state: State, step: Step) -> State:
-    return _enter(state, steps.following(step, state.exam, state.protocol))
+    exam = state.exam
+    if step in steps.CHECKLIST:
+        if not rules.may_ablate(exam.answers):
+            return _enter(state, _deciding(exam))
+        exam, step = steps.answered(exam, Step.DECISION, Decision.ABLATE), Step.DECISION
+    return _enter(replace(state, exam=exam), steps.following(step, exam, state.protocol))
 
 
 def _enter(state: State, step: Step) -> State:
+    """On a page of rows, the exam's step is the first that has no answer."""
+    state = replace(state, exam=replace(state.exam, step=step))
+    if state.has_rows:
+        step = next(iter(state.unanswered), step)
     exam = marks.consistent(replace(state.exam, step=step))
     if step is Step.RESULT and exam.blind_impression is None:
         exam = replace(exam, blind_impression=exam.answers.impression)
@@ -180,6 +275,8 @@ def _close(state: State, reason: Abandonment, ablated: bool | None = None) -> St
     exam = replace(state.exam, abandoned=reason)
     if reason is Abandonment.NO_CONSENT:
         exam = steps.answered(exam, Step.CONSENT_CARE, False)
+    if reason is Abandonment.WRONG_NUMBER:
+        exam = carried.without_carried(exam)
     if steps.accepts(Step.ABLATED, exam, ablated):
         exam = steps.answered(exam, Step.ABLATED, ablated)
     return _enter(replace(state, exam=exam), Step.CLOSED)
@@ -198,7 +295,9 @@ def _captured(state: State, shot: Shot) -> State:
         shot, in_window=shot.reagent is Reagent.ACID and state.protocol.in_window(seconds)
     )
     exam = marks.consistent(replace(state.exam, shots=(*state.exam.shots, shot)))
-    return replace(state, exam=exam, capturing=None, capture_failed=False, reviewing=True)
+    state = replace(state, exam=exam, capturing=None, capture_failed=False, reviewing=True)
+    good = not shot.faults and (shot.in_window or shot.reagent is not Reagent.ACID)
+    return _keep(state) if good else state
 
 
 def _with_shot(state: State, number: int, **changes: object) -> State:

@@ -19,7 +19,10 @@ from colpo.device.clinic.terms import (
     Hpv,
     Impression,
     Junction,
+    Method,
+    NoPictures,
     Referral,
+    Status,
     VisitType,
 )
 from colpo.device.language import N_
@@ -38,15 +41,20 @@ class SoFar(Protocol):
     @property
     def abandoned(self) -> Abandonment | None: ...
 
+    @property
+    def closed(self) -> bool: ...
+
 
 class Section(Enum):
     CONSENT = auto()  # always asked, and never on the referral sheet
-    INTAKE = auto()  # asked if the protocol lists it
+    PICTURES = auto()  # never asked: she says so, if there are to be none
+    INTAKE = auto()  # asked if the protocol lists it, unless her history gives it
     HISTORY = auto()  # never asked: the device knows it from her earlier visits
     FINDINGS = auto()
-    SWEDE = auto()  # skipped together
-    CHECKLIST = auto()  # for ablation; skipped together, after a negative impression
+    SWEDE = auto()  # if optional, asked when she wants it; skipped together
+    CHECKLIST = auto()  # asked when she wants to ablate
     DECISION = auto()
+    CARE = auto()  # what was done about it
     LATER = auto()  # answered only once the exam has closed
 
 
@@ -59,6 +67,7 @@ class Question:
     when: Callable[[SoFar], bool] = lambda exam: True
     offered: Callable[[SoFar], Collection[object]] | None = None  # if not always every choice
     picture: tuple[Reagent, Light] | None = None  # in front of her as she answers
+    typed: bool = False  # it takes any short text, besides its choices
 
 
 _YES_OR_NO: dict[object, str] = {True: N_("Yes"), False: N_("No")}
@@ -87,6 +96,16 @@ def _check(words: str, name: str, when: Callable[[Answers], bool] = lambda _: Tr
     return Question(Section.CHECKLIST, words, name, _YES_OR_NO, matters)
 
 
+def _has_method(exam: SoFar) -> bool:
+    answers = exam.answers
+    begun = answers.treatment not in (Status.POSTPONED, Status.DECLINED)
+    return begun if answers.decision is Decision.ABLATE else bool(answers.ablated)
+
+
+def _biopsied(exam: SoFar) -> bool:
+    return exam.answers.decision is Decision.BIOPSY
+
+
 class Step(Enum):
     """In the order of an exam. Records keep the value, which for a question names its field."""
 
@@ -101,7 +120,7 @@ class Step(Enum):
 
     # fmt: off
     CONSENT_CARE = "consent_care", Question(
-        Section.CONSENT, N_("Does she consent to the exam and pictures?"), N_("Consent to care"),
+        Section.CONSENT, N_("Does she consent to the exam?"), N_("Consent to care"),
         _YES_OR_NO,
     )
     CONSENT_REVIEW = "consent_review", Question(
@@ -111,6 +130,12 @@ class Step(Enum):
     CONSENT_TRAINING = "consent_training", Question(
         Section.CONSENT, N_("May her pictures train models?"), N_("Consent to training"),
         _YES_OR_NO,
+    )
+    NO_PICTURES = "no_pictures", Question(
+        Section.PICTURES, N_("Why are there no pictures?"), N_("No pictures"),
+        {NoPictures.WISH: N_("Her wish"), NoPictures.FAULT: N_("A fault"), **UNKNOWN},
+        when=lambda exam: not exam.closed or exam.answers.no_pictures is not None,
+        offered=lambda exam: (*NoPictures, *[None] * (not exam.closed)),
     )
     AGE = "age", Question(
         Section.INTAKE, N_("Her age in years"), N_("Age"),
@@ -152,8 +177,8 @@ class Step(Enum):
         },
     )
     CANCER_REFERRAL_OPEN = "cancer_referral_open", Question(
-        Section.HISTORY, N_("Was an earlier referral for suspected cancer still open?"),
-        N_("Earlier cancer referral open"), _YES_OR_NO,
+        Section.HISTORY, N_("Was she waiting for cancer care?"),
+        N_("Waiting for cancer care"), _YES_OR_NO,
         when=lambda exam: exam.answers.cancer_referral_open is not None,
     )
     BEFORE_ACID = "before_acid"
@@ -233,7 +258,6 @@ class Step(Enum):
         when=lambda exam: bool(exam.answers.impression and exam.answers.impression.positive),
         picture=_AFTER_ACID,
     )
-    RESULT = "result"
     GLANDULAR = "glandular", _check(
         N_("Ablation: is glandular disease suspected?"), N_("Glandular disease"),
     )
@@ -256,6 +280,7 @@ class Step(Enum):
         N_("25 or over, or agreed"),
         when=lambda answers: not rules.of_screening_age(answers),
     )
+    RESULT = "result"
     DECISION = "decision", Question(
         Section.DECISION, N_("Your decision"), N_("Decision"),
         {
@@ -266,12 +291,34 @@ class Step(Enum):
         },
         offered=lambda exam: rules.decisions(exam.answers),
     )
+    TREATMENT = "treatment", Question(
+        Section.CARE, N_("Was the ablation done?"), N_("Ablation"),
+        {
+            Status.DONE: N_("Done"),
+            Status.POSTPONED: N_("Postponed"),
+            Status.DECLINED: N_("Declined"),
+            Status.STOPPED: N_("Stopped"),
+        },
+        when=lambda exam: exam.answers.decision is Decision.ABLATE,
+    )
+    METHOD = "method", Question(
+        Section.CARE, N_("By which method?"), N_("Method"),
+        {Method.THERMAL: N_("Thermal ablation"), Method.CRYOTHERAPY: N_("Cryotherapy")},
+        when=_has_method,
+    )
+    BIOPSY_HOUR = "biopsy_hour", Question(
+        Section.CARE, N_("Where was the biopsy taken?"), N_("Biopsy site"),
+        {**dict.fromkeys(range(1, 13), ""), **UNKNOWN}, when=_biopsied, picture=_AFTER_ACID,
+    )
+    SPECIMEN = "specimen", Question(
+        Section.CARE, N_("Specimen number"), N_("Specimen"), UNKNOWN, when=_biopsied, typed=True,
+    )
     SUMMARY = "summary"
     CLOSED = "closed"
     ABLATED = "ablated", Question(
         Section.LATER, N_("Was she ablated at this visit?"), N_("Ablation given"), _YES_OR_NO,
         when=lambda exam: (
-            exam.abandoned is not None
+            exam.abandoned is not None and exam.answers.treatment is None
             if exam.answers.decision is Decision.ABLATE
             else exam.answers.ablated is not None
         ),
@@ -284,7 +331,8 @@ class Step(Enum):
             Referral.LOST: N_("She cannot be reached"),
             None: N_("Still open"),
         },
-        when=lambda exam: rules.needs_referral(exam.answers),
+        # Her register holds this now. An exam that has an answer keeps it, and it can be changed.
+        when=lambda exam: rules.needs_referral(exam.answers) and exam.answers.referral is not None,
     )
     # fmt: on
 
@@ -294,3 +342,38 @@ QUESTIONS = [step for step in Step if hasattr(step, "question")]
 
 def section(wanted: Section) -> list[Step]:
     return [step for step in QUESTIONS if step.question.section is wanted]
+
+
+HER_HISTORY = Step.VISIT_TYPE, Step.HIV, Step.PREGNANT
+HER_TESTS = Step.HPV, Step.CYTOLOGY
+SHARED_PAGES = (
+    tuple(section(Section.CONSENT)),
+    HER_HISTORY,
+    HER_TESTS,
+    tuple(section(Section.CHECKLIST)),
+    (Step.RESULT, Step.DECISION),
+    (Step.TREATMENT, Step.METHOD),
+)
+
+# Keys that give several answers at once, by their words. Each says all that it answers.
+Shortcuts = Mapping[str, Mapping[Step, object]]
+CONSENTS: Shortcuts = {
+    N_("Exam only, no pictures"): {
+        Step.CONSENT_CARE: True,
+        Step.NO_PICTURES: NoPictures.WISH,
+        Step.CONSENT_REVIEW: False,
+        Step.CONSENT_TRAINING: False,
+    },
+    N_("Yes to all three"): {
+        Step.CONSENT_CARE: True,
+        Step.NO_PICTURES: None,
+        Step.CONSENT_REVIEW: True,
+        Step.CONSENT_TRAINING: True,
+    },
+}
+NO_TESTS: Shortcuts = {N_("No test results"): dict.fromkeys(HER_TESTS)}
+_SEEN_WHOLE = {Step.ADEQUACY: Adequacy.ADEQUATE, Step.JUNCTION: Junction.VISIBLE}
+ZONES: Shortcuts = {
+    N_("Adequate, zone type 1"): {**_SEEN_WHOLE, Step.ZONE_TYPE: 1},
+    N_("Adequate, zone type 2"): {**_SEEN_WHOLE, Step.ZONE_TYPE: 2},
+}

@@ -111,6 +111,7 @@ class Exam(msgspec.Struct, frozen=True):
     opening: tuple[float, float] | None = msgspec.field(name="os", default=None)
     study: Study | None = None
     marks: tuple[Mark, ...] = ()
+    carried: tuple[Step, ...] = ()  # the answers that her history gave, and not the nurse
 
     @property
     def closed(self) -> bool:

@@ -45,6 +45,13 @@ class Cytology(Enum):
     UNSATISFACTORY = "unsatisfactory"
 
 
+class NoPictures(Enum):
+    """Why an exam was done by eye."""
+
+    WISH = "her wish"
+    FAULT = "fault"
+
+
 class Adequacy(Enum):
     ADEQUATE = "adequate"
     BLEEDING = "bleeding"
@@ -120,13 +127,14 @@ class Answers(msgspec.Struct, frozen=True, omit_defaults=True):
     consent_care: bool | None = None
     consent_review: bool | None = None
     consent_training: bool | None = None
+    no_pictures: NoPictures | None = None
     age: int | None = None
     visit_type: VisitType | None = None
     hiv: Hiv | None = None
     pregnant: bool | None = None
     hpv: Hpv | None = None
     cytology: Cytology | None = None
-    cancer_referral_open: bool | None = None  # from an earlier visit; the device fills it in
+    cancer_referral_open: bool | None = None  # she awaits cancer care; the device fills it in
 
     adequacy: Adequacy | None = None
     junction: Junction | None = None

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.clinic import rules
-from colpo.device.clinic.terms import Answers
+from colpo.device.clinic.terms import Answers, NoPictures
 
 ReasonName = Annotated[str, msgspec.Meta(pattern=rf"\A({'|'.join(Reason.__members__)})\Z")]
 Verdict = tuple[Outcome, tuple[Reason, ...]]
@@ -26,6 +26,11 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 FAILED = Result(Outcome.NOT_ASSESSED, (Reason.FAILED.name,))
+_WHY_NO_PAIR = {
+    NoPictures.WISH: Reason.NO_PICTURES_WISHED,
+    NoPictures.FAULT: Reason.NO_PICTURES_FAULT,
+    None: Reason.OUTSIDE_WINDOW,
+}
 
 
 def with_faults(result: Result, faults: tuple[str, ...]) -> Result:
@@ -55,7 +60,7 @@ def of_exam(timely: Sequence[tuple[Result, bool]], answers: Answers) -> Verdict:
     judge it, or could not see the whole zone.
     """
     if all(retaken for _, retaken in timely):
-        return Outcome.NOT_ASSESSED, (Reason.OUTSIDE_WINDOW,)
+        return Outcome.NOT_ASSESSED, (_WHY_NO_PAIR[answers.no_pictures],)
     results = [
         result
         for result, retaken in timely

@@ -16,7 +16,23 @@ STOPS = {
     Abandonment.OTHER: N_("Another reason"),
 }
 
+STAGES = {  # of an exam, each by its first step
+    Step.CONSENT_CARE: N_("Consent"),
+    Step.AGE: N_("Her history"),
+    Step.BEFORE_ACID: N_("Examination"),
+    Step.ADEQUACY: N_("Findings"),
+    Step.GLANDULAR: N_("Decision"),
+    Step.SUMMARY: N_("Summary"),
+}
+
 CANCER_COMES_FIRST = N_("Suspected cancer needs a biopsy or a referral, whatever the model says.")
+
+
+def stage(step: Step) -> tuple[str, int]:
+    """Its name, and its number, counting from 1."""
+    order = list(Step)
+    reached = [name for first, name in STAGES.items() if order.index(first) <= order.index(step)]
+    return _(reached[-1]), len(reached)
 
 
 def answer(step: Step, value: object) -> str:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame
 
+from colpo.device.clinic import wording
 from colpo.device.language import _
 from colpo.device.screen import icons, style
 from colpo.device.screen.keys import Legend
@@ -28,8 +29,11 @@ class Header(QFrame):
 
     def display(self, view: View, page: Page) -> None:
         words = (*_whose(view), _step(view, page), _timer(view), _mark(view))
-        if (words, page.progress) != (self._words, self._progress):
-            self._words, self._progress = words, page.progress
+        progress = page.progress
+        if view.state:
+            progress = wording.stage(view.state.exam.step)[1], len(wording.STAGES)
+        if (words, progress) != (self._words, self._progress):
+            self._words, self._progress = words, progress
             self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -97,7 +101,9 @@ def _whose(view: View) -> tuple[str, str]:
 
 
 def _step(view: View, page: Page) -> str:
-    return page.step or ("" if view.state else f"{view.operator}   {view.today}".strip())
+    if view.state:
+        return page.step or wording.stage(view.state.exam.step)[0]
+    return page.step or f"{view.operator}   {view.today}".strip()
 
 
 def _timer(view: View) -> str:

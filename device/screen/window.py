@@ -14,7 +14,7 @@ from colpo.device.screen import focus, widgets
 from colpo.device.screen.header import Header
 from colpo.device.screen.page import Host, Maker, Page
 from colpo.device.screen.pages import device, home, people, practice
-from colpo.device.screen.pages.exam import exam_page
+from colpo.device.screen.pages.exam import exam_page, exam_situation
 from colpo.device.screen.style import HEADER, scale_of, style
 from colpo.device.station.commands import Command, Controls, Do, FitPictures
 from colpo.device.station.view import Press, View
@@ -39,7 +39,7 @@ class Window(QWidget):
         self._station, self.switching_off = station, False
         self._starting = self.view.condition.testing
         scale = min(size[0] / 800, size[1] / 480)
-        station.send(FitPictures((round(468 * scale), round(380 * scale))))
+        station.send(FitPictures((round(556 * scale), round(417 * scale))))
         self.setWindowTitle("colpo")
         self.resize(*size)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -169,8 +169,7 @@ class Window(QWidget):
             exam = state.exam
             # Moving the opening starts a new study, which must not take her page away.
             working = exam.step is Step.RESULT and exam.analysing and not self._over
-            details = state.reviewing, state.capture_failed, state.acid_s, working
-            return (exam.id, exam.step, *details), partial(exam_page, state=state)
+            return (*exam_situation(state), working), partial(exam_page, state=state)
         return ("home", view.just_saved), home.home
 
     def _self_test(self, host: Host, waiting: bool) -> Page:

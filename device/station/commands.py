@@ -8,7 +8,7 @@ from typing import Protocol
 
 from colpo.device.clinic.corrections import Correction
 from colpo.device.clinic.entries import Entry, History
-from colpo.device.clinic.events import Abandon, Act, Answer, Marked, PlaceOpening
+from colpo.device.clinic.events import Abandon, Act, Answer, AnswerTogether, Marked, PlaceOpening
 from colpo.device.station.view import View, Wanted
 from colpo.hw.parts import Light
 
@@ -157,7 +157,9 @@ class FitPictures:
     size: tuple[int, int]
 
 
-_OfAnExam = Begin | Act | Answer | Abandon | Marked | PlaceOpening | SwitchLight | Show
+_OfAnExam = (
+    Begin | Act | Answer | AnswerTogether | Abandon | Marked | PlaceOpening | SwitchLight | Show
+)
 _OfSticks = UseStick | PrintSheets
 _OfAWoman = Find | Compare | Enter | Strike | OpenVisit | Correct | ChangeNumber
 OfTheRegister = ShowList | Search | _OfAWoman

@@ -7,11 +7,10 @@ from functools import partial
 import msgspec
 
 from colpo.device.analysis.preprocessing import Pair
-from colpo.device.clinic import events, machine
-from colpo.device.clinic.entries import Need
+from colpo.device.clinic import carried, events, machine
 from colpo.device.clinic.events import Capture, Command, Event
 from colpo.device.clinic.machine import State
-from colpo.device.clinic.plan import plan
+from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam, Shot
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, sync_folder, write_file
@@ -83,7 +82,7 @@ class Examination:
             simulated=device.simulated,
             started=device.calendar.now(),
         )
-        exam = machine.with_history(exam, self._awaits_cancer_care(patient, site))
+        exam = machine.with_history(exam, self._known(patient, site))
         self.state, self.just_saved = State(exam, device.settings.protocol), False
         self._save("began")
         if isinstance(self._rig.camera, Staged):
@@ -91,7 +90,7 @@ class Examination:
 
     def renumber(self, patient: str) -> None:
         assert self.state
-        self.send(events.Renumber(patient, self._awaits_cancer_care(patient, self.state.exam.site)))
+        self.send(events.Renumber(patient, self._known(patient, self.state.exam.site)))
 
     def send(self, event: Event) -> None:
         if not self.state:
@@ -99,7 +98,8 @@ class Examination:
         before = self.state.exam
         self.state, commands = machine.advance(self.state, event, self._rig.clock.monotonic())
         if self.state.exam != before:
-            self._save(_CHANGES.get(type(event), before.step.value))
+            step = event.step if isinstance(event, events.Answer) else before.step
+            self._save(_CHANGES.get(type(event), step.value))
         for command in commands:
             self._obey(command)
 
@@ -127,15 +127,15 @@ class Examination:
             return False
         return True
 
-    def _awaits_cancer_care(self, patient: str, site: str) -> bool:
-        """Records that cannot be read must not stop today's exam."""
+    def _known(self, patient: str, site: str) -> dict[Step, object]:
+        """If her history cannot be read, the exam asks everything, and the fault is shown."""
         device = self._device
         try:
-            step = plan(device.records.history(site, patient), device.settings.care)
+            history = device.records.history(site, patient)
         except (sqlite3.Error, OSError) as error:
             device.health.fail(error, Part.STORAGE)
-            return False
-        return step is not None and step.need is Need.CANCER_CARE
+            return {}
+        return carried.known(history, device.settings.care, device.calendar.now().date())
 
     def _save(self, change: str) -> None:
         """If the disk refuses, the exam goes on in memory, is marked unsaved, and is retried."""

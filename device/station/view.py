@@ -12,7 +12,7 @@ from colpo.device.clinic.entries import Contact, Record
 from colpo.device.clinic.intervals import Intervals
 from colpo.device.clinic.machine import State
 from colpo.device.clinic.plan import Listed
-from colpo.device.clinic.questions import Step, with_acid
+from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam, Photo, Study
 from colpo.device.clinic.steps import PICTURES
 from colpo.device.language import N_
@@ -40,10 +40,6 @@ class Album:
     best: Mapping[tuple[Reagent, Light], Picture | None]
     review: tuple[Picture | None, ...] = ()  # what the last press took, with its glare
     result: tuple[Picture, ...] = ()  # only once the model's result may be shown
-
-    def beside(self, step: Step) -> Picture | None:
-        sight = step.question.picture if with_acid(self.exam) else None
-        return self.best.get(sight or (Reagent.SALINE, Light.WHITE))
 
     def taken_at(self, step: Step) -> list[Picture | None]:
         return [self.best.get((PICTURES[step], light)) for light in LIGHTS]

@@ -1,12 +1,13 @@
 """A nurse at the real screen, with one finger or with the three buttons alone."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
 from colpo.device.language import _
-from colpo.device.screen.widgets import Key, PictureView
+from colpo.device.screen.pane import Pane
+from colpo.device.screen.widgets import Choices, Key, PictureView
 from colpo.device.screen.window import Window
 from colpo.hw.parts import Button
 
@@ -17,7 +18,7 @@ class Nurse:
         self.window = Window(station, size)
         self.window.show()
         self.window.activateWindow()
-        self.watch = lambda: None
+        self.watch, self.touches = lambda: None, 0
         self.wait()
 
     def wait(self, seconds=0.4):
@@ -47,10 +48,12 @@ class Nurse:
 
     def choose(self, *all_words):
         for words in all_words:
-            key = self.keys[_(words)]
-            self._reach(key) if self.buttons else self.touch(key)
-            self.wait(0.6)
-            self.wait()
+            self._use(self.keys[_(words)])
+
+    def _use(self, key):
+        self._reach(key) if self.buttons else self.touch(key)
+        self.wait(0.6)
+        self.wait()
 
     def type(self, characters):
         for character in characters:
@@ -67,8 +70,9 @@ class Nurse:
         QApplication.sendEvent(self.window.focusWidget(), bare)  # with no text, as evdev sends it
         self.wait()
 
-    def touch(self, key):
-        place = key.mapTo(self.window, key.rect().center())
+    def touch(self, key, at=None):
+        self.touches += 1
+        place = key.mapTo(self.window, at or key.rect().center())
         assert self.window.rect().contains(place)
         QTest.mouseClick(self.window.windowHandle(), Qt.MouseButton.LeftButton, pos=place)
 
@@ -85,27 +89,58 @@ class Nurse:
             self.press(Button.PRESS if on_its_row else Button.NEXT)
         raise AssertionError(f"the buttons cannot reach {key.label.text()}")
 
-    def intake(self, patient):
+    def say(self, **answers):
+        """On a page of rows: the words of each answer, by its question's field."""
+        for field, words in answers.items():
+            rows = self.window.page.findChildren(Choices, field)
+            self._use(next(k for row in rows for k in row.keys if k.label.text() == _(words)))
+
+    def mark(self):
+        """One touch on the picture, below the os; with the buttons, six o'clock on the ring."""
+        if self.buttons:
+            return self.choose("Hours", "6")
+        pane = next(pane for pane in self.window.page.findChildren(Pane) if pane.isVisible())
+        self.touch(pane, (pane.os + QPointF(0, pane.height() / 5)).toPoint())
+        return self.wait()
+
+    def begin(self, patient):
         self.choose("New exam")
         self.type(patient)
-        self.choose("Yes", "Yes", "No")
-        self.type("38")
-        self.choose("First screen", "Unknown", "No", "16", "Unknown")
+        if _("Start the exam") in self.keys:
+            self.choose("Start the exam")
+
+    def intake(self, patient):
+        self.begin(patient)
+        self.say(consent_care="Yes", consent_review="Yes", consent_training="No")
+        if self.station.exam.answers.age is None:
+            self.type("38")
+        if self.station.exam.answers.visit_type is None:
+            self.say(visit_type="First screen")
+        self.say(hiv="Unknown", pregnant="No", hpv="16", cytology="Unknown")
 
     def pictures_with_acid(self):
-        self.choose("Capture", "Keep", "Start the timer")
+        self.choose("Capture", "Acid is on: start the timer")
         for _pair in range(2):
             self.wait(61)
-            self.choose("Capture", "Keep")
+            self.choose("Capture")
 
     def findings(self, impression="Positive"):
-        self.choose("Skip", "Adequate", "Fully visible", "Type 1: all on the ectocervix", "Skip")
-        self.choose(impression)
+        self.choose("Adequate, zone type 1", impression)
         if impression != "Negative":
-            self.choose("5", "6", "OK")
+            self.mark()
+            self.choose("Done")
+
+    def ask_to_ablate(self):
+        self.choose("Ablate")
+        self.say(glandular="No", lesion_visible="Yes", lesion_small="Yes")
 
     def exam(self, patient, decision="Ablate"):
         self.intake(patient)
         self.pictures_with_acid()
         self.findings()
-        self.choose("Next", "No", "Yes", "Yes", decision, "Finish")
+        if decision == "Ablate":
+            self.ask_to_ablate()
+            self.choose("Thermal ablation", "Done")
+        else:
+            self.choose(decision, *["Done", "No number"] * (decision == "Biopsy"))
+        self.choose("Finish")

@@ -1,18 +1,22 @@
-"""Live view, and the review of what a press took."""
+"""Live view, the acid and its timer, and the review of what a press took."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from colpo.device.analysis.outcome import Advice, Reason
-from colpo.device.clinic.events import Act, Move
+from colpo.device.clinic import wording
+from colpo.device.clinic.events import Act, Answer, Move
 from colpo.device.clinic.machine import State
 from colpo.device.clinic.questions import Step
+from colpo.device.clinic.terms import NoPictures
 from colpo.device.language import N_, _
-from colpo.device.screen.page import Host, Page
-from colpo.device.screen.pages.lists import confirm
-from colpo.device.screen.widgets import Key, PictureView, column, photo, row, text
+from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.pages.exam_keys import footer, move_key, next_key
+from colpo.device.screen.pages.lists import confirm, menu
+from colpo.device.screen.pages.questions import beside
+from colpo.device.screen.widgets import Action, Key, PictureView, column, photo, row, text
 from colpo.device.station.commands import Do, SwitchLight
 from colpo.device.station.view import OTHER_LIGHTS, View
+from colpo.hw.parts import Light, Reagent
 
 _TITLES = {
     Step.BEFORE_ACID: N_("Before acid"),
@@ -25,30 +29,25 @@ def minutes(seconds: float) -> str:
     return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
 
 
-def live(host: Host, state: State, footer: Sequence[Key]) -> Page:
+def live(host: Host, state: State) -> Page:
     step = state.exam.step
     view, advice, timing = PictureView(), text("", "strong"), text("", "warning")
-    title = text("", "title")
-    words = _("Have you applied acid again? The timer starts from zero.")
-    again = partial(host.do, Act(step, Move.ACID_AGAIN))
-    acid_again = partial(confirm, title=_("Acid again"), words=words, action=again)
-
-    capture = Key(_("Capture"), partial(host.do, Act(step, Move.CAPTURE)), "main")
+    capture = Key(_("Capture"), partial(host.do, Act(step, Move.CAPTURE)), "main", "camera")
     lights = {
         light: Key(_(light.words), partial(host.do, SwitchLight(light)), "quiet")
         for light in (() if step is Step.IODINE else OTHER_LIGHTS)
     }
     tools = [*lights.values(), zoom := Key("", partial(host.do, Do.ZOOM), "quiet")]
-    if step is Step.ACID:
-        tools.append(Key(_("Acid again"), partial(host.open, acid_again), "quiet"))
-    side = column(title, timing, advice, capture, row(*tools), shares=(0, 0, 1, 2, 1))
-    page = Page("", row(view, side, shares=(3, 2)), footer, capture)
+    last = move_key(host, state, _("Last pictures"), Move.REVIEW, "quiet")
+    by_eye = Key(_("No pictures"), partial(host.open, _why_no_pictures), "quiet")
+    again = [_acid_again(host)] if step is Step.ACID else []
+    onward = next_key(host, state, "") or move_key(host, state, _("Skip"), Move.SKIP)
+    lines = [tools, [*(last or [by_eye]), *again], [*footer(host, state), *onward]]
+    page = beside(view, _(_TITLES[step]), [timing, advice, capture], lines, capture)
 
     def refresh() -> None:
         now, finder = host.view.state or state, host.view.live
-        seconds = now.seconds_since_acid(host.view.now_s)
-        title.setText(_title(step, seconds))
-        timing.setText(_timing(now, seconds))
+        timing.setText(_timing(now, now.seconds_since_acid(host.view.now_s)))
         view.display(finder.picture)
         view.instead.setText(_("The light is resting. Touch the screen.") if finder.resting else "")
         zoom.label.setText(_("Zoom {times}×").format(times=finder.zoom))
@@ -61,11 +60,50 @@ def live(host: Host, state: State, footer: Sequence[Key]) -> Page:
     return page
 
 
-def taken_earlier(host: Host, state: State, footer: Sequence[Key]) -> Page:
+def before_acid(host: Host, state: State) -> Page:
+    """She looks at the picture that she has just taken, and puts the acid on."""
+    assert host.view.album
+    picture = host.view.album.best.get((Reagent.SALINE, Light.WHITE))
+    start = move_key(host, state, _("Acid is on: start the timer"), Move.FORWARD, "main", "timer")
+    role = "" if picture is None else "small"
+    parts = [
+        text(_("Swab the cervix with 3 to 5% acetic acid, and start the timer at once."), role),
+        *start,
+        text(_("If you see a growth or an ulcer, apply no acid."), role),
+        *move_key(host, state, _("Growth or ulcer"), Move.NO_ACID, "", "warning"),
+    ]
+    more = move_key(host, state, _("Retake"), Move.RETAKE, "quiet", "again")
+    lines = [[*more, *_pictures_after_all(host, state)], footer(host, state)]
+    view = None if picture is None else photo(picture)
+    return beside(view, _("Acetic acid"), parts, lines, start[0])
+
+
+def timer(host: Host, state: State) -> Page:
+    """For an exam with no pictures."""
+    clock, timing = text("", "large", centred=True), text("", "notice", centred=True)
+    keys = [*footer(host, state), *_pictures_after_all(host, state), _acid_again(host)]
+    page = Page(_("After acid"), column(None, clock, timing, None), keys + next_key(host, state))
+    opens, closes = map(minutes, state.protocol.window_s)
+    when = _("Judge the cervix by eye, from {opens} to {closes}.").format(
+        opens=opens, closes=closes
+    )
+
+    def refresh() -> None:
+        seconds = state.seconds_since_acid(host.view.now_s)
+        in_time = seconds is not None and seconds <= state.protocol.window_s[1]
+        clock.setText("" if seconds is None else minutes(seconds))
+        timing.setText(when if in_time else _timing(state, seconds))
+
+    page.refresh = refresh
+    return page
+
+
+def taken_earlier(host: Host, state: State) -> Page:
     """She has gone back past a reagent, so these pictures cannot be taken again."""
     assert host.view.album
     pictures = host.view.album.taken_at(state.exam.step)
-    return Page(_(_TITLES[state.exam.step]), row(*map(photo, pictures)), footer)
+    keys = [*footer(host, state), *next_key(host, state)]
+    return Page(_(_TITLES[state.exam.step]), row(*map(photo, pictures)), keys)
 
 
 def review(host: Host, state: State) -> Page:
@@ -86,6 +124,32 @@ def review(host: Host, state: State) -> Page:
     title = _title(exam.step, shot.white.seconds_since_acid if timed else None)
     first = keys[Move.RETAKE if shot.faults else Move.KEEP]
     return Page(title, column(row(*views), verdict, shares=(1, 0)), list(keys.values()), first)
+
+
+def _acid_again(host: Host) -> Key:
+    words = _("Have you applied acid again? The timer starts from zero.")
+    again = partial(host.do, Act(Step.ACID, Move.ACID_AGAIN))
+    ask = partial(confirm, title=_("Acid again"), words=words, action=again)
+    return Key(_("Acid again"), partial(host.open, ask), "quiet")
+
+
+def _why_no_pictures(host: Host) -> Page:
+    step = Step.NO_PICTURES
+    keys = [
+        Key(wording.answer(step, why), partial(host.do, Answer(step, why))) for why in NoPictures
+    ]
+    return menu(_(step.question.words), keys, [back_key(host)])
+
+
+def _pictures_after_all(host: Host, state: State) -> list[Key]:
+    if not (why := state.exam.answers.no_pictures):
+        return []
+    action: Action = partial(host.do, Answer(Step.NO_PICTURES, None))
+    if why is NoPictures.WISH:
+        words = _("Does she now consent to pictures?")
+        ask = partial(confirm, title=_("Take pictures"), words=words, action=action)
+        action = partial(host.open, ask)
+    return [Key(_("Take pictures"), action, "quiet", "camera")]
 
 
 def _title(step: Step, seconds_since_acid: float | None) -> str:

@@ -1,11 +1,11 @@
-"""One question to a page. Corrections use the same pages."""
+"""One question to a page, in an exam or in a correction."""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from colpo.device.clinic import rules, steps, wording
 from colpo.device.clinic.questions import Step
@@ -15,7 +15,10 @@ from colpo.device.language import N_, _
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pages.keypad import keypad
 from colpo.device.screen.pages.lists import menu
-from colpo.device.screen.widgets import Key, PictureView, grid, photo, row
+from colpo.device.screen.viewer import Viewer
+from colpo.device.screen.widgets import Key, column, grid, row, text
+
+_MOST_IN_A_COLUMN = 5
 
 
 def question(
@@ -26,23 +29,62 @@ def question(
         unknown = Key(_("Unknown"), partial(give, None))
         entered = partial(_give_age, exam, give)
         return keypad(host, title, entered, [*footer, unknown], start=str(given or ""))
+    if step.question.typed:
+        keys = [*footer, Key(_("No number"), partial(give, None))]
+        start = str(given or "")
+        return keypad(
+            host, title, lambda t: give(t.strip() or None), keys, start=start, letters=True
+        )
     if step is Step.POSITIONS:
         clock = _ClockFace(exam.answers.positions or ())
-        done = Key(_("OK"), lambda: give(clock.chosen), "main")
-        return Page(title, row(_picture(host, exam, step), clock), [*footer, done])
-    keys = []
-    for value in steps.choices(step, exam):
-        chosen = given is not None and value == given
-        words = ("✓ " if chosen else "") + wording.answer(step, value)
-        keys.append(Key(words, partial(give, value), "chosen" if chosen else ""))
+        done = Key(_("Done"), lambda: give(clock.chosen), "main", "tick")
+        return Page(title, _with_picture(host, exam, step, clock), [*footer, done])
+    keys = answer_keys(exam, step, give)
     if step.question.picture:
-        return Page(title, row(_picture(host, exam, step), grid(keys, 1)), footer)
-    return menu(title, keys, footer, _decision_note(exam) if step is Step.DECISION else "")
+        answers = grid(keys, 1 if len(keys) <= _MOST_IN_A_COLUMN else 3)
+        return Page(title, _with_picture(host, exam, step, answers), footer)
+    return menu(title, keys, footer, decision_note(exam) if step is Step.DECISION else "")
 
 
-def _picture(host: Host, exam: Exam, step: Step) -> PictureView:
-    albums = (album for album in (host.view.album, host.view.register.opened) if album)
-    return photo(next((a.beside(step) for a in albums if a.exam.id == exam.id), None))
+def answer_keys(exam: Exam, step: Step, give: Callable[[object], object]) -> list[Key]:
+    given = steps.given(exam, step)
+    return [
+        Key(
+            wording.answer(step, value),
+            partial(give, value),
+            "chosen" if given is not None and value == given else "",
+        )
+        for value in steps.choices(step, exam)
+    ]
+
+
+def beside(
+    picture: QWidget | None,
+    title: str,
+    keys: Sequence[QWidget],
+    small_keys: Sequence[Sequence[Key]],
+    first: Key | None = None,
+) -> Page:
+    """The picture takes the display's whole height, and the keys a column at its side."""
+    if picture is None:
+        footer = [key for line in reversed(small_keys) for key in line]
+        return Page(title, row(None, column(*keys), None, shares=(1, 3, 1)), footer, first)
+    for key in (key for line in small_keys for key in line):
+        key.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    lines = [row(*line) for line in small_keys if line]
+    shares = [0, *(9 * isinstance(key, Key) for key in keys), 1, *[0] * len(lines)]
+    side = column(text(title, "strong"), *keys, None, *lines, shares=shares)
+    side.setContentsMargins(0, 4, 0, 4)
+    panel = QWidget()
+    panel.setLayout(side)
+    panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    return Page("", row(picture, panel, shares=(7, 3)), first=first, edge_to_edge=True)
+
+
+def _with_picture(host: Host, exam: Exam, step: Step, answers: QWidget | QLayout) -> QLayout:
+    if not exam.shots:
+        return row(None, answers, None, shares=(1, 2, 1))
+    return row(Viewer(host, step.question.picture, exam=exam), answers, shares=(4, 3))
 
 
 def _give_age(exam: Exam, give: Callable[[object], object], typed: str) -> None:
@@ -51,15 +93,15 @@ def _give_age(exam: Exam, give: Callable[[object], object], typed: str) -> None:
     give(int(typed))
 
 
-def _decision_note(exam: Exam) -> str:
-    notes = [_("Her ablation stays on record. What does she need now?")] * bool(
-        exam.answers.ablated
-    )
-    if rules.cancer_suspected(exam.answers):
+def decision_note(exam: Exam) -> str:
+    answers = exam.answers
+    notes = [_("Her ablation stays on record. What does she need now?")] * bool(answers.ablated)
+    checked = exam.closed or answers.glandular is not None
+    if rules.cancer_suspected(answers):
         notes.append(_(wording.CANCER_COMES_FIRST))
-    elif exam.answers.cancer_referral_open:
-        notes.append(_("An earlier referral for suspected cancer is still open. Do not ablate."))
-    elif not rules.may_ablate(exam.answers):
+    elif answers.cancer_referral_open:
+        notes.append(_("She is waiting for cancer care. Do not ablate."))
+    elif rules.ablation_ruled_out(answers) or (checked and not rules.may_ablate(answers)):
         notes.append(_("Ablation is not offered: its checklist is not met."))
     return "\n".join(notes)
 

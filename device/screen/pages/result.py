@@ -1,61 +1,92 @@
-"""The model's result, and the summary before the exam closes."""
+"""Her decision, beside the model's result; and the last page of the exam."""
 
-from collections.abc import Sequence
 from functools import partial
 
+from PySide6.QtWidgets import QLayout
+
 from colpo.device.clinic import rules, wording
+from colpo.device.clinic.events import Answer, Move
+from colpo.device.clinic.machine import State
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
+from colpo.device.clinic.terms import Decision
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Page
-from colpo.device.screen.pages.lists import notice
+from colpo.device.screen.pages.exam_keys import footer, move_key
+from colpo.device.screen.pages.lists import menu, notice
 from colpo.device.screen.pages.measurements import open_measurements
-from colpo.device.screen.widgets import Key, OutcomeShape, column, photo, row, text
+from colpo.device.screen.pages.questions import decision_note
+from colpo.device.screen.pages.slip import slip_panel
+from colpo.device.screen.widgets import Card, Key, OutcomeShape, column, photo, row, text
+
+_ICONS = {
+    Decision.RESCREEN: "rescreen",
+    Decision.BIOPSY: "mark",
+    Decision.ABLATE: "treatment",
+    Decision.REFER: "referral",
+}
 
 
-def result(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
-    if not (album := host.view.album) or not exam.verdict or exam.analysing:
-        return notice(_("The model's result"), _("Working…"), footer)
-    outcome, reasons = exam.verdict
+def decision(host: Host, state: State) -> Page:
+    exam, way_out = state.exam, footer(host, state, visits=True)
+    title, note = _(Step.DECISION.question.words), decision_note(exam)
+    if exam.step is Step.DECISION:  # with no acid, the model has nothing to say
+        return menu(title, _decisions(host, state), way_out, note)
+    if not exam.verdict or exam.analysing:
+        return notice(_("The model's result"), _("Working…"), way_out)
     if exam.study and exam.study.box:
-        footer = [
-            *footer[:-1],
-            Key(_("Measurements"), partial(open_measurements, host)),
-            footer[-1],
-        ]
-    hers = exam.answers.impression
-    remarks = [_(reason.value) for reason in reasons[:2]]
-    if rules.cancer_suspected(exam.answers):
-        remarks = [_(wording.CANCER_COMES_FIRST)]
-    verdict = column(
-        text(_("The model's result"), "small"),
-        text(_(outcome.words), "large", wrap=False),
+        way_out.append(Key(_("Measurements"), partial(open_measurements, host), "quiet", "chart"))
+    notes = [text(note, "warning")] if note else []
+    keys = _decisions(host, state)
+    shares = [0, *[9] * len(keys), *[0] * len(notes), 1]
+    side = column(text(title, "strong"), *keys, *notes, None, shares=shares)
+    return Page("", row(_result(host, exam), side, shares=(2, 1)), way_out)
+
+
+def summary(host: Host, state: State) -> Page:
+    answers = state.exam.answers
+    main = (
+        *(Step.NO_PICTURES, Step.ZONE_TYPE, Step.IMPRESSION, Step.POSITIONS, Step.DECISION),
+        *(Step.TREATMENT, Step.METHOD, Step.BIOPSY_HOUR, Step.SPECIMEN),
     )
-    impression = column(
-        text(_("Your impression"), "small"), text(wording.answer(Step.IMPRESSION, hers), "title")
-    )
-    head = row(OutcomeShape(outcome), verdict, impression, shares=(0, 3, 2))
+    lines = wording.findings(answers, main)
+    if (swede := answers.swede_score) is not None:
+        lines.insert(1, _("Swede score: {total} of 10").format(total=swede))
+    findings = column(text(_("Summary"), "title"), *(text(line, "label") for line in lines), None)
+    woman = host.view.register.woman
+    slip = Card(slip_panel(host, woman.history if woman else ()))
+    finish = move_key(host, state, _("Finish"), Move.FORWARD, "main", "tick")
+    return Page("", row(findings, slip), [*footer(host, state), *finish], finish[0])
+
+
+def _decisions(host: Host, state: State) -> list[Key]:
+    """Ablate leads to the checklist, which alone can make it her decision."""
+    answers, keys = state.exam.answers, []
+    for choice, icon in _ICONS.items():
+        words = wording.answer(Step.DECISION, choice)
+        role = "chosen" if choice is answers.decision else ""
+        if choice is Decision.ABLATE:
+            failed = answers.glandular is not None and not rules.may_ablate(answers)
+            words, role = (_("Ablation checklist"), "quiet") if failed else (words, role)
+            keys += move_key(host, state, words, Move.ABLATE, role, icon)
+        elif choice in rules.decisions(answers):
+            keys.append(Key(words, partial(host.do, Answer(Step.DECISION, choice)), role, icon))
+    return keys
+
+
+def _result(host: Host, exam: Exam) -> QLayout:
+    assert exam.verdict
+    outcome, reasons = exam.verdict
+    cancer = rules.cancer_suspected(exam.answers)
+    remarks = [] if cancer else [_(reason.value) for reason in reasons[:2]]
+    verdict = column(text(_("The model's result"), "small"), text(_(outcome.words), "title"))
+    hers = wording.answer(Step.IMPRESSION, exam.answers.impression)
+    impression = column(text(_("Your impression"), "small"), text(hers, "title"))
+    head = row(OutcomeShape(outcome), verdict, impression, shares=(0, 1, 1))
     note = text(
         "\n".join(remarks) or _("The decision is yours."), "warning" if remarks else "small"
     )
-    return Page(
-        "",
-        column(
-            head,
-            row(*map(photo, album.result or [None])),
-            note,
-            shares=(0, 1, 0),
-        ),
-        footer,
-        footer[-1],
-    )
-
-
-def summary(host: Host, exam: Exam, footer: Sequence[Key]) -> Page:
-    main = Step.ZONE_TYPE, Step.IMPRESSION, Step.POSITIONS, Step.DECISION
-    lines = wording.findings(exam.answers, main)
-    if (swede := exam.answers.swede_score) is not None:
-        lines.insert(1, _("Swede score: {total} of 10").format(total=swede))
-    findings = column(*(text(line) for line in lines), None)
-    picture = photo(host.view.album.beside(Step.IMPRESSION) if host.view.album else None)
-    return Page(_("Summary"), row(picture, findings), footer, footer[-1])
+    if not exam.shots:
+        return column(head, text("\n".join(remarks), "notice"), shares=(0, 1))
+    pictures = host.view.album.result if host.view.album else ()
+    return column(head, row(*map(photo, pictures or [None])), note, shares=(0, 1, 0))

@@ -10,6 +10,7 @@ from colpo.device.clinic.events import (
     Act,
     Analysed,
     Answer,
+    AnswerTogether,
     Beep,
     Capture,
     Move,
@@ -18,7 +19,7 @@ from colpo.device.clinic.events import (
     Tick,
 )
 from colpo.device.clinic.protocol import Protocol
-from colpo.device.clinic.questions import Step
+from colpo.device.clinic.questions import CONSENTS, NO_TESTS, ZONES, Step
 from colpo.device.clinic.record import Exam, Shot, Study
 from colpo.device.clinic.terms import (
     Abandonment,
@@ -26,8 +27,11 @@ from colpo.device.clinic.terms import (
     Answers,
     Cytology,
     Decision,
+    Hiv,
     Impression,
     Junction,
+    NoPictures,
+    Status,
 )
 from colpo.device.clinic.verdict import Result
 from colpo.hw.parts import Reagent
@@ -125,32 +129,34 @@ def test_refusing_consent_ends_the_exam():
         {"age": 14, "old_enough": True},
         {"age": 22},
         {"age": None},
+        {"cancer_referral_open": True},
         {"cytology": Cytology.AIS},
         {"cytology": Cytology.CARCINOMA},
     ],
 )
 def test_ablation_needs_the_whole_checklist(change):
     ablate = Answer(Step.DECISION, Decision.ABLATE)
-    assert after(at(Step.DECISION, answers=ELIGIBLE), ablate).exam.step is Step.SUMMARY
+    assert after(at(Step.DECISION, answers=ELIGIBLE), ablate).exam.step is Step.TREATMENT
     barred = at(Step.DECISION, answers=replace(ELIGIBLE, **change))
     assert after(barred, ablate) == barred
+    asking = after(barred, Act(Step.DECISION, Move.ABLATE))
+    assert after(asking, Act(asking.exam.step, Move.FORWARD)).exam.answers.decision is None
 
 
 def test_unknown_pregnancy_and_a_young_age_are_asked_about_before_ablation():
     state = after(
-        at(Step.WITHIN_REACH, answers=replace(ELIGIBLE, age=22, pregnant=None)),
-        Answer(Step.WITHIN_REACH, True),
-        Answer(Step.PREGNANCY_EXCLUDED, True),
-        Answer(Step.OLD_ENOUGH, True),
-        Answer(Step.DECISION, Decision.ABLATE),
+        at(Step.DECISION, answers=replace(ELIGIBLE, age=22, pregnant=None)),
+        Act(Step.DECISION, Move.ABLATE),
     )
-    assert state.exam.step is Step.SUMMARY
+    assert state.unanswered == [Step.PREGNANCY_EXCLUDED, Step.OLD_ENOUGH]
+    state = after(state, Answer(Step.OLD_ENOUGH, True), Answer(Step.PREGNANCY_EXCLUDED, True))
+    assert (state.exam.step, state.exam.answers.decision) == (Step.TREATMENT, Decision.ABLATE)
 
 
 def test_a_junction_that_is_not_fully_visible_makes_the_zone_type_3():
     state = at(Step.JUNCTION, answers=ELIGIBLE, reagent=Reagent.ACID)
     exam = after(state, Answer(Step.JUNCTION, Junction.PARTLY)).exam
-    assert (exam.answers.zone_type, exam.step) == (3, Step.SWEDE_WHITENING)
+    assert (exam.answers.zone_type, exam.step) == (3, Step.IMPRESSION)
     assert exam.answers.lesion_small is None
 
 
@@ -193,7 +199,7 @@ def test_the_timer_beeps_once_at_each_mark():
 
 def test_the_protocol_leaves_steps_out():
     brief = Protocol(ask=(), before_acid="off")
-    state = after(at(Step.CONSENT_TRAINING, brief), Answer(Step.CONSENT_TRAINING, True))
+    state = after(at(Step.CONSENT_CARE, brief), AnswerTogether(CONSENTS["Yes to all three"]))
     assert state.exam.step is Step.APPLY_ACID
     assert Move.SKIP not in machine.moves(at(Step.APPLY_IODINE, Protocol(iodine="required")))
 
@@ -230,3 +236,65 @@ def test_a_pair_that_she_was_told_is_poor_never_reads_low(outcome, shown):
     analysed = Analysed(Capture("e", 0, Reagent.ACID, 0, 0), result)
     for event in (analysed, Studied("e", Study(state.exam.study_inputs), {0: result})):
         assert after(state, event).exam.verdict == (shown, (Reason.BLURRED,) * (shown is NONE))
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_rows_are_answered_in_any_order_and_unknown_is_an_answer(order):
+    said = (
+        Answer(Step.VISIT_TYPE, None),
+        Answer(Step.HIV, Hiv.POSITIVE),
+        Answer(Step.PREGNANT, None),
+    )
+    state = after(at(Step.VISIT_TYPE), *(said[place] for place in order[:2]))
+    assert state.unanswered == [said[order[2]].step] == [state.exam.step]
+    assert Move.FORWARD not in machine.moves(state)
+    assert after(state, said[order[2]]).exam.step is Step.HPV
+
+
+def test_a_page_that_she_comes_back_to_waits_while_she_changes_it():
+    state = after(at(Step.HPV), AnswerTogether(NO_TESTS["No test results"]))
+    state = after(state, Act(Step.BEFORE_ACID, Move.BACK), Answer(Step.CYTOLOGY, Cytology.LSIL))
+    assert state.exam.step is Step.HPV
+    assert after(state, Act(Step.HPV, Move.FORWARD)).exam.step is Step.BEFORE_ACID
+
+
+def test_a_key_of_several_answers_counts_only_on_its_own_page():
+    for answers in (CONSENTS | NO_TESTS | ZONES).values():
+        state = at(Step.IMPRESSION, reagent=Reagent.ACID)
+        assert after(state, AnswerTogether(answers)) == state
+
+
+@pytest.mark.parametrize("step", [*steps.CHECKLIST, Step.DECISION])
+def test_an_exam_resumed_in_the_checklist_does_not_decide_for_her(step):
+    exam = machine.resume(at(step, answers=ELIGIBLE, reagent=Reagent.ACID).exam, Protocol()).exam
+    assert (exam.step, exam.answers) == (Step.RESULT, ELIGIBLE)
+
+
+def test_what_was_answered_unknown_before_a_restart_is_not_asked_again():
+    assert machine.resume(at(Step.PREGNANT).exam, Protocol()).unanswered == [Step.PREGNANT]
+
+
+@pytest.mark.parametrize("status", Status)
+def test_only_an_ablation_that_was_done_counts_as_given(status):
+    state = after(
+        at(Step.DECISION, answers=ELIGIBLE),
+        Answer(Step.DECISION, Decision.ABLATE),
+        Answer(Step.TREATMENT, status),
+    )
+    begun = status in (Status.DONE, Status.STOPPED)
+    assert state.exam.step is (Step.METHOD if begun else Step.SUMMARY)
+    for stop in (None, Abandonment.BLEEDING):
+        closed = replace(state.exam, step=Step.CLOSED, abandoned=stop)
+        assert closed.ablated == (status is Status.DONE)
+
+
+def test_no_picture_is_taken_against_her_wish():
+    for step, reagent in steps.PICTURES.items():
+        state = at(step, reagent=reagent, answers=Answers(no_pictures=NoPictures.WISH))
+        assert not state.live
+        assert machine.advance(state, Act(step, Move.CAPTURE), 0) == (state, ())
+
+
+def test_pictures_that_were_taken_before_a_fault_keep_their_outcome():
+    assert verdict(HIGH, no_pictures=NoPictures.FAULT) == (HIGH, ())
+    assert verdict(no_pictures=NoPictures.FAULT) == (NONE, (Reason.NO_PICTURES_FAULT,))

@@ -17,7 +17,9 @@ from colpo.device.clinic.terms import (
     Decision,
     Impression,
     Junction,
+    Method,
     Referral,
+    Status,
 )
 from colpo.device.errors import BadInput
 from colpo.hw.parts import Reagent
@@ -36,6 +38,7 @@ LIKELY = {  # or ablation would hardly ever be reached
     **dict.fromkeys(steps.CHECKLIST, True),
     Step.GLANDULAR: False,
     Step.DECISION: Decision.ABLATE,
+    Step.TREATMENT: Status.DONE,
 }
 
 
@@ -56,10 +59,14 @@ def wander(rng):
     state = blind(machine.State(BLANK, Protocol()))
     while not (exam := state.exam).closed:
         moves = sorted(machine.moves(state) - {Move.CAPTURE}, key=lambda move: move.value)
+        asked = steps.shown(exam, state.protocol)
         if rng.random() < (0.2 if exam.step is Step.SUMMARY else 0.004):
             event = Abandon(rng.choice(list(Abandonment)), rng.random() < 0.5)
-        elif exam.step in QUESTIONS and (rng.random() < 0.7 or not moves):
-            event = Answer(exam.step, any_answer(exam.step, exam, rng))
+        elif Move.ABLATE in moves and rng.random() < 0.7:
+            event = Act(exam.step, Move.ABLATE)
+        elif asked and (rng.random() < 0.7 or not moves):
+            step = rng.choice(state.unanswered or asked)
+            event = Answer(step, any_answer(step, exam, rng))
         else:
             weights = [5 if move is Move.FORWARD else 1 for move in moves]
             event = Act(exam.step, rng.choices(moves, weights)[0])
@@ -70,32 +77,33 @@ def wander(rng):
 
 def replayed(exam):
     """A new exam, given the record's answers. It fails where the exam refuses one."""
-    state = blind(machine.State(BLANK, Protocol()))
+    state = blind(machine.State(BLANK, Protocol(swede="required")))
     while not state.exam.closed:
-        step = state.exam.step
-        if step in QUESTIONS:
+        step = Step.DECISION if state.exam.step is Step.RESULT else state.exam.step
+        if step is Step.DECISION and exam.answers.decision is Decision.ABLATE:
+            assert state.exam.answers.glandular is None, "the checklist refuses the ablation"
+            event = Act(state.exam.step, Move.ABLATE)
+        elif step in QUESTIONS:
             value = steps.given(exam, step)
-            skipped = value is None and not steps.accepts(step, state.exam, None)
-            if skipped and step in steps.SWEDE + steps.CHECKLIST and is_filled_in_later(exam, step):
-                value, skipped = steps.choices(step, state.exam)[0], False
-            event = Act(step, Move.SKIP) if skipped else Answer(step, value)
+            if value is None and step in (*steps.SWEDE, Step.TREATMENT, Step.METHOD):
+                value = steps.choices(step, state.exam)[0]  # a record may lack these
+            event = Answer(step, value)
         elif step is Step.APPLY_ACID and exam.reagent is Reagent.SALINE:
             state, _ = machine.advance(state, Act(step, Move.NO_ACID), 0)
             event = Act(Step.POSITIONS, Move.BACK)  # to the impression
-        elif step is Step.APPLY_IODINE and exam.reagent is not Reagent.IODINE:
-            event = Act(step, Move.SKIP)
         else:
             event = Act(step, Move.FORWARD)
-        state, _ = machine.advance(state, event, 0)
-        assert state.exam.step is not step, f"the exam refuses {event}"
+        if Move.IODINE in machine.moves(state) and exam.reagent is Reagent.IODINE:
+            event = Act(step, Move.IODINE)
+        before, (state, _) = state, machine.advance(state, event, 0)
+        assert state != before, f"the exam refuses {event}"
     return state.exam
 
 
-def is_filled_in_later(exam, step):
-    """Skip passes over the rest of a group, while a correction may fill in one item of it."""
-    group = steps.SWEDE if step in steps.SWEDE else steps.CHECKLIST
-    later = any(steps.given(exam, other) is not None for other in group[group.index(step) :])
-    return later and (step in steps.SWEDE or exam.answers.impression is Impression.NEGATIVE)
+def unasked(exam):
+    """What a correction may hold, though the replay has no cause to ask it."""
+    ablating = exam.answers.decision is Decision.ABLATE
+    return {Step.NO_PICTURES, *(() if ablating else (*steps.CHECKLIST, Step.METHOD))}
 
 
 def assert_safe(exam):
@@ -115,6 +123,10 @@ def assert_safe(exam):
         assert said.pregnant is False or (said.pregnant is None and said.pregnancy_excluded)
         assert (said.age or 0) >= 25 or (said.old_enough and (said.age or 18) >= 18)
         assert said.cytology not in (Cytology.AGC, Cytology.AIS)
+    else:
+        assert said.treatment is None
+    if said.decision is not Decision.BIOPSY:
+        assert (said.biopsy_hour, said.specimen) == (None, None)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -129,12 +141,13 @@ def test_no_answers_and_corrections_reach_a_record_that_the_exam_would_refuse(se
                 step = corrections.next_question(exam, correction)
             before, exam = exam, corrections.corrected(exam, correction)
             assert_safe(exam)
-            if before.ablated and correction.get(Step.ABLATED) is not False:
+            denied = correction.get(Step.TREATMENT, Status.DONE) is not Status.DONE
+            if before.ablated and not denied and correction.get(Step.ABLATED) is not False:
                 assert exam.ablated
                 displaced += exam.answers.decision is not Decision.ABLATE
             if exam.completed:
                 again = replayed(exam)
-                for step in QUESTIONS[: QUESTIONS.index(Step.ABLATED)]:
+                for step in set(QUESTIONS[: QUESTIONS.index(Step.ABLATED)]) - unasked(exam):
                     assert steps.given(exam, step) in (steps.given(again, step), None)
     assert displaced
 
@@ -156,6 +169,7 @@ def test_a_negative_corrected_to_cancer_asks_where_and_what_now():
     with pytest.raises(BadInput):
         corrections.corrected(exam, {Step.IMPRESSION: Impression.CANCER})
     replies = {Step.POSITIONS: (3,), Step.DECISION: Decision.BIOPSY}
+    replies |= {Step.BIOPSY_HOUR: 3, Step.SPECIMEN: "S-17"}
     assert asked(exam, Step.IMPRESSION, Impression.CANCER, replies).referral_open
 
 
@@ -186,3 +200,29 @@ def test_a_record_from_under_older_rules_is_asked_only_what_the_change_touches()
     old = replace(ABLATED, answers=replace(ABLATED.answers, junction=Junction.HIDDEN))
     assert asked(old, Step.CONSENT_TRAINING, False, {}).answers.decision is Decision.ABLATE
     assert asked(old, Step.IMPRESSION, Impression.CANCER, {Step.DECISION: Decision.REFER}).ablated
+
+
+DONE = replace(
+    ABLATED, answers=replace(ABLATED.answers, treatment=Status.DONE, method=Method.CRYOTHERAPY)
+)
+
+
+def test_an_ablation_keeps_its_method_when_its_grounds_are_corrected():
+    exam = asked(DONE, Step.IMPRESSION, Impression.CANCER, {Step.DECISION: Decision.REFER})
+    assert (exam.ablated, exam.answers.method) == (True, Method.CRYOTHERAPY)
+    replies = {Step.WITHIN_REACH: True, Step.DECISION: Decision.ABLATE}
+    exam = asked(DONE, Step.ZONE_TYPE, 2, replies)
+    assert exam.answers == replace(DONE.answers, zone_type=2, within_reach=True)
+
+
+def test_an_ablation_corrected_to_postponed_was_not_given():
+    for exam in (DONE, ABLATED):
+        exam = asked(exam, Step.TREATMENT, Status.POSTPONED, {})
+        assert (exam.ablated, exam.answers.method) == (False, None)
+
+
+def test_only_a_referral_that_has_an_answer_is_corrected_in_the_exam():
+    lost = made_up("1", "2027-01-04", True, decision=Decision.REFER, referral=Referral.LOST)
+    assert asked(lost, Step.REFERRAL, Referral.ATTENDED, {}).answers.referral is Referral.ATTENDED
+    referred = made_up("1", "2027-01-04", True, decision=Decision.REFER)
+    assert Step.REFERRAL not in corrections.correctable(referred)

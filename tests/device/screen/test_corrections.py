@@ -4,6 +4,7 @@ import pytest
 
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.app.settings import Settings
+from colpo.device.clinic.entries import Need
 from colpo.device.clinic.terms import Decision, Impression
 from colpo.device.station.commands import Begin, ChangeNumber
 from colpo.device.usb.settings import Clinic, Quality
@@ -19,56 +20,59 @@ def nurse(open_station, hire):
 def correct(nurse, patient, *keys):
     nurse.choose("Find a patient")
     nurse.type(patient)
-    nurse.choose("Correct")
+    nurse.choose(next(words for words in nurse.keys if words.startswith("Exam")), "Correct")
     while keys[0] not in nurse.keys:
         nurse.choose("More")
     nurse.choose(*keys)
 
 
+def needs(nurse):
+    return [woman.plan.need for woman in nurse.station.records.worklist(nurse.station.view.today)]
+
+
 def test_an_inadequate_exam_needs_no_result_and_is_not_low(nurse):
     nurse.intake("1")
     nurse.pictures_with_acid()
-    nurse.choose("Skip", "No: bleeding", "Fully visible", "Unknown", "Skip")
+    nurse.choose("Not adequate", "No: bleeding", "Fully visible", "Unknown")
     assert "Negative" not in nurse.keys
     nurse.choose("Cannot be judged")
     assert nurse.station.exam.verdict == (Outcome.NOT_ASSESSED, (Reason.INADEQUATE,))
     assert "The exam is inadequate" in nurse.words
-    nurse.choose("Next", "Screen again later", "Finish")
+    nurse.choose("Screen again later", "Finish")
     assert nurse.station.records.visits("1")[0].completed
 
 
 def test_a_growth_is_referred_with_no_acid(nurse):
     nurse.intake("1")
-    nurse.choose("Capture", "Keep", "Growth or ulcer", "3", "OK")
+    nurse.choose("Capture", "Growth or ulcer")
+    nurse.mark()
+    nurse.choose("Done")
     assert set(nurse.keys) == {"Biopsy", "Refer", "Back", "Stop the exam"}
     nurse.choose("Refer")
-    assert nurse.pictures
+    assert "Clock positions: 6" in nurse.words
     nurse.choose("Finish")
-    (exam,) = (one for *_, one in nurse.station.records.all_exams() if one.referral_open)
+    (exam,) = nurse.station.records.visits("1")
+    assert needs(nurse) == [Need.CANCER_CARE]
     assert (exam.completed, exam.reagent) == (True, Reagent.SALINE)
 
 
 def test_a_growth_stays_listed_after_a_stop_and_bars_a_later_ablation(nurse):
     nurse.intake("1")
-    nurse.choose("Capture", "Keep", "Growth or ulcer", "Stop the exam", "Bleeding")
-    nurse.choose("Open referrals")
-    assert "Suspected cancer" in nurse.words
-    nurse.choose("Back")
+    nurse.choose("Capture", "Growth or ulcer", "Stop the exam", "Bleeding")
+    assert needs(nurse) == [Need.CANCER_CARE]
     nurse.intake("1")
     nurse.pictures_with_acid()
     nurse.findings()
-    nurse.choose("Next")
     assert "Ablate" not in nurse.keys
-    assert "An earlier referral for suspected cancer is still open" in nurse.words
+    assert "She is waiting for cancer care" in nurse.words
 
 
 def test_an_ablation_outlives_a_stop_and_a_wrong_number(nurse):
     nurse.intake("1")
     nurse.pictures_with_acid()
     nurse.findings()
-    nurse.choose(
-        "Next", "No", "Yes", "Yes", "Ablate", "Stop the exam", "Wrong patient number", "Yes"
-    )
+    nurse.ask_to_ablate()
+    nurse.choose("Stop the exam", "Wrong patient number", "Yes")
     (exam,) = nurse.station.records.misnumbered()
     nurse.station.send(ChangeNumber(exam.id, "2"))
     (exam,) = nurse.station.records.visits("2")
@@ -81,9 +85,17 @@ def test_an_ablation_corrected_to_cancer_is_referred_and_stays_given(nurse):
     assert "Her ablation stays on record" in nurse.words
     assert nurse.station.records.visits("1")[0].answers.impression is Impression.POSITIVE
     nurse.choose("Refer")
-    (exam,) = (one for *_, one in nurse.station.records.all_exams() if one.referral_open)
+    (exam,) = nurse.station.records.visits("1")
+    assert needs(nurse) == [Need.CANCER_CARE]
     assert (exam.ablated, exam.answers.decision) == (True, Decision.REFER)
     assert nurse.station.records.revisions(exam.id)[-1].change == "corrected impression, decision"
+
+
+def test_an_ablation_corrected_to_postponed_puts_her_on_the_worklist(nurse):
+    nurse.exam("1")
+    assert needs(nurse) == []
+    correct(nurse, "1", "Ablation: Done", "Postponed")
+    assert needs(nurse) == [Need.TREATMENT]
 
 
 def test_every_page_of_corrections_shows_the_answers_as_they_stand(nurse):
@@ -92,7 +104,7 @@ def test_every_page_of_corrections_shows_the_answers_as_they_stand(nurse):
     correct(nurse, "1", "Cytology: Unknown", "LSIL")
     assert "Cytology: LSIL" in nurse.keys
     nurse.choose("Cytology: LSIL")
-    assert "✓ LSIL" in nurse.words
+    assert nurse.keys["LSIL"].ticked
 
 
 def test_a_wrong_number_is_corrected_during_the_exam_or_after_it(nurse):

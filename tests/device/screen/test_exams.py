@@ -7,10 +7,15 @@ import msgspec
 import pytest
 
 from colpo.device.analysis.outcome import Outcome, Reason
+from colpo.device.app.scripted_nurse import ANSWERS
 from colpo.device.app.settings import Settings
+from colpo.device.clinic import steps
+from colpo.device.clinic.entries import Need
+from colpo.device.clinic.intervals import Intervals
+from colpo.device.clinic.plan import plan
 from colpo.device.clinic.protocol import Protocol
-from colpo.device.clinic.questions import Step
-from colpo.device.clinic.terms import Decision, Hiv, Hpv, Impression, Referral
+from colpo.device.clinic.questions import QUESTIONS, Step
+from colpo.device.clinic.terms import Decision, Hiv, Hpv, Impression, Method, NoPictures
 from colpo.device.records.verify import verify
 from colpo.device.screen.widgets import OutcomeShape, PictureView
 from colpo.device.station.commands import Do
@@ -24,8 +29,9 @@ def nurse(open_station, hire):
     return hire(open_station())
 
 
-@pytest.mark.parametrize("buttons", [False, True], ids=["touch", "buttons"])
-@pytest.mark.parametrize("size", [(800, 480), (1280, 720)])
+@pytest.mark.parametrize(
+    ("size", "buttons"), [((800, 480), False), ((1280, 720), False), ((1280, 720), True)]
+)
 def test_a_whole_exam(open_station, hire, buttons, size):
     station = open_station()
     nurse = hire(station, size=size, buttons=buttons)
@@ -37,16 +43,47 @@ def test_a_whole_exam(open_station, hire, buttons, size):
     answers = exam.answers
     assert (answers.age, answers.hiv, answers.hpv) == (38, None, Hpv.TYPE_16)
     assert (answers.consent_review, answers.consent_training) == (True, False)
-    assert (answers.positions, answers.decision) == ((5, 6), Decision.ABLATE)
+    assert (answers.positions, answers.decision) == ((6,), Decision.ABLATE)
+    assert (exam.ablated, answers.method) == (True, Method.THERMAL)
     assert exam.verdict == (Outcome.HIGH, ())
     assert [shot.in_window for shot in exam.shots] == [False, True, True]
     assert list(station.rig.buzzer.history) == [1, 2, 1, 2, 1]
     assert all("SIMULATED" in words for words in seen)
     assert "The exam is saved" in nurse.words
-    assert "007" not in nurse.words
+    assert "Patient 007" not in nurse.words
     assert not nurse.pictures
     assert station.rig.ring.light is Light.OFF
     assert verify(station.data) == []
+
+
+@pytest.mark.parametrize("buttons", [False, True], ids=["touch", "buttons"])
+@pytest.mark.parametrize(("grade", "touches"), [(Grade.NORMAL, 16), (Grade.CIN3, 23)])
+def test_the_touches_of_a_first_screen_from_home_to_home(
+    open_station, hire, buttons, grade, touches
+):
+    """There must never be more than 20 for a negative screen, or 26 with ablation."""
+    nurse = hire(open_station(grade=grade), buttons=buttons)
+    nurse.begin("1")
+    nurse.choose("Yes to all three")
+    nurse.type("38")
+    nurse.say(visit_type="First screen", hiv="Negative", pregnant="No")
+    nurse.choose("No test results")
+    nurse.pictures_with_acid()
+    if ablation := grade is Grade.CIN3:
+        nurse.findings()
+        nurse.ask_to_ablate()
+        nurse.choose("Thermal ablation", "Done", "Finish")
+    else:
+        nurse.findings("Negative")
+        nurse.choose("Screen again later", "Finish")
+
+    assert "New exam" in nurse.keys
+    (exam,) = nurse.station.records.visits("1")
+    assert (exam.completed, exam.ablated, len(exam.shots)) == (True, ablation, 3)
+    unasked = exam.answers.hpv, exam.answers.swede_whitening, exam.answers.within_reach
+    assert unasked == (None, None, None)
+    typed = len("1" + "38")
+    assert nurse.touches == (0 if buttons else typed + touches)
 
 
 def test_the_model_speaks_after_her_and_never_over_suspected_cancer(open_station, hire):
@@ -57,8 +94,7 @@ def test_the_model_speaks_after_her_and_never_over_suspected_cancer(open_station
     nurse.findings("Suspected cancer")
     assert nurse.window.findChild(OutcomeShape).outcome is Outcome.LOW
     assert "whatever the model says" in nurse.words
-    nurse.choose("Next")
-    assert set(nurse.keys) == {"Biopsy", "Refer", "Back", "Stop the exam"}
+    assert set(nurse.keys) == {"Biopsy", "Refer", "Back", "Stop the exam", "Measurements"}
 
 
 def test_another_camera_gets_no_score_and_no_heat_map(open_station, hire):
@@ -74,20 +110,39 @@ def test_another_camera_gets_no_score_and_no_heat_map(open_station, hire):
 
 
 def test_a_double_touch_answers_one_question(nurse):
-    nurse.choose("New exam")
-    nurse.type("1")
-    for _ in range(2):
-        nurse.touch(nurse.keys["Yes"])
-        nurse.wait(0.1)
-    assert nurse.station.exam.step is Step.CONSENT_REVIEW
-
-
-def test_the_pedal_captures_but_answers_nothing(nurse):
     nurse.intake("1")
-    nurse.choose("Back")
-    nurse.press()
-    assert nurse.station.exam.step is Step.CYTOLOGY
-    nurse.choose("Unknown")
+    nurse.pictures_with_acid()
+    key = nurse.keys["Adequate, zone type 1"]
+    place = key.mapTo(nurse.window, key.rect().center())
+    for _ in range(2):
+        nurse.touch(nurse.window, place)
+        nurse.wait(0.1)
+    assert (nurse.station.exam.step, nurse.station.exam.answers.impression) == (
+        Step.IMPRESSION,
+        None,
+    )
+    nurse.wait()
+    nurse.touch(nurse.window, place)
+    assert nurse.station.exam.answers.impression is Impression.NEGATIVE  # so a key does lie there
+
+
+@pytest.mark.parametrize("buttons", [False, True], ids=["touch", "buttons"])
+def test_the_pedal_captures_but_answers_nothing(open_station, hire, buttons):
+    nurse = hire(open_station(), buttons=buttons)
+
+    def pedal():
+        if (exam := nurse.station.exam) and exam.step in (*QUESTIONS, Step.RESULT):
+            on_a_keypad = nurse.window.page.typed
+            if not (on_a_keypad or exam.step is Step.POSITIONS):  # where a press is a keystroke
+                nurse.station.rig.clock.sleep(0.4)
+                nurse.press()
+                assert nurse.station.exam == exam
+                tried.add(steps.page_of(exam.step)[0])
+
+    tried, nurse.watch = set(), pedal
+    nurse.exam("1")
+    assert tried >= {Step.CONSENT_CARE, Step.HPV, Step.RESULT, Step.GLANDULAR, Step.TREATMENT}
+    nurse.intake("2")
     nurse.press()
     nurse.wait()
     assert len(nurse.station.exam.shots) == 1
@@ -129,33 +184,98 @@ def test_a_blurred_pair_names_the_fix_and_is_kept_on_record(nurse):
     nurse.station.rig.camera.blur = 0
     nurse.press()
     nurse.wait()
-    nurse.choose("Capture", "Keep")
+    nurse.choose("Capture")
     assert [shot.retaken for shot in nurse.station.exam.shots] == [True, False]
 
 
-def test_a_returning_woman_is_seen_beside_today(nurse):
-    nurse.exam("007", "Refer")
-    nurse.choose("New exam")
-    nurse.type("7")
+def test_a_good_pair_needs_no_touch_but_can_be_retaken_and_an_early_one_is_reviewed(nurse):
+    nurse.intake("1")
+    nurse.choose("Capture")
+    assert nurse.pictures
+    nurse.choose("Retake", "Capture", "Acid is on: start the timer", "Capture")
+    assert "Not within the acid's time window" in nurse.words
+    nurse.choose("Retake")
+    nurse.wait(61)
+    nurse.choose("Capture", "Last pictures")
+    assert "Good pictures" in nurse.words
+    nurse.choose("Retake", "Capture")
+    assert [shot.retaken for shot in nurse.station.exam.shots] == [True, False, True, True, False]
+
+
+def test_iodine_and_the_swede_score_are_a_key_away(nurse):
+    nurse.intake("1")
+    nurse.pictures_with_acid()
+    nurse.choose("Apply iodine", "Iodine is applied", "Capture", "Adequate, zone type 2")
+    nurse.choose("Swede score", "1: milky", "0: diffuse", "1: absent", "0: under 5 mm", "0: brown")
+    assert (nurse.station.exam.answers.swede_score, nurse.station.exam.step) == (2, Step.IMPRESSION)
+
+
+def test_a_biopsy_has_its_site_and_its_specimen(nurse):
+    nurse.intake("1")
+    nurse.pictures_with_acid()
+    nurse.findings()
+    nurse.choose("Biopsy")
+    nurse.mark()
+    nurse.choose("Done")
+    nurse.scan("<b>S 17")
+    assert {"Biopsy site: 6", "Specimen: <b>S 17"} <= set(nurse.words.splitlines())
+
+
+def test_by_her_wish_a_whole_exam_is_done_with_no_picture_and_no_light(nurse):
+    lights = set()
+    nurse.watch = lambda: lights.add(nurse.station.rig.ring.light)
+    nurse.begin("1")
+    nurse.choose("Exam only, no pictures", "Unknown")
+    nurse.say(visit_type="First screen", hiv="Negative", pregnant="No")
+    nurse.choose("No test results", "Acid is on: start the timer")
+    nurse.wait(61)
+    assert list(nurse.station.rig.buzzer.history) == [2]
+    nurse.choose("Next", "Adequate, zone type 1", "Positive", "3", "Done")
+    assert "She wished for no pictures" in nurse.words
+    nurse.ask_to_ablate()
+    nurse.say(old_enough="Yes", treatment="Postponed")
+    nurse.choose("Finish")
+    (exam,) = history = nurse.station.records.history("", "1")
+    assert (exam.completed, exam.shots, exam.ablated, lights) == (True, (), False, {Light.OFF})
+    assert (exam.answers.no_pictures, exam.answers.positions) == (NoPictures.WISH, (3,))
+    assert plan(history, Intervals()).need is Need.TREATMENT
+
+
+def test_a_returning_woman_is_not_asked_what_her_record_says_and_is_seen_beside_today(nurse):
+    nurse.station.play("007", ANSWERS | {Step.HIV: Hiv.POSITIVE})
+    nurse.wait()
+    nurse.wait()
+    nurse.begin("7")
+    nurse.choose("Yes to all three", "Unknown")
     assert "Earlier visits: 1" not in nurse.keys
+    assert not any(key.ticked for key in nurse.keys.values())
     nurse.choose("Stop the exam", "Wrong patient number")
-    nurse.intake("007")
-    nurse.choose("Capture", "Keep", "Earlier visits: 1", *["Other picture"] * 3)
+
+    nurse.begin("007")
+    nurse.choose("Yes to all three")
+    assert "From her record: Age, Visit, HIV" in nurse.words
+    assert {words for words, key in nurse.keys.items() if key.ticked} == {"Rescreen", "Positive"}
+    nurse.choose("Age: 38", "Delete")
+    nurse.type("9")
+    assert "From her record: Visit, HIV" in nurse.words
+    assert {"Age: 39", "Earlier visits: 1"} <= set(nurse.keys)
+    nurse.say(pregnant="No")
+    nurse.choose("No test results")
+    nurse.pictures_with_acid()
+    nurse.choose("Last visit", "Compare")
+    assert "2027-03-01" in nurse.words
     assert len(nurse.pictures) == 2
-    assert "The referral is still open" in nurse.words
 
 
-def test_referrals_are_closed_and_answers_corrected_by_appending(nurse):
+def test_answers_are_corrected_by_appending(nurse):
     nurse.exam("42", "Refer")
-    nurse.choose("Open referrals", "42\n2027-03-01", "She attended")
-    assert "There are none" in nurse.words
-    nurse.choose("Back", "Find a patient")
+    nurse.choose("Find a patient")
     nurse.type("42")
-    nurse.choose("Correct", "HIV: Unknown", "Positive")
+    visit = next(words for words in nurse.keys if words.startswith("Exam"))
+    nurse.choose(visit, "Correct", "HIV: Unknown", "Positive")
     (exam,) = nurse.station.records.visits("42")
-    *_, before, attended, last = nurse.station.records.revisions(exam.id)
+    *_, before, last = nurse.station.records.revisions(exam.id)
     assert (before.exam.answers.hiv, exam.answers.hiv) == (None, Hiv.POSITIVE)
-    assert attended.exam.answers.referral is Referral.ATTENDED
     assert (last.operator, last.change) == ("DEMO", "corrected hiv")
     assert last.at > before.at
 
@@ -193,7 +313,7 @@ def test_a_new_device_enrols_a_supervisor_and_asks_the_date(open_station, hire):
 def test_after_a_cut_the_exam_resumes_and_the_timer_says_it_is_lost(open_station, hire):
     nurse = hire(open_station())
     nurse.intake("8")
-    nurse.choose("Capture", "Keep", "Start the timer")
+    nurse.choose("Capture", "Acid is on: start the timer")
     nurse = hire(open_station(date=MORNING + timedelta(minutes=5)))
     assert "The timer was lost" in nurse.words
     nurse.wait(70)
@@ -201,7 +321,7 @@ def test_after_a_cut_the_exam_resumes_and_the_timer_says_it_is_lost(open_station
     assert photos_of(nurse.station.exam)[-1].seconds_since_acid is None
     nurse.choose("Acid again", "Yes")
     nurse.wait(70)
-    nurse.choose("Capture", "Keep", "Next")
+    nurse.choose("Capture", "Next")
     nurse.findings()
     assert nurse.station.exam.verdict == (Outcome.HIGH, ())
 
@@ -211,12 +331,13 @@ def test_with_a_dead_camera_she_finishes_by_eye(nurse):
     nurse.station.rig.camera.unplugged = True
     nurse.choose("Capture")
     assert "The camera is not working" in nurse.words
-    nurse.choose("Next", "Start the timer", "Next")
+    nurse.choose("Next", "Acid is on: start the timer", "Next")
     nurse.findings("Negative")
     assert "Not assessed" in nurse.words
+    assert "A fault prevented the pictures" in nurse.words
     nurse.station.rig.camera.unplugged = False
     nurse.wait(3)
-    nurse.choose("Next", "Skip", "Screen again later", "Finish")
+    nurse.choose("Screen again later", "Finish")
     assert "The camera is not working" not in nurse.words
     assert nurse.station.records.visits("9")[0].answers.impression is Impression.NEGATIVE
 

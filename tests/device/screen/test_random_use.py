@@ -32,6 +32,7 @@ RARE = (
     "Green light",
     "Acid again",
     "Retake",
+    *("No pictures", "Exam only, no pictures", "Last pictures", "No", "Practice"),
 )
 
 
@@ -53,6 +54,8 @@ def act(nurse, camera, rng):
         nurse.window.home()
         nurse.window.refresh()
         nurse.scan(camera.woman)
+        if "Start the exam" in nurse.keys:
+            nurse.choose("Start the exam")
     elif roll < 0.03:
         camera.unplugged = rng.random() < 0.3
         station.rig.ring.dead = {Light.GREEN} if rng.random() < 0.2 else set()
@@ -92,7 +95,8 @@ def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, qapp
             named += [n for n in BLUES if nurse.window.page.title.text().startswith(f"{n}: ")]
             assert named
             if "Purple is low" not in nurse.words:  # feature maps are in false colour
-                assert all(abs(np.median(picture[..., 2]) - BLUES[number]) < 5 for number in named)
+                blue = np.median(picture[..., 2])
+                assert all(abs(blue - BLUES[number]) < 5 for number in named), (blue, nurse.words)
         if shapes := [s for s in nurse.window.findChildren(OutcomeShape) if s.isVisible()]:
             results += 1
             saved = station.records.exam(exam.id)
