@@ -44,7 +44,7 @@ _LONGEST_WAIT_MONTHS = 120
 
 CANCER_CARE_OPEN = N_("Do not ablate: her cancer care is still open.")
 GLANDULAR = N_("Do not ablate: her cytology shows glandular cells.")
-NOT_ELIGIBLE = N_("Do not ablate: her last exam does not allow it.")
+NOT_ELIGIBLE = N_("Do not ablate: her last exam does not show that she is eligible.")
 NOT_EXAMINED = N_("Do not ablate: no exam here shows that she is eligible.")
 BEFORE_THE_FINDING = N_("This date is before the finding that called for it.")
 STEP_NOT_MET = N_("This does not meet her next step.")

@@ -228,7 +228,7 @@ def test_a_stopped_ablation_or_one_dated_before_her_exam_keeps_her_listed(statio
 
 @pytest.mark.parametrize(
     ("earlier", "last", "warning"),
-    [(CANCER, ELIGIBLE, "cancer care is still open"), (ELIGIBLE, POSITIVE, "does not allow it")],
+    [(CANCER, ELIGIBLE, "cancer care is still open"), (ELIGIBLE, POSITIVE, "does not show")],
 )
 def test_an_ablation_against_the_rules_is_warned_of_and_still_recorded(
     station, hire, earlier, last, warning
