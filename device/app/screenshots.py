@@ -1,16 +1,18 @@
 """Screenshots of a scripted exam, and of the pages around it."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 from colpo.device.app import scripted_nurse
 from colpo.device.app.demo_women import add_women
+from colpo.device.app.practice import WithPractice
 from colpo.device.app.scripted_nurse import PIN
 from colpo.device.clinic import steps
+from colpo.device.clinic.events import PlaceMarks
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.record import Exam
+from colpo.device.clinic.record import Exam, Marking
 from colpo.device.clinic.terms import Decision, NoPictures
 from colpo.device.errors import BadInput
 from colpo.device.language import _
@@ -21,6 +23,7 @@ from colpo.device.station.station import Station
 from colpo.hw.clock import Clock
 
 _VISIT = ["Find a patient", "DEMO-001\r", "Exam"]
+_SLIP = ["Find a patient", "DEMO-001\r", "Her slip"]
 _A, _B, _C = (["Find a patient", f"DEMO-{letter}\r"] for letter in "ABC")
 _MORE = [*_C, "Record something else"]
 _OF_THE_REGISTER = {
@@ -54,6 +57,11 @@ _DETOURS = {
     "patient-number": ["New exam"],
     "worklist": ["Show the worklist"],
     **_OF_THE_REGISTER,
+    "slip": _SLIP,
+    "slip-aftercare": ["Find a patient", "DEMO-002\r", "Her slip"],
+    "slip-print": [*_SLIP, "Print"],
+    "slip-pictures": [*_SLIP, "Print", "Slip and referral, with pictures"],
+    "slip-printed": [*_SLIP, "Print", "Slip and referral"],
     "earlier-visit": _VISIT,
     "corrections": [*_VISIT, "Correct"],
     "more-corrections": [*_VISIT, "Correct", "More"],
@@ -100,6 +108,8 @@ _BY_EYE = {  # with every question that the checklist has
     Step.PREGNANT: None,
     Step.DECISION: Decision.ABLATE,
 }
+_PRACTICE_SEED = 143  # a phantom whose lesion is where the scripted nurse always finds one
+_PRACTICE_MARKS = PlaceMarks(Marking.LESION, ((0.55, 0.6), (0.5, 0.62)), around=(0.49, 0.48))
 
 
 def take_screenshots(station: Station, clock: Clock, folder: Path, size: tuple[int, int]) -> Exam:
@@ -115,7 +125,8 @@ def visit_every_screen(
     station: Station, clock: Clock, size: tuple[int, int], look: Callable[[str, Window], None]
 ) -> Exam:
     app = application()
-    window = Window(station, size)
+    controls = WithPractice(station, threaded=False, seeds=lambda: _PRACTICE_SEED)
+    window = Window(controls, size)
     window.show()
     window.activateWindow()
 
@@ -144,9 +155,20 @@ def visit_every_screen(
                 save(aside)
                 follow(back)
 
+    def mark_in_practice() -> None:
+        if (state := controls.view.state) and state.exam.step is Step.SUMMARY:
+            controls.send(_PRACTICE_MARKS)
+            save("practice-exam")
+
     exam = scripted_nurse.play(station, clock, watch=save_step)
     scripted_nurse.play(station, clock, "DEMO-002", _BY_EYE, partial(save_step, "by-eye-"))
     add_women(station)
+    with closing(controls):
+        follow(["Practice"])
+        save("practice")
+        follow(["Start"])
+        scripted_nurse.carry_on(controls, clock, watch=mark_in_practice)
+        save("practice-answer")
     for name, route in _DETOURS.items():
         window.home()
         follow(route)

@@ -33,6 +33,12 @@ def _whole(host: Host, history: History) -> History:
     return once_closed(history, state.exam) if (state := host.view.state) else history
 
 
+def _whose(host: Host) -> str:
+    """So that the right name is written on the paper."""
+    woman = host.view.register.woman
+    return _("Patient {number}").format(number=woman.patient) if woman else ""
+
+
 def _slip(host: Host, history: History, language: str) -> Slip:
     return slip(history, host.view.intervals, host.view.today, language)
 
@@ -50,7 +56,7 @@ def _page(host: Host, history: History, language: str) -> Page:
         footer.append(Key(_("Print"), partial(_print, host, history, language), "main", "stick"))
     step = Card(column(text(hers.step, "title"), text(hers.when, "large")))
     body = column(text(hers.result, "title"), step, *map(text, hers.advice), None)
-    return Page("", body, footer, step=_("Her slip"))
+    return Page("", body, footer, step=_("Her slip") if host.view.state else _whose(host))
 
 
 def _print(host: Host, history: History, language: str) -> None:
@@ -58,12 +64,12 @@ def _print(host: Host, history: History, language: str) -> None:
     if sheet := referral(history, host.view.intervals, host.view.today):
         host.open(partial(_which_sheets, sheets=sheets, sheet=sheet))
     else:
-        with_stick(host, _("Print"), sheets)
+        with_stick(host, _whose(host), sheets)
 
 
 def _which_sheets(host: Host, sheets: "partial[PrintSheets]", sheet: ReferralSheet) -> Page:
     def write(**more: bool) -> "partial[None]":
-        return partial(with_stick, host, _("Print"), partial(sheets, **more))
+        return partial(with_stick, host, _whose(host), partial(sheets, **more))
 
     keys = [Key(_("Her slip"), write()), Key(_("Slip and referral"), write(referral=True))]
     if sheet.pictured:
