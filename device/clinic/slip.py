@@ -84,6 +84,7 @@ class Slip:
     step: str
     when: str  # empty if there is no next step
     advice: tuple[str, ...]  # while she heals, and what must bring her back
+    healing: bool  # from a treatment or a biopsy
 
 
 def slip(history: History, intervals: Intervals, today: date, language: str) -> Slip:
@@ -91,10 +92,11 @@ def slip(history: History, intervals: Intervals, today: date, language: str) -> 
     history = [record for record in history if counts(record)]
     ahead = plan(history, intervals)
     result = " ".join(map(_, _result(history, intervals)))
-    advice = tuple(_advice(history, today, language))
+    healed = max(map(_healed, history), default=date.min)
+    advice = tuple(_advice(healed, today, language)), healed > today
     if not ahead:
-        return Slip(result, _("No visit is planned here."), "", advice)
-    return Slip(result, _(_STEPS[ahead.need]), _when(ahead, today, language), advice)
+        return Slip(result, _("No visit is planned here."), "", *advice)
+    return Slip(result, _(_STEPS[ahead.need]), _when(ahead, today, language), *advice)
 
 
 def causes(history: History, intervals: Intervals) -> list[Record]:
@@ -173,9 +175,8 @@ def _words(finding: Exam | LabResult) -> str:
     return _CLEAR if plain and not rules.sent_on(answers) else _UNSURE
 
 
-def _advice(history: History, today: date, language: str) -> Iterator[str]:
+def _advice(healed: date, today: date, language: str) -> Iterator[str]:
     _ = translator(language)
-    healed = max(map(_healed, history), default=date.min)
     if healed <= today:
         yield _("Come back sooner if you bleed after sex, between periods or after the menopause.")
         return

@@ -96,7 +96,7 @@ def _whose(view: View) -> tuple[str, str]:
     if view.state:
         return "", _("Patient {number}").format(number=view.state.exam.patient)
     condition = view.condition
-    passed = condition.model and not (condition.faults or condition.testing)
+    passed = condition.model and not (condition.faults or condition.testing or view.practising)
     return "colpo", "✓ " + _("The self-test passed.") if passed else ""
 
 

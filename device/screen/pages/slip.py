@@ -21,6 +21,8 @@ def slip_panel(host: Host, history: History) -> QLayout:
     hers = _slip(host, history, her_language(history, host.view.language))
     more = Key(_("Her slip"), partial(host.open, _in_her_language(host, history)), icon="slip")
     summary = column(text(hers.result), text(hers.step, "strong"), text(hers.when, "title"), None)
+    if hers.healing:
+        summary.addWidget(text(_("Read her the aftercare on her slip."), "warning"))
     return column(summary, more, shares=(1, 0))
 
 

@@ -127,6 +127,7 @@ def test_while_she_heals_she_is_told_what_to_avoid_and_watch_for(record, until):
     advice = " ".join(told(record).advice)
     assert f"Until {until}: no sex" in advice
     assert "fever" in advice
+    assert told(record).healing
     assert "no sex" not in " ".join(told(record, today=DAY + timedelta(42)).advice)
 
 
