@@ -11,11 +11,15 @@ from msgspec.structs import replace
 
 from benchmarks.measuring import Result, peak_megabytes
 from colpo.device.analysis.outcome import Outcome
+from colpo.device.clinic.entries import Treatment
+from colpo.device.clinic.terms import Status
 from colpo.device.files.hashed_folder import FolderWriter
 from colpo.device.records.photos import exam_folder
 from colpo.device.usb import digest, keys, layout, totals
+from colpo.device.usb.register import Entered, Entries
 from colpo.device.usb.settings import Quality
 from support.clinic import make_station
+from support.histories import entry
 from support.programme import NOW, colpo, made_up, store
 
 
@@ -61,10 +65,20 @@ def write_sticks(folder, programme):
         writer = FolderWriter(stick / layout.EXPORTS / name, stick)
         writer.add(layout.TOTALS, msgspec.json.encode(clear))
         writer.add(layout.DIGESTS, programme.encrypt(msgspec.json.encode(slim)))
+        writer.add(layout.ENTRIES, programme.encrypt(msgspec.json.encode(treatments(own))))
         writer.seal()
         writer = FolderWriter(writer.folder / "batch-00001000-0000", stick)
         writer.add(layout.ROWS, programme.encrypt(msgspec.json.encode(rows)))
         writer.seal()
+
+
+def treatments(exams):
+    """Of half the women who were positive."""
+    shared = []
+    for place, exam in list(enumerate(exams))[::18]:
+        hers = {"site": exam.site, "day": exam.started.date(), "status": Status.DONE}
+        shared.append(Entered(place + 1, place, 1, entry(Treatment, exam.patient, **hers)))
+    return Entries(shared=shared)
 
 
 def report_seconds(folder, count):

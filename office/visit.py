@@ -13,7 +13,6 @@ from colpo.device.analysis.overlays import data_url
 from colpo.device.analysis.pictures import decode_picture
 from colpo.device.clinic import care_wording, marks, rules, wording
 from colpo.device.clinic.entries import Biopsy, CareGiven, LabResult, Treatment, day_of, person
-from colpo.device.clinic.plan import plan
 from colpo.device.clinic.questions import QUESTIONS, Section, Step
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.clinic.woman import folded
@@ -70,7 +69,7 @@ def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path
         her=person(history),
         particulars=care_wording.particulars(person(history)),
         numbers=sorted(women.numbers(visit) - {folded(visit.exam.patient)}),
-        next_step=care_wording.next_step(plan(history, women.intervals), women.today),
+        next_step=care_wording.next_step(women.plan(history), women.today),
         care=[(day_of(record), care_wording.line(record)) for record in sorted(care, key=day_of)],
         findings=_findings(visit.exam, referral_open=visit.exam.id in women.open_referrals),
         pictures=shown,

@@ -9,10 +9,11 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from colpo.device.clinic.claims import open_claims
-from colpo.device.clinic.entries import Merge, Need, Record, day_of, main_number, person
+from colpo.device.clinic.entries import History, Merge, Need, Record, day_of, main_number, person
 from colpo.device.clinic.intervals import Intervals
-from colpo.device.clinic.plan import Listed, plan
+from colpo.device.clinic.plan import Listed, Plan, plan
 from colpo.device.clinic.woman import folded
+from colpo.device.errors import BadInput
 from colpo.office.census import Visit, Who
 from colpo.office.entries import Filed
 
@@ -66,6 +67,13 @@ class Women:
         ]
         return runs[0] if len(runs) == 1 else list(heapq.merge(*runs, key=day_of))
 
+    def plan(self, history: History) -> Plan | None:
+        try:
+            return plan(history, self.intervals)
+        except (OverflowError, ValueError):
+            number = main_number(history)
+            raise BadInput(f"patient {number}: one of her dates is at the calendar's end") from None
+
     def waiting(self, *, simulated: bool) -> list[Listed]:
         """The devices' worklists, as one."""
         return [her for who, her in self._listed.items() if who[0] == simulated]
@@ -89,7 +97,7 @@ class Women:
         urgency = list(Need).index
         for who, records in self._records.items():
             history = self.history(who)
-            if (step := plan(history, self.intervals)) and step.listed(self.today):
+            if (step := self.plan(history)) and step.listed(self.today):
                 her = Listed(main_number(history), records[-1].heading.site, person(history), step)
                 yield urgency(step.need), step.due, folded(her.patient), who, her
 

@@ -236,6 +236,12 @@ def test_a_result_that_names_no_exam_is_matched_by_date_or_listed():
     assert "patient 8: ambiguous" in page.text
 
 
+def test_a_date_at_the_calendars_end_is_refused_by_name(capsys):
+    exported(made_up("7", DAY), entry(Treatment, "7", day=date.max, status=Status.DONE))
+    colpo("qa", "report", "stick", *KEY, "--out", "r.html", status=2)
+    assert "patient 7: one of her dates" in capsys.readouterr().err
+
+
 def test_the_laptops_list_is_the_devices_after_five_years():
     with closing(Records(Path("a"), create=True)) as records:
         records.database.execute("PRAGMA synchronous = OFF")

@@ -167,7 +167,8 @@ class FiveYears:
             "status": self._sometimes(0.8 * (decision == "ablate"), STATUSES),
             "hiv": self._sometimes(0.8, ["negative"] * 6 + ["positive"]),
             "hpv": self._sometimes(0.4, HPV),
-            "cytology": self._sometimes(0.12, CYTOLOGY),
+            "cytology": self._sometimes(0.15 * (decision == "biopsy"), ["HSIL"])
+            or self._sometimes(0.12, CYTOLOGY),
         }
 
     def _exam(self, number):
@@ -178,7 +179,7 @@ class FiveYears:
         inadequate = found.get("obscured") or found.get("impression") == "cannot be judged"
         event = f"exam, {stopped or ('inadequate' if inadequate else found['status'] or 'whole')}"
         day = self.today
-        if self._chance(0.02):
+        if self._chance(0.1 if self.paper.history(number) else 0.01):
             event, day = "exam, by a slow clock", day - timedelta(self.random.randint(1, 900))
         exam = self._add(event, number, "exam", day, stopped=stopped, **found)
         if exam.get("decision") == "biopsy":

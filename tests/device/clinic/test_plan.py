@@ -122,6 +122,10 @@ CASES = {
             Histology.NORMAL: "rescreen 2028-01-15",
         }.items()
     },
+    "a biopsy may miss HSIL": (
+        [exam(cytology=Cytology.HSIL), histology(Histology.NORMAL)],
+        IN_SIX_MONTHS,
+    ),
     "CIN3 after a negative exam": ([exam(), histology(Histology.CIN3)], IN_SIX_MONTHS),
     "cancer found after ablation": ([exam(**ABLATE), histology(Histology.CANCER)], AT_ONCE),
     "positive, then negative": ([POSITIVE, exam(MARCH)], IN_SIX_MONTHS),

@@ -152,7 +152,15 @@ def test_text_stays_text():
 
 
 @pytest.mark.parametrize(
-    "name", ["totals.json", "digests.json.age", "indicators.csv", "exams.json.age", "*.jpg.age"]
+    "name",
+    [
+        "totals.json",
+        "digests.json.age",
+        "entries.json.age",
+        "indicators.csv",
+        "exams.json.age",
+        "*.jpg.age",
+    ],
 )
 def test_a_changed_byte_is_refused_by_name(name, capsys):
     export()
