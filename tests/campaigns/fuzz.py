@@ -177,7 +177,7 @@ def targets(folder):
     yield "entries", entries, damage_entry, lambda: due.worklist(clinic, date.max, as_then=True)
     yield "bundle", sorted(bundle.iterdir()), damage, lambda: load_bundle(bundle, 1)
     yield "totals", sorted(folder.glob("colpo/*/*.json")), damage, read_sticks
-    yield "entries", sorted(folder.rglob("entries.json.age")), damage_sealed, read_sticks
+    yield "sealed entries", sorted(folder.rglob("entries.json.age")), damage_sealed, read_sticks
     yield "digests", sorted(folder.rglob("digests.json.age")), damage_sealed, read_sticks
     yield "rows", sorted(folder.rglob("exams.json.age")), damage_sealed, read_sticks
 
