@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 
 from colpo.device.clinic import corrections, entering
-from colpo.device.clinic.entries import Entry, Merge, Person
+from colpo.device.clinic.entries import Entry, HistologyResult, Merge, Person
 from colpo.device.clinic.record import Exam
 from colpo.device.clinic.woman import patient_number
 from colpo.device.errors import BadInput
@@ -167,9 +167,19 @@ class Registrar:
         if (revised := change(exam)) != exam:
             self._situation = ()
             at, by = device.calendar.now(), device.access.name
+            # Its histology goes first: after a cut, the exam is then listed as awaiting it.
+            for result in self._results_to_move(exam, revised):
+                device.records.enter(msgspec.structs.replace(result, patient=revised.patient), at)
             device.records.save(revised, at, by, f"{CORRECTED} {what}")
         if opened and opened.exam.id == identity:
             self.view = replace(self.view, opened=replace(opened, exam=revised))
+
+    def _results_to_move(self, exam: Exam, revised: Exam) -> list[HistologyResult]:
+        if revised.patient == exam.patient:
+            return []
+        site = exam.site or self._device.settings.clinic.site
+        history = self._device.records.history(site, exam.patient)
+        return [r for r in history if isinstance(r, HistologyResult) and r.of == exam.id]
 
     def _woman(self) -> Chart:
         if self.view.unreadable:

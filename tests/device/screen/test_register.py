@@ -40,7 +40,16 @@ from colpo.device.clinic.terms import (
 )
 from colpo.device.errors import BadInput
 from colpo.device.screen.widgets import ListRow
-from colpo.device.station.commands import Do, Enrol, Enter, EnterPin, Find, ShowList, Strike
+from colpo.device.station.commands import (
+    ChangeNumber,
+    Do,
+    Enrol,
+    Enter,
+    EnterPin,
+    Find,
+    ShowList,
+    Strike,
+)
 from colpo.device.usb.settings import Clinic
 from support.clinic import MORNING
 
@@ -402,3 +411,14 @@ def test_the_demonstrations_women_are_added_once_and_never_to_real_records(stati
     entries = [entry for _, _, entry in station.records.all_entries()]
     assert len(needs(station)) == sum(isinstance(entry, Person) for entry in entries) == 5
     assert all(entry.simulated for entry in entries)
+
+
+def test_a_biopsys_histology_follows_its_exam_to_the_right_number(station):
+    examined(station, "1", BIOPSIED)
+    (exam,) = station.records.history("Hill", "1")
+    station.send(Find("1"))
+    result = HistologyResult(**UNSTAMPED, day=TODAY, histology=Histology.CANCER, of=exam.id)
+    station.send(Enter(result))
+    station.send(ChangeNumber(exam.id, "2"))
+    listed = [(row.patient, row.plan.need) for row in station.records.worklist(TODAY)]
+    assert listed == [("2", Need.CANCER_CARE)]
