@@ -1,5 +1,6 @@
 """Translation, from the gettext catalogues in `locale`."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ NAMES = {
     "es": "Español (traducido por un modelo)",
 }
 
+_BEFORE_A_SIGN = re.compile(r" (?=[?!:;%])")  # French leaves a space there, but never ends a line
 _spoken = "en"
 
 
@@ -46,4 +48,6 @@ def _catalogue(language: str) -> Mapping[str, str]:
     if language == "en":
         return {}
     entries = polib.pofile(str(FOLDER / f"{language}.po")).translated_entries()
-    return {entry.msgid: entry.msgstr for entry in entries}
+    return {
+        entry.msgid: _BEFORE_A_SIGN.sub("\N{NO-BREAK SPACE}", entry.msgstr) for entry in entries
+    }

@@ -65,8 +65,9 @@ class Header(QFrame):
         pips = self._progress[1] * _PIP
         if left + width(self.patient) + width(self.step) + pips * scale + 2 * space > right:
             self.step.setText("")
-        place(self.step, before=-_SPACE / 2)
-        right = self._pips_x = right - round(pips * scale)
+        self._pips_x = right - round(pips * scale)
+        right = self._pips_x - space // 2 if pips else right
+        place(self.step, before=-_SPACE)
         room = right - left - width(self.patient) - 2 * space
         cut = self.name.fontMetrics().elidedText(self._words[0], Qt.TextElideMode.ElideRight, room)
         self.name.setText(cut)
@@ -94,7 +95,9 @@ class Header(QFrame):
 
 def _whose(view: View) -> tuple[str, str]:
     if view.state:
-        return "", _("Patient {number}").format(number=view.state.exam.patient)
+        number, woman = view.state.exam.patient, view.register.woman
+        person = woman.person if view.names and woman and woman.patient == number else None
+        return person.name if person else "", _("Patient {number}").format(number=number)
     condition = view.condition
     passed = condition.model and not (condition.faults or condition.testing or view.practising)
     return "colpo", "✓ " + _("The self-test passed.") if passed else ""

@@ -20,7 +20,7 @@ from colpo.device.screen.style import scale_of
 
 Action = Callable[[], object]
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_ICON, _BESIDE, _ABOVE = 22, QMargins(30, 0, 0, 0), QMargins(0, 24, 0, 0)
+_ICON, _NARROW = 20, 104  # a narrow key has its icon above its words
 
 
 class Legend(QLabel):
@@ -124,27 +124,31 @@ class Key(QPushButton):
 
     def _arrange(self) -> None:
         scale, role = scale_of(self), self.property("role")
-        room, bold = self.rect() - QMargins(6, 3, 6, 3) * scale, role == "main"
-        usual = 22 if len(self.label.text()) == 1 else 15 if role == "quiet" else 17
+        words, bold, narrow = self.label.text(), role == "main", self.width() < _NARROW * scale
+        whole = self.rect() - QMargins(4, 2, 4, 2) * scale
+        room = whole if narrow else self.rect() - QMargins(7, 5, 7, 5) * scale
+        sign = len(words) == 1 or (len(words) == 2 and words.isdigit())
+        usual = 20 if sign else 15 if role == "quiet" else 17
         side = (36 if role == "tile" else _ICON) * scale
         self._icon_place = QRectF()
         self.update()
-        if self.icon_name and not self.label.text():
-            self._icon_place = QRectF(room.center().x(), room.center().y(), 1, 1)
-            self._icon_place.adjust(-side / 2, -side / 2, side / 2, side / 2)
+        if self.icon_name and not words:
+            self._icon_place = QRectF(0, (self.height() - side) / 2, self.width(), side)
             return
-        if self.icon_name:
-            beside = room - _BESIDE * scale
-            above = room - _ABOVE * (side / _ICON + (role == "tile") / 3)
-            if role != "tile" and self.label.fit(beside, (usual, 15), bold):
-                left = self.label.needs(beside).left() - _BESIDE.left() * scale
-                self._icon_place = QRectF(left, 0, side, self.height())
-                return
-            if self.label.fit(above, (usual, 15, 13), bold):
+        if self.icon_name and (narrow or role == "tile"):
+            above = room - QMargins(0, round(side * (1.1 if narrow else 1.3)), 0, 0)
+            if self.label.fit(above, (13,) if narrow else (usual, 15), bold):
                 top = self.label.needs(above).top() - (above.top() - room.top())
                 self._icon_place = QRectF(0, top + scale, self.width(), side)
                 return
-        self.label.fit(room, (usual, 15, 14, 13), bold)
+        elif self.icon_name:
+            beside = room - QMargins(round(side * 1.3), 0, 0, 0)
+            if self.label.fit(beside, (usual, 15, 14), bold):
+                left = self.label.needs(beside).left() - (beside.left() - room.left())
+                self._icon_place = QRectF(left, 0, side, self.height())
+                return
+        if not self.label.fit(room, (usual, 15, 14), bold):
+            self.label.fit(whole, (14, 13), bold)
 
     def _decorate(self, painter: QPainter, ink: str) -> None:
         if not self._icon_place.isEmpty():

@@ -46,7 +46,7 @@ class Page(QWidget):
         self.title.setVisible(bool(title))
 
     def fit(self, scale: float) -> None:
-        margins = QMargins(0, 0, 4, 0) if self._edge_to_edge else _MARGINS
+        margins = QMargins(4, 4, 6, 4) if self._edge_to_edge else _MARGINS
         self._layout.setContentsMargins(margins * scale)
         for layout in self.findChildren(QLayout):
             if layout.spacing():

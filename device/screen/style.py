@@ -6,7 +6,7 @@ Amber and red are kept for cautions and alarms, and no state is told by colour a
 
 from PySide6.QtWidgets import QWidget
 
-GROUND, WELL, SURFACE = "#101417", "#07090b", "#20282e"
+GROUND, WELL, BAND, SURFACE = "#101417", "#07090b", "#171d21", "#20282e"
 LINE, EDGE = "#2c353d", "#606e7a"
 INK, MUTED, FADED = "#f2f5f7", "#a9b5bf", "#5f6b75"
 ACCENT, CHOSEN, PRESSED = "#52cfc4", "#0f5a56", "#44515c"
@@ -47,13 +47,14 @@ def style(scale: float) -> str:
     QLabel[role=alarm] {{ background: {ALARM}; font-size: {px(14)};
         padding: {px(3)} {px(MARGIN)}; }}
     QLabel[role=caption] {{ background: {WELL}; font-size: {px(14)}; padding: {px(2)} {px(8)}; }}
+    QLabel[tone=question] {{ padding-left: {px(6)}; }}
     Legend[tone=muted] {{ color: {MUTED}; }}
     Legend[tone=urgent] {{ color: {URGENT}; }}
     Legend[tone=mark] {{ color: {WELL}; background: {CAUTION}; border-radius: {px(4)}; }}
     Card {{ background: {WELL}; border: 1px solid {LINE}; border-radius: {px(RADIUS)}; }}
     Key {{ border: none; min-height: {px(KEY)}; max-height: {px(TALLEST_KEY)}; }}
     Key[role=tile] {{ max-height: {px(2 * TALLEST_KEY)}; }}
-    ListRow {{ max-height: {px(56)}; }}
+    ListRow {{ max-height: {px(62)}; }}
     Key[role=main] QLabel {{ color: {WELL}; }}
     Key QLabel:disabled {{ color: {FADED}; }}
     """

@@ -63,12 +63,24 @@ class Choices(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
         self.label.setVisible(bool(label))
+        self.label.setProperty("tone", "question")
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.choose(chosen)
 
     def choose(self, chosen: object) -> None:
         for key, value in zip(self.keys, self._values, strict=True):
             key.tick(value == chosen)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A band leads the eye from the question to its own keys."""
+        if self.label.text() and self.keys:
+            band, radius = QRectF(self.keys[0].geometry()), style.RADIUS * scale_of(self)
+            band.setLeft(0)
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(style.BAND))
+                painter.drawRoundedRect(band, radius, radius)
 
     def _picked(self, value: object) -> None:
         if self._pick(value) is not False:  # as `Host.do` answers a refusal

@@ -117,4 +117,4 @@ def _languages(host: Host) -> Page:
         host.back()
 
     entries = [(name, partial(choose, code)) for code, name in language.NAMES.items()]
-    return listed(host, _("Language"), lambda: entries)
+    return listed(host, _("Language"), lambda: entries, icon="language")

@@ -7,6 +7,7 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
+from colpo.device.clinic.entering import MAX_TEXT_LENGTH
 from colpo.device.clinic.woman import MAX_NUMBER_LENGTH
 from colpo.device.errors import BadInput
 from colpo.device.language import N_, _
@@ -14,7 +15,6 @@ from colpo.device.screen.keys import KeyRow
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.widgets import Key, column, grid, row, text
 
-_LONGEST_NAME = 60
 _DIGITS = "1234567890"
 _ALPHABET = "ABCDEFGH", "IJKLMNOP", "QRSTUVWX"
 _PAD = "123", "456", "789"
@@ -40,7 +40,7 @@ def keypad(
     """`entered` may raise BadInput. A barcode reader's Enter is the same as OK."""
     shown, typed = text("", "entry", wrap=False), start
     shown.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    longest = _LONGEST_NAME if letters == "name" else MAX_NUMBER_LENGTH
+    longest = MAX_TEXT_LENGTH if letters == "name" else MAX_NUMBER_LENGTH
 
     def type_in(character: str) -> None:
         nonlocal typed

@@ -89,4 +89,6 @@ def _result(host: Host, exam: Exam) -> QLayout:
     if not exam.shots:
         return column(head, text("\n".join(remarks), "notice"), shares=(0, 1))
     pictures = host.view.album.result if host.view.album else ()
-    return column(head, row(*map(photo, pictures or [None])), note, shares=(0, 1, 0))
+    *small, large = map(photo, pictures or [None])
+    shown = row(column(*small), large, shares=(1, 2)) if small else row(large)
+    return column(head, shown, note, shares=(0, 1, 0))

@@ -3,20 +3,26 @@
 import ast
 from datetime import date, timedelta
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtGui import QColor, QImage
+from PySide6.QtWidgets import QLabel
 
 from colpo.device import screen
-from colpo.device.clinic.entries import Need
+from colpo.device.clinic.entering import UNSTAMPED
+from colpo.device.clinic.entries import Need, Person
+from colpo.device.clinic.events import Abandon
+from colpo.device.clinic.terms import Abandonment
 from colpo.device.screen import icons, style
 from colpo.device.screen.page import Page
 from colpo.device.screen.pages.dates import date_page
 from colpo.device.screen.pages.keypad import keypad
 from colpo.device.screen.pages.lists import listed
 from colpo.device.screen.widgets import NOTHING, Choices, Icon, Key, column
+from colpo.device.station.commands import Begin, Enter, Find
 from colpo.hw.parts import Button
 
 
@@ -135,3 +141,22 @@ def test_each_press_of_the_pedal_turns_one_more_page_of_a_list(nurse):
     nurse.wait()
     assert "Line 19" in nurse.keys
     assert "3 / 3" in nurse.words
+
+
+@pytest.mark.parametrize("number", ["7", "HILL-2027/" + "8" * 22])
+def test_the_header_may_cut_her_name_short_but_never_her_number(nurse, number):
+    name = "MARÍA DE LOS ÁNGELES FERNÁNDEZ DE CÓRDOBA Y N'DIAYE OUÉDRAOGO"[:60]
+    station, header = nurse.station, nurse.window.header
+    station.send(Find(number))
+    station.send(Enter(Person(**UNSTAMPED, day=station.view.today, name=name)))
+    station.send(Begin(number))
+    nurse.wait()
+    assert header.name.text().startswith("MARÍA")
+    assert header.patient.text() == f"Patient {number}"
+    assert header.patient.needs(header.rect()).width() <= header.patient.width()
+    shown = [label.geometry() for label in header.findChildren(QLabel) if label.text()]
+    assert not any(one.intersects(other) for one, other in combinations(shown, 2))
+    station.send(Abandon(Abandonment.OTHER))
+    station.send(Begin("8"))
+    nurse.wait()
+    assert "MARÍA" not in nurse.words
