@@ -42,7 +42,7 @@ def live(host: Host, state: State) -> Page:
     by_eye = Key(_("No pictures"), partial(host.open, _why_no_pictures), "quiet")
     again = [_acid_again(host)] if step is Step.ACID else []
     onward = next_key(host, state, "") or move_key(host, state, _("Skip"), Move.SKIP)
-    lines = [tools, [*(last or [by_eye]), *again], [*footer(host, state), *onward]]
+    lines = [[*tools, *again], [*(last or [by_eye]), *onward], footer(host, state)]
     page = beside(view, _(_TITLES[step]), [timing, advice, capture], lines, capture)
 
     def refresh() -> None:

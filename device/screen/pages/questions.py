@@ -74,7 +74,7 @@ def beside(
     lines = [row(*line) for line in small_keys if line]
     shares = [0, *(9 * isinstance(key, Key) for key in keys), 1, *[0] * len(lines)]
     side = column(text(title, "strong"), *keys, None, *lines, shares=shares)
-    side.setContentsMargins(0, 4, 0, 4)
+    side.setContentsMargins(0, 0, 0, 0)
     panel = QWidget()
     panel.setLayout(side)
     panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

@@ -163,7 +163,7 @@ def test_through_the_screen_in_the_language_that_she_chose(controls, hire, butto
     nurse.choose("Practice", "Start")
     assert nurse.window.header.mark.text() == "EXERCICE"
     nurse.choose("Stop the exam", "Another reason")
-    assert "La réponse : CIN3" in nurse.words
+    assert "La réponse\N{NO-BREAK SPACE}: CIN3" in nurse.words
     nurse.choose("Practise again", "Stop the exam", "Another reason", "End practice")
     assert not nurse.window.header.mark.text()
     assert language._("New exam") in nurse.keys

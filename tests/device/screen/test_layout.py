@@ -95,7 +95,14 @@ def test_no_words_are_cut_and_a_glove_or_the_buttons_reach_every_key(
         faults.extend((name, "overlap", words) for words in overlapping(window))
         faults.extend((name, "out of reach", key.label.text()) for key in out_of_reach(window))
 
-    screenshots.visit_every_screen(station, station.rig.clock, size, inspect)
+    def with_and_without_a_fault(name, window):
+        inspect(name, window)
+        window.alarm.setText("A fault takes a line from every page.")
+        window.alarm.show()
+        QApplication.processEvents()
+        inspect(f"{name}, under a fault", window)
+
+    screenshots.visit_every_screen(station, station.rig.clock, size, with_and_without_a_fault)
     assert faults == []
 
 

@@ -157,6 +157,7 @@ def test_the_header_may_cut_her_name_short_but_never_her_number(nurse, number):
     shown = [label.geometry() for label in header.findChildren(QLabel) if label.text()]
     assert not any(one.intersects(other) for one, other in combinations(shown, 2))
     station.send(Abandon(Abandonment.OTHER))
+    nurse.wait()
     station.send(Begin("8"))
     nurse.wait()
     assert "MARÍA" not in nurse.words
