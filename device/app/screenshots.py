@@ -93,6 +93,11 @@ _ASIDES = {
     Step.BEFORE_ACID: [("no-pictures", ["No pictures"], ["Back"])],
     Step.ACID: [("acid-review", ["Last pictures"], ["Keep"])],
     Step.ADEQUACY: [("not-adequate", ["Not adequate"], ["Back"])],
+    Step.IMPRESSION: [
+        ("side-by-side", ["Compare"], ["Back"]),
+        ("zoomed", ["Enlarge", "Green", "+"], ["−", "After", "Back"]),
+    ],
+    Step.POSITIONS: [("hours", ["Hours"], ["Hours"])],
     Step.RESULT: [
         ("biopsy-site", ["Biopsy"], ["Done"]),
         ("specimen", [], ["Back", "Back"]),

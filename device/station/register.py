@@ -17,7 +17,6 @@ from colpo.device.errors import BadInput
 from colpo.device.language import N_
 from colpo.device.records.store import CORRECTED
 from colpo.device.station import charts, commands
-from colpo.device.station.album import Albums
 from colpo.device.station.commands import EnterPin, OfTheRegister
 from colpo.device.station.device import Device
 from colpo.device.station.examination import NOT_SAVED_YET, Examination
@@ -28,8 +27,8 @@ from colpo.hw.parts import Part
 class Registrar:
     """It reads the records when something has changed, and never on a tick alone."""
 
-    def __init__(self, device: Device, examination: Examination, albums: Albums) -> None:
-        self._device, self._examination, self._albums = device, examination, albums
+    def __init__(self, device: Device, examination: Examination) -> None:
+        self._device, self._examination = device, examination
         self.view = Register()
         self._offset, self._covered = 0, False
         self._examined: tuple[str, str] | None = None  # her site and number
@@ -44,7 +43,7 @@ class Registrar:
                 self.view, self._situation = Register(), ()
             case commands.OpenVisit(exam):
                 with self._reading():
-                    opened = self._albums.of(self._device.records.exam(exam))
+                    opened = self._device.records.exam(exam)
                 self.view = replace(self.view, opened=opened)
             case _ if self._examination.shown:
                 raise BadInput(NOT_SAVED_YET)
@@ -171,8 +170,8 @@ class Registrar:
             for result in self._results_to_move(exam, revised):
                 device.records.enter(msgspec.structs.replace(result, patient=revised.patient), at)
             device.records.save(revised, at, by, f"{CORRECTED} {what}")
-        if opened and opened.exam.id == identity:
-            self.view = replace(self.view, opened=replace(opened, exam=revised))
+        if opened and opened.id == identity:
+            self.view = replace(self.view, opened=revised)
 
     def _results_to_move(self, exam: Exam, revised: Exam) -> list[HistologyResult]:
         if revised.patient == exam.patient:

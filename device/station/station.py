@@ -34,7 +34,7 @@ class Station:
         self._stick_jobs = StickJobs(device, self._self_test.reload)
         self._viewfinder, self._albums = Viewfinder(device), Albums(device)
         self._lightbox = Lightbox(device)
-        self._registrar = Registrar(device, self._examination, self._albums)
+        self._registrar = Registrar(device, self._examination)
         self._album: Album | None = None
         self._measurements: Measurements | None = None
         self._presses = presses = deque[Press]()  # the buttons' own thread only appends

@@ -23,7 +23,7 @@ def whose(exam: Exam) -> str:
 def answers(host: Host) -> Page:
     def opened() -> Exam:
         assert host.view.register.opened
-        return host.view.register.opened.exam
+        return host.view.register.opened
 
     def entries() -> list[Entry]:
         exam = opened()

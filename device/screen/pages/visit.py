@@ -20,8 +20,8 @@ def open_visit(host: Host, exam_id: str) -> None:
 
 
 def _visit(host: Host) -> Page:
-    assert host.view.register.opened
-    exam = host.view.register.opened.exam
+    exam = host.view.register.opened
+    assert exam
     lines = wording.findings(exam.answers, _FINDINGS)
     if exam.stopped:
         lines.insert(0, _("Stopped: {reason}").format(reason=_(wording.STOPS[exam.stopped])))

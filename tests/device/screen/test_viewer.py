@@ -14,7 +14,6 @@ from colpo.device.clinic.record import Marking
 from colpo.device.records.photos import exam_folder, load_photo
 from colpo.device.screen.pages.visit import open_visit
 from colpo.device.screen.pane import Pane
-from colpo.device.screen.viewer import Viewer, beside
 from colpo.device.station import lightbox
 from colpo.device.station.commands import Do, FitPictures, Show
 from colpo.device.station.view import SIGHTS, Wanted
@@ -27,21 +26,14 @@ class Reached(Exception):
     pass
 
 
-def play_to_the_lesion(station):
+def play_to(station, step=Step.IMPRESSION):
     def watch():
-        if station.exam.answers.impression:
+        if station.exam.step is step:
             raise Reached
 
     with suppress(Reached):
         station.play(watch=watch)
     return station
-
-
-def show(nurse, marking=None, **options):
-    nurse.window.open(lambda host: beside(Viewer(host, None, marking, **options), [], [], ""))
-    nurse.wait()
-    nurse.wait()
-    return nurse
 
 
 def pane(nurse):
@@ -81,12 +73,15 @@ def located(source, shown):
 @pytest.fixture
 def station(open_station):
     """With no model."""
-    return play_to_the_lesion(open_station(bundle=None))
+    return play_to(open_station(bundle=None), Step.POSITIONS)
 
 
 @pytest.mark.parametrize("size", [(800, 480), (1280, 720)])
-def test_the_cervix_fills_the_display_and_zooming_out_shows_all_the_picture(station, hire, size):
-    nurse, picture = show(hire(station, size=size)), saved(station)
+def test_the_cervix_fills_the_display_and_zooming_out_shows_all_the_picture(
+    open_station, hire, size
+):
+    station = play_to(open_station(bundle=None))
+    nurse, picture = hire(station, size=size), saved(station)
     (shown,) = nurse.pictures
     corners = np.reshape(station.rig.camera.phantom.box, (1, 2, 2)).astype(float)
     first, last = cv2.transform(corners, located(picture, shown))[0]
@@ -108,7 +103,7 @@ def test_she_zooms_where_she_touches_pans_and_flips_in_place(open_station, hire)
         return np.roll(render(light, *arguments), (9 * before, -14 * before), (0, 1))
 
     camera._render = moved_since
-    nurse = show(hire(play_to_the_lesion(station)))
+    nurse = hire(play_to(station))
     picture, middle = saved(station), np.array(pane(nurse).rect().center().toTuple())
     whole = located(picture, nurse.pictures[0])
     tissue = cv2.invertAffineTransform(whole) @ (260, 250, 1)
@@ -128,7 +123,7 @@ def test_she_zooms_where_she_touches_pans_and_flips_in_place(open_station, hire)
 
 
 def test_touches_give_the_hours_round_the_true_os(station, hire):
-    nurse = show(hire(station), Marking.LESION)
+    nurse = hire(station)
     onto = located(saved(station), nurse.pictures[0])
     x, y = onto @ (*station.rig.camera.phantom.opening, 1)
 
@@ -151,7 +146,7 @@ def test_touches_give_the_hours_round_the_true_os(station, hire):
 
 
 def test_three_buttons_zoom_pan_pick_hours_and_move_the_os(station, hire):
-    nurse = show(hire(station, buttons=True), Marking.LESION)
+    nurse = hire(station, buttons=True)
     nurse.choose("+")
     (close,) = nurse.pictures
     nurse.choose("→")
@@ -167,7 +162,7 @@ def test_three_buttons_zoom_pan_pick_hours_and_move_the_os(station, hire):
 def test_beside_her_last_visit_and_that_visit_alone(open_station, hire):
     station = open_station()
     first = station.play()
-    nurse = show(hire(play_to_the_lesion(station)))
+    nurse = hire(play_to(station))
     (today,) = nurse.pictures
     nurse.choose("Last visit", "Compare")
     old = load_photo(station.data, first.id, first.best_shot(Reagent.ACID).white)
@@ -189,18 +184,18 @@ def test_beside_her_last_visit_and_that_visit_alone(open_station, hire):
 def test_without_a_picture_there_are_words_and_a_clock_face(open_station, hire, taken):
     station = open_station(bundle=None)
     station.rig.camera.unplugged = not taken
-    exam = play_to_the_lesion(station).exam
+    exam = play_to(station, Step.POSITIONS).exam
     if taken:
         photo = exam.best_shot(Reagent.ACID).white
         (exam_folder(station.data, exam.id) / photo.file).write_bytes(b"damaged")
-    nurse = show(hire(station), Marking.LESION)
+    nurse = hire(station)
     assert ("damaged or missing" if taken else "No picture") in nurse.words
-    nurse.choose("4", "9")
+    nurse.choose("4", "9", "Done")
     assert (station.exam.answers.positions, station.exam.marks) == ((4, 9), ())
 
 
 def test_zoom_is_from_the_whole_picture_and_memory_is_bounded(open_station, monkeypatch):
-    station = play_to_the_lesion(open_station(bundle=None, size=(640, 480)))
+    station = play_to(open_station(bundle=None, size=(640, 480)))
     station.send(FitPictures((160, 120)))
     monkeypatch.setattr(lightbox, "BUDGET_BYTES", budget := 2 * 640 * 480 * 3 + 1000)
     for sight in SIGHTS.values():
