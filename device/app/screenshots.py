@@ -9,7 +9,7 @@ from colpo.device.app import scripted_nurse
 from colpo.device.app.demo_women import add_women
 from colpo.device.app.practice import WithPractice
 from colpo.device.app.scripted_nurse import PIN
-from colpo.device.clinic import steps
+from colpo.device.clinic import marks, steps
 from colpo.device.clinic.events import PlaceMarks
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam, Marking
@@ -153,6 +153,9 @@ def visit_every_screen(
             window.tick()
         step = steps.page_of(state.exam.step)[0]
         name = _PAGE_NAMES.get(step, step.value.replace("_", "-"))
+        if step is Step.POSITIONS and (os := marks.opening(state.exam)):
+            below = tuple((os[0] + x, os[1] + 0.14) for x in (-0.06, 0, 0.06))
+            station.send(PlaceMarks(Marking.LESION, below, os))
         save(prefix + name + "-review" * state.reviewing)
         for aside, there, back in _ASIDES.get(step, ()) if not prefix else ():
             with suppress(StopIteration):  # a view that this exam does not have

@@ -1,7 +1,6 @@
 """The picture that she judges by, as large as fits, with its own keys."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -18,7 +17,7 @@ from colpo.device.screen.gaze import WHOLE, Gaze
 from colpo.device.screen.page import Host, Page
 from colpo.device.screen.pane import Pane
 from colpo.device.screen.style import scale_of
-from colpo.device.screen.widgets import Action, Key, column, grid, row
+from colpo.device.screen.widgets import Action, Key, column
 from colpo.device.station.commands import Show
 from colpo.device.station.view import SIGHTS, Sight, Wanted
 from colpo.hw.parts import Light, Reagent
@@ -32,10 +31,10 @@ _COLOURS = {Light.GREEN: N_("Green")}
 _DAMAGED = N_("This picture is damaged or missing.")
 _ARROWS = {"←": (-1, 0), "↑": (0, -1), "↓": (0, 1), "→": (1, 0)}
 # In pixels of a screen 480 high.
-_KEY, _RAIL, _TALLEST, _GAP = 50, 78, 68, 4
+_KEY, _RAIL, _TALLEST, _GAP = 50, 84, 68, 4
 _RING = 138  # the least radius at which twelve keys do not overlap
 
-# A page is made anew at each answer, and she must not lose her place.
+# Her place outlasts the widget, as when she enlarges it. Each question starts afresh.
 _GAZES = WeakKeyDictionary[Host, tuple[object, Gaze]]()
 
 
@@ -60,7 +59,7 @@ class Viewer(QWidget):
         self._sights = [one for one in _in_order() if Wanted.of(exam, one)]
         base = marks.shot_to_mark(exam)
         self._base = (base.reagent if base else Reagent.ACID, Light.WHITE)
-        asked = exam.id, sight, marking, len(exam.shots)
+        asked = exam.id, exam.step, sight, marking, len(exam.shots)
         if _GAZES.get(host, (None,))[0] != asked:
             _GAZES[host] = asked, Gaze(sight if sight and sight in self._sights else self._base)
         self._gaze = _GAZES[host][1]
@@ -242,16 +241,6 @@ class Viewer(QWidget):
             corner = QPointF(x + radius * math.sin(turn), y - radius * math.cos(turn)).toPoint()
             places[key] = QRect(corner.x(), corner.y(), side, side)
         return places
-
-
-def beside(picture: QWidget, notes: Sequence[QWidget], keys: Sequence[Key], step: str) -> Page:
-    """A picture at the display's height, and a narrow column with keys at its foot."""
-    for key in keys:
-        key.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    panel = QWidget()
-    panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-    panel.setLayout(column(*notes, None, grid(keys, 2)))
-    return Page("", row(picture, panel, shares=(2, 1)), step=step, edge_to_edge=True)
 
 
 def _in_order() -> list[Sight]:

@@ -15,7 +15,7 @@ from colpo.device.language import N_, _
 from colpo.device.screen import style
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages.camera import minutes
-from colpo.device.screen.viewer import beside
+from colpo.device.screen.pages.questions import beside
 from colpo.device.screen.widgets import Key, PictureView, grid, photo, text
 from colpo.device.station.commands import Do
 from colpo.device.station.view import Measurements
@@ -49,7 +49,8 @@ def _measurements(host: Host, place: int = 0, which: int = 0) -> Page:
         for index, (name, _make) in enumerate(tabs)
     ]
     picture, notes = (photo(None), []) if found.cervix is None else make(found)
-    page = beside(picture, notes, [*keys, back_key(host)], _("Measurements"))
+    page = beside(picture, _(title), notes, [keys[:2], [back_key(host), *keys[2:]]])
+    page.step = _("Measurements")
     page.refresh = lambda: None if host.view.measurements is found else turn(place, which)
     return page
 
@@ -63,7 +64,7 @@ def _whitening(host: Host, found: Measurements) -> _Tab:
     notes += [_("Red: sectors that the model suspects.")] * bool(found.suspect_hours)
     notes += [_("If the cross is not on the os, touch the os.")]
     return _Touchable(found.whitening, lambda x, y: host.do(PlaceOpening(x, y))), [
-        text(_("Share of the cervix that is white"), "strong"),
+        text(_("Share of the cervix that is white"), "small"),
         _Curve(found.study.curve),
         text("\n".join(notes), "small"),
     ]
@@ -114,7 +115,7 @@ class _Curve(QWidget):
         self._points = ((0.0, 0.0), *points)
 
     def sizeHint(self) -> QSize:
-        return QSize(200, 120) * style.scale_of(self)
+        return QSize(200, 110) * style.scale_of(self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         unit = self.window().height() / 30

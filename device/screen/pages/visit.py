@@ -7,7 +7,8 @@ from colpo.device.clinic.questions import Step
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages import corrections
-from colpo.device.screen.viewer import Viewer, beside
+from colpo.device.screen.pages.questions import beside
+from colpo.device.screen.viewer import Viewer
 from colpo.device.screen.widgets import Key, text
 from colpo.device.station.commands import OpenVisit
 
@@ -30,7 +31,8 @@ def _visit(host: Host) -> Page:
     keys = [back_key(host)]
     if not host.view.state:
         keys.append(Key(_("Correct"), partial(host.open, corrections.answers), "quiet", "edit"))
-    whose = _("Patient {number}").format(number=exam.patient)
-    head = text(f"{exam.started:%Y-%m-%d}", "title"), text(whose, "small")
-    notes = [*head, *(text(line, "label") for line in lines)]
-    return beside(Viewer(host, exam=exam), notes, keys, _("Earlier visit"))
+    whose = text(_("Patient {number}").format(number=exam.patient), "small")
+    notes = [whose, *(text(line, "label") for line in lines)]
+    page = beside(Viewer(host, exam=exam), f"{exam.started:%Y-%m-%d}", notes, [keys])
+    page.step = _("Earlier visit")
+    return page

@@ -10,8 +10,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from colpo.device.clinic import marks
+from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Marking
 from colpo.device.records.photos import exam_folder, load_photo
+from colpo.device.screen.page import Page
+from colpo.device.screen.viewer import Viewer
+from colpo.device.screen.widgets import column
 from colpo.device.screen.pages.visit import open_visit
 from colpo.device.screen.pane import Pane
 from colpo.device.station import lightbox
@@ -189,9 +193,12 @@ def test_without_a_picture_there_are_words_and_a_clock_face(open_station, hire, 
         photo = exam.best_shot(Reagent.ACID).white
         (exam_folder(station.data, exam.id) / photo.file).write_bytes(b"damaged")
     nurse = hire(station)
-    assert ("damaged or missing" if taken else "No picture") in nurse.words
+    assert ("damaged or missing" in nurse.words, nurse.pictures) == (taken, [])
     nurse.choose("4", "9", "Done")
     assert (station.exam.answers.positions, station.exam.marks) == ((4, 9), ())
+    nurse.window.open(lambda host: Page("", column(Viewer(host), shares=(1,))))
+    nurse.wait()
+    assert ("damaged or missing" if taken else "No picture") in nurse.words
 
 
 def test_zoom_is_from_the_whole_picture_and_memory_is_bounded(open_station, monkeypatch):
