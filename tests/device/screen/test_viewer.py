@@ -14,10 +14,10 @@ from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Marking
 from colpo.device.records.photos import exam_folder, load_photo
 from colpo.device.screen.page import Page
-from colpo.device.screen.viewer import Viewer
-from colpo.device.screen.widgets import column
 from colpo.device.screen.pages.visit import open_visit
 from colpo.device.screen.pane import Pane
+from colpo.device.screen.viewer import Viewer
+from colpo.device.screen.widgets import column
 from colpo.device.station import lightbox
 from colpo.device.station.commands import Do, FitPictures, Show
 from colpo.device.station.view import SIGHTS, Wanted
