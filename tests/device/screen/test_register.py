@@ -414,11 +414,9 @@ def test_the_demonstrations_women_are_added_once_and_never_to_real_records(stati
 
 
 def test_a_biopsys_histology_follows_its_exam_to_the_right_number(station):
-    examined(station, "1", BIOPSIED)
-    (exam,) = station.records.history("Hill", "1")
+    exam = examined(station, "1", BIOPSIED, days_ago=0)
     station.send(Find("1"))
     result = HistologyResult(**UNSTAMPED, day=TODAY, histology=Histology.CANCER, of=exam.id)
     station.send(Enter(result))
     station.send(ChangeNumber(exam.id, "2"))
-    listed = [(row.patient, row.plan.need) for row in station.records.worklist(TODAY)]
-    assert listed == [("2", Need.CANCER_CARE)]
+    assert needs(station) == {"2": Need.CANCER_CARE}
