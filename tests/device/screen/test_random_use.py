@@ -39,6 +39,12 @@ RARE = (
 class MarkingCamera(SimulatedCamera):
     name, woman = "phantom", "1"
 
+    def _expose(self, light, began_s, preview):
+        """No gain may change the blue that she is known by."""
+        if self._docked:
+            return super()._expose(light, began_s, preview)
+        return self._render(light, 0, preview)
+
     def _render(self, light, seconds_since_acid, preview):
         red = {Light.WHITE: 200, Light.GREEN: 20, Light.OFF: 0}[light]
         flat = np.ones_like(TEXTURE)
