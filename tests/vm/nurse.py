@@ -11,6 +11,16 @@ from PIL import Image
 
 NAME, PIN = "AB", "1234"
 PICTURES = ("before_acid", "acid", "iodine")
+ANSWERS = {  # where no key is the main one
+    "consent_care": "Yes to all three",
+    "visit_type": "First screen",
+    "hiv": "Negative",
+    "pregnant": "No",
+    "hpv": "No test results",
+    "adequacy": "Adequate, zone type 1",
+    "impression": "Negative",
+    "result": "Screen again later",
+}
 LATEST = "SELECT number, CAST(record AS TEXT) FROM revisions ORDER BY number DESC LIMIT 1"
 SETTLE_S = 0.5  # a page ignores a press that comes as it appears
 
@@ -90,10 +100,15 @@ class Nurse:
         watch(step)
         if step in PICTURES:
             self._capture(exam)
-            watch(f"{step}-review")
-            self.press("Keep")
+            if self._offers("Keep"):  # a good pair is kept without asking
+                watch(f"{step}-review")
+                self.press("Keep")
+            if self.latest()[1]["step"] == step:  # the timer was lost, so no pair is in time
+                self.press("Next")
         elif step in ("closed", "age"):
             self.scan("38")
+            if self._offers("Start the exam"):  # she has been here before
+                self.press("Start the exam")
         else:
             self.press(self.obvious_key())
         until(lambda: self.latest()[1]["step"] != step, 30, f"the step after {step}")
@@ -102,15 +117,21 @@ class Nurse:
         return number, exam
 
     def obvious_key(self):
-        keys = self.keys()
-        return next((key for key in keys if key["role"] == "main"), keys[0])["words"]
+        exam = self.latest()[1]
+        if (exam["step"], exam.get("reagent")) == ("adequacy", "acid"):
+            return "Apply iodine"
+        main = [key["words"] for key in self.keys() if key["role"] == "main"]
+        return main[0] if main else ANSWERS[exam["step"]]
+
+    def _offers(self, words):
+        return any(key["words"] == words for key in self.keys())
 
     def _capture(self, exam):
         self.key("Capture")
         until(lambda: self.vm.call("light_history")[-1] == "white", 30, "live view")
         self.vm.call("press", "pedal")
         until(lambda: len(self.latest()[1]["shots"]) > len(exam["shots"]), 90, "a picture")
-        self.key("Keep")
+        until(lambda: not self._offers("Capture"), 30, "the page after the picture")
         time.sleep(SETTLE_S)
         lights = self.vm.call("light_history")
         # One string goes off before the next comes on, and the agent may look in between.

@@ -43,7 +43,7 @@ def live(host: Host, state: State) -> Page:
     again = [_acid_again(host)] if step is Step.ACID else []
     onward = next_key(host, state, "") or move_key(host, state, _("Skip"), Move.SKIP)
     lines = [[*tools, *again], [*(last or [by_eye]), *onward], footer(host, state)]
-    page = beside(view, _(_TITLES[step]), [timing, advice, capture], lines, capture)
+    page = beside(view, _(_TITLES[step]), [capture, timing, advice], lines, capture)
 
     def refresh() -> None:
         now, finder = host.view.state or state, host.view.live

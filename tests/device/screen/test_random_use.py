@@ -12,7 +12,8 @@ import pytest
 from colpo.device.app.scripted_nurse import PIN
 from colpo.device.clinic.questions import Step
 from colpo.device.records.verify import verify
-from colpo.device.screen.widgets import OutcomeShape
+from colpo.device.screen.pane import Pane
+from colpo.device.screen.widgets import OutcomeShape, PictureView
 from colpo.device.station.commands import EnterPin
 from colpo.hw.parts import Button, Light
 from colpo.hw.rig import Rig
@@ -49,6 +50,16 @@ class MarkingCamera(SimulatedCamera):
         red = {Light.WHITE: 200, Light.GREEN: 20, Light.OFF: 0}[light]
         flat = np.ones_like(TEXTURE)
         return np.dstack([flat * red, TEXTURE * (red > 0), flat * BLUES[self.woman]])
+
+
+def whole_pictures(nurse):
+    """What lies behind each picture on the screen: a pane may show more margin than picture."""
+    shown = (view for view in nurse.window.findChildren(PictureView) if view.isVisible())
+    return [
+        view.plate.picture if isinstance(view, Pane) else view.picture
+        for view in shown
+        if view.picture is not None
+    ]
 
 
 def act(nurse, camera, rng):
@@ -95,7 +106,7 @@ def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, qapp
         nurse.window.refresh()
         qapp.processEvents()
         exam = station.exam
-        for picture in nurse.pictures:
+        for picture in whole_pictures(nurse):
             pictures += 1
             named = [number for number in BLUES if f"Patient {number}" in nurse.words]
             named += [n for n in BLUES if nurse.window.page.title.text().startswith(f"{n}: ")]
