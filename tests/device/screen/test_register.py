@@ -416,7 +416,7 @@ def test_the_demonstrations_women_are_added_once_and_never_to_real_records(stati
 def test_a_biopsys_histology_follows_its_exam_to_the_right_number(station):
     exam = examined(station, "1", BIOPSIED, days_ago=0)
     station.send(Find("1"))
-    result = HistologyResult(**UNSTAMPED, day=TODAY, histology=Histology.CANCER, of=exam.id)
-    station.send(Enter(result))
+    biopsy = {"day": TODAY, "of": exam.id, "specimen": "S9", "hour": 4}
+    station.send(Enter(HistologyResult(**UNSTAMPED, **biopsy, histology=Histology.CANCER)))
     station.send(ChangeNumber(exam.id, "2"))
     assert needs(station) == {"2": Need.CANCER_CARE}
