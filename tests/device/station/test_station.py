@@ -99,7 +99,7 @@ def test_another_womans_damaged_row_does_not_unsay_a_correction(open_station):
     station = open_station()
     station.send(OpenVisit(hers.id))
     station.send(Correct(hers.id, {Step.CONSENT_REVIEW: False}))
-    assert station.view.register.opened.exam.answers.consent_review is False
+    assert station.view.register.opened.answers.consent_review is False
 
 
 def test_a_damaged_picture_is_logged_once(open_station):
