@@ -29,7 +29,7 @@ class Header(QFrame):
 
     def display(self, view: View, page: Page) -> None:
         words = (*_whose(view), _step(view, page), _timer(view), _mark(view))
-        progress = page.progress
+        progress = 0, 0  # which stage of how many
         if view.state:
             progress = wording.stage(view.state.exam.step)[1], len(wording.STAGES)
         if (words, progress) != (self._words, self._progress):

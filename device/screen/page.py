@@ -19,7 +19,7 @@ _FOOTER_PLACES = 4
 class Page(QWidget):
     """`first` takes the pedal's press. Where a press would record a choice, no key is first.
 
-    The header shows `step`, and `progress`: which of how many stages this is, counting from 1.
+    The header shows `step`, in place of the exam's stage or of the operator and date.
     """
 
     def __init__(
@@ -30,12 +30,11 @@ class Page(QWidget):
         first: Key | None = None,
         *,
         step: str = "",
-        progress: tuple[int, int] = (0, 0),
         edge_to_edge: bool = False,
     ) -> None:
         super().__init__()
         self.title, self.first = text(title, "title"), first
-        self.step, self.progress, self._edge_to_edge = step, progress, edge_to_edge
+        self.step, self._edge_to_edge = step, edge_to_edge
         self.refresh: Callable[[], object] = lambda: None
         self.typed: Callable[[str], object] | None = None  # takes a barcode reader's characters
         self._layout = column(self.title, body, shares=(0, 1))

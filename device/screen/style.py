@@ -42,8 +42,6 @@ def style(scale: float) -> str:
     QLabel[role=good] {{ color: {ACCENT}; font-weight: bold; }}
     QLabel[role=entry] {{ font-size: {px(26)}; background: {WELL}; padding: 0 {px(12)};
         border: 1px solid {EDGE}; border-radius: {px(RADIUS)}; min-height: {px(KEY)}; }}
-    QLabel[role=mark] {{ background: {CAUTION}; color: {WELL}; font-size: {px(12)};
-        font-weight: bold; padding: {px(2)} {px(6)}; border-radius: {px(4)}; }}
     QLabel[role=alarm] {{ background: {ALARM}; font-size: {px(14)};
         padding: {px(3)} {px(MARGIN)}; }}
     QLabel[role=caption] {{ background: {WELL}; font-size: {px(14)}; padding: {px(2)} {px(8)}; }}

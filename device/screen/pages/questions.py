@@ -68,7 +68,8 @@ def beside(
     """The picture takes the display's whole height, and the keys a column at its side."""
     if picture is None:
         footer = [key for line in reversed(small_keys) for key in line]
-        return Page(title, row(None, column(*keys), None, shares=(1, 3, 1)), footer, first)
+        middle = column(None, *keys, None, shares=[1, *(9 * isinstance(k, Key) for k in keys), 1])
+        return Page(title, row(None, middle, None, shares=(1, 3, 1)), footer, first)
     for key in (key for line in small_keys for key in line):
         key.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     lines = [row(*line) for line in small_keys if line]
