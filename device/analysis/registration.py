@@ -52,11 +52,6 @@ def aligned(moving: Picture, matrix: Matrix, box: Box, size: int) -> Picture:
     return np.asarray(cv2.warpAffine(small, path[:2], (size, size), flags=flags))
 
 
-def to_pixels(rgb: Picture) -> Matrix:
-    """From shares of the width and height."""
-    return np.array([[rgb.shape[1], 0, -0.5], [0, rgb.shape[0], -0.5], [0, 0, 1]])
-
-
 def _view(rgb: Picture, box: Box, zoom: float) -> tuple[Picture, Matrix]:
     width, height = (max(round((box[axis + 2] - box[axis]) * zoom), 1) for axis in (0, 1))
     return resample(rgb, width, height, box), _scaling(box, width, height)

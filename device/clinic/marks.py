@@ -9,12 +9,12 @@ import math
 from msgspec.structs import replace
 
 from colpo.device.analysis import overlays
-from colpo.device.analysis.whitening import Point
 from colpo.device.clinic import events
 from colpo.device.clinic.record import Exam, Mark, Marking, Shot
 from colpo.device.clinic.terms import Decision
 from colpo.hw.parts import Reagent
 from colpo.kernels.arrays import Picture
+from colpo.kernels.geometry import Affine, Place, carried
 
 HOURS = range(1, 13)
 MOST = 120  # marks on one exam
@@ -31,7 +31,7 @@ def marked_shot(exam: Exam) -> Shot | None:
     return next((shot for shot in exam.shots if shot.number in numbers), None)
 
 
-def places(exam: Exam, *kinds: Marking) -> list[Point]:
+def places(exam: Exam, *kinds: Marking) -> list[Place]:
     return [(mark.x, mark.y) for mark in exam.marks if mark.kind in kinds]
 
 
@@ -41,7 +41,25 @@ def drawn_on(white: Picture, exam: Exam) -> Picture:
     return overlays.with_marks(white, lesion, biopsy, opening(exam))
 
 
-def opening(exam: Exam) -> Point | None:
+def drawn_close(
+    part: Picture,
+    exam: Exam,
+    onto: Affine,
+    radius: float,
+    around: Place | None,
+    dial: Marking | None,
+    traced: list[Place],
+) -> Picture:
+    """On the part that `onto` leads to, with the hours of `dial`, and a stroke under way."""
+    found = [*places(exam, Marking.LESION), *traced], places(exam, Marking.BIOPSY)
+    lesion, biopsy = ([carried(onto, place) for place in kind] for kind in found)
+    os = carried(onto, around) if around else None
+    if os and dial:
+        part = overlays.with_hours(part, os, hours(exam, dial))
+    return overlays.with_marks(part, lesion, biopsy, os, radius)
+
+
+def opening(exam: Exam) -> Place | None:
     """The os that the hours go round: as it was when she marked, or else the study's."""
     if hers := places(exam, Marking.OS):
         return hers[0]
@@ -107,12 +125,12 @@ def consistent(exam: Exam) -> Exam:
 _FINDINGS = Marking.LESION, Marking.BIOPSY
 
 
-def _placed(exam: Exam, kind: Marking, points: tuple[Point, ...], around: Point) -> Exam:
+def _placed(exam: Exam, kind: Marking, points: tuple[Place, ...], around: Place) -> Exam:
     shot = shot_to_mark(exam)
     if not (shot and points and all(0 <= s <= 1 for point in (*points, around) for s in point)):
         return exam
 
-    def mark(kind: Marking, point: Point) -> Mark:
+    def mark(kind: Marking, point: Place) -> Mark:
         return Mark(kind, shot.number, round(point[0], 4), round(point[1], 4))
 
     marks = list(exam.marks) or [mark(Marking.OS, around)]
@@ -152,12 +170,12 @@ def _study_box(exam: Exam) -> tuple[float, float, float, float] | None:
     return x0 / width, y0 / height, (x1 - x0) / width, (y1 - y0) / height
 
 
-def _from_study(exam: Exam, point: Point) -> Point | None:
+def _from_study(exam: Exam, point: Place) -> Place | None:
     box = _study_box(exam)
     return box and (round(box[0] + point[0] * box[2], 4), round(box[1] + point[1] * box[3], 4))
 
 
-def _in_study(exam: Exam, point: Point) -> Point | None:
+def _in_study(exam: Exam, point: Place) -> Place | None:
     if not (box := _study_box(exam)):
         return None
     x, y = (round((point[axis] - box[axis]) / box[axis + 2], 3) for axis in (0, 1))

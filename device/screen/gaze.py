@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from colpo.device.analysis.registration import Matrix
-from colpo.device.analysis.whitening import Point
 from colpo.device.station.view import Plate, Sight
+from colpo.kernels.geometry import Affine, Place
 
 WHOLE = 0
 ZOOMS = (WHOLE, 1, 2, 4, 8)  # at 1 the cervix fills the room
@@ -17,13 +16,13 @@ class Gaze:
     sight: Sight
     zoom: int = 1
     # From the cervix's middle, in its widths and heights: the same place at another visit too.
-    centre: Point = (0, 0)
+    centre: Place = (0, 0)
     earlier: bool = False  # her last visit
     paired: bool = False  # side by side
     ring: bool = False  # its hours are keys
     moving_os: bool = False
 
-    def onto(self, plate: Plate, width: int, height: int) -> Matrix:
+    def onto(self, plate: Plate, width: int, height: int) -> Affine:
         """From shares of the visit's base picture to shares of a pane of this size."""
         x0, y0, x1, y1 = (0, 0, 1, 1) if self.zoom == WHOLE else plate.cervix
         rows, columns = plate.picture.shape[:2]
@@ -32,12 +31,12 @@ class Gaze:
         x, y = (0.5, 0.5) if self.zoom == WHOLE else self.place(plate)
         return np.array([[across, 0, 0.5 - across * x], [0, down, 0.5 - down * y], [0, 0, 1]])
 
-    def place(self, plate: Plate) -> Point:
+    def place(self, plate: Plate) -> Place:
         x0, y0, x1, y1 = plate.cervix
         x, y = (share + 0.5 for share in self.centre)
         return x0 + x * (x1 - x0), y0 + y * (y1 - y0)
 
-    def look_at(self, plate: Plate, place: Point) -> None:
+    def look_at(self, plate: Plate, place: Place) -> None:
         x0, y0, x1, y1 = plate.cervix
         x, y = within(place)
         self.centre = (x - x0) / (x1 - x0) - 0.5, (y - y0) / (y1 - y0) - 0.5
@@ -49,10 +48,5 @@ class Gaze:
             self.centre = (0, 0)
 
 
-def carried(matrix: Matrix, point: Point) -> Point:
-    x, y, _ = matrix @ (*point, 1)
-    return float(x), float(y)
-
-
-def within(point: Point) -> Point:
+def within(point: Place) -> Place:
     return min(max(point[0], 0), 1), min(max(point[1], 0), 1)

@@ -8,17 +8,15 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 
-from colpo.device.analysis import overlays
-from colpo.device.analysis.registration import Matrix, to_pixels
-from colpo.device.analysis.whitening import Point
 from colpo.device.clinic import marks
 from colpo.device.clinic.events import Marked, PlaceMarks, RemoveMark
 from colpo.device.clinic.record import Exam, Marking
-from colpo.device.screen.gaze import WHOLE, ZOOMS, Gaze, carried, within
+from colpo.device.screen.gaze import WHOLE, ZOOMS, Gaze, within
 from colpo.device.screen.style import scale_of
 from colpo.device.screen.widgets import PictureView, text
 from colpo.device.station.view import Plate
 from colpo.kernels.arrays import Picture
+from colpo.kernels.geometry import Affine, Place, carried, to_pixels
 
 # In pixels of a screen 480 high.
 _MARK = 9  # its radius
@@ -37,12 +35,12 @@ class Pane(PictureView):
         self._gaze, self._changed = gaze, changed
         self._exam: Exam | None = None
         self._marking: Marking | None = None
-        self._opening: Point = (0.5, 0.5)
+        self._opening: Place = (0.5, 0.5)
         self._stroke: list[QPointF] = []
         self._dragged = False
 
     @property
-    def onto(self) -> Matrix:
+    def onto(self) -> Affine:
         assert self.plate
         return self._gaze.onto(self.plate, self.width(), self.height())
 
@@ -50,7 +48,7 @@ class Pane(PictureView):
     def os(self) -> QPointF:
         return self.spot(self._opening) if self.plate else QPointF(self.rect().center())
 
-    def spot(self, place: Point) -> QPointF:
+    def spot(self, place: Place) -> QPointF:
         """Where a place in the visit's base picture is shown."""
         x, y = carried(self.onto, place)
         return QPointF(x * self.width(), y * self.height())
@@ -115,7 +113,7 @@ class Pane(PictureView):
         gaze = self._gaze
         return self._marking is Marking.LESION and gaze.zoom <= 1 and not gaze.moving_os
 
-    def _place(self, spot: QPointF) -> Point:
+    def _place(self, spot: QPointF) -> Place:
         shares = spot.x() / self.width(), spot.y() / self.height()
         return carried(np.linalg.inv(self.onto).astype(float), shares)
 
@@ -155,13 +153,9 @@ class Pane(PictureView):
         return self.display(out if plate.laid is None else self._marked(out, self._exam))
 
     def _marked(self, out: Picture, exam: Exam) -> Picture:
-        lesion, biopsy = (
-            [carried(self.onto, place) for place in marks.places(exam, kind)]
-            for kind in (Marking.LESION, Marking.BIOPSY)
+        traced = [self._place(spot) for spot in self._stroke] if len(self._stroke) > 1 else []
+        opening = self._opening if self._marking else None
+        dial = None if self._gaze.ring else self._marking
+        return marks.drawn_close(
+            out, exam, self.onto, _MARK * scale_of(self), opening, dial, traced
         )
-        if len(self._stroke) > 1:
-            lesion += [(s.x() / self.width(), s.y() / self.height()) for s in self._stroke]
-        opening = carried(self.onto, self._opening) if self._marking else None
-        if self._marking and opening and not self._gaze.ring:
-            out = overlays.with_hours(out, opening, marks.hours(exam, self._marking))
-        return overlays.with_marks(out, lesion, biopsy, opening, _MARK * scale_of(self))

@@ -19,15 +19,15 @@ from colpo.device.screen.pane import Pane
 from colpo.device.screen.style import scale_of
 from colpo.device.screen.widgets import Action, Key, column
 from colpo.device.station.commands import Show
-from colpo.device.station.view import SIGHTS, Sight, Wanted
-from colpo.hw.parts import Light, Reagent
+from colpo.device.station.view import SIGHTS, Sight, Wanted, base_sight
 
-_SHORT = {
-    Reagent.SALINE: N_("Before"),
-    Reagent.ACID: N_("After"),
-    Reagent.IODINE: N_("Iodine"),
+_SHORT = {  # a sight's key: its word and its icon
+    "Before acid": (N_("Before"), "eye"),
+    "After acid": (N_("After"), "drop"),
+    "Green light": (N_("Green"), "light"),
+    "After iodine": (N_("Iodine"), "drop"),
 }
-_COLOURS = {Light.GREEN: N_("Green")}
+_NAMES = {sight: name for name, sight in SIGHTS.items()}
 _DAMAGED = N_("This picture is damaged or missing.")
 _ARROWS = {"←": (-1, 0), "↑": (0, -1), "↓": (0, 1), "→": (1, 0)}
 # In pixels of a screen 480 high.
@@ -56,9 +56,8 @@ class Viewer(QWidget):
         self._exam = exam = self._current()
         self._again = partial(Viewer, sight=sight, marking=marking, exam=self._closed, full=True)
         self._last = None if self._closed else _last_visit(host, exam)
-        self._sights = [one for one in _in_order() if Wanted.of(exam, one)]
-        base = marks.shot_to_mark(exam)
-        self._base = (base.reagent if base else Reagent.ACID, Light.WHITE)
+        self._sights = [one for one in _NAMES if Wanted.of(exam, one)]
+        self._base = base_sight(exam)
         asked = exam.id, exam.step, sight, marking, len(exam.shots)
         if _GAZES.get(host, (None,))[0] != asked:
             _GAZES[host] = asked, Gaze(sight if sight and sight in self._sights else self._base)
@@ -106,10 +105,10 @@ class Viewer(QWidget):
             return key(words, lambda: setattr(gaze, name, not getattr(gaze, name)), icon)
 
         gaze, marking = self._gaze, self._asked
-        self._sight_keys = {
-            sight: key(_short(sight), partial(self._flip, sight), _icon(sight))
-            for sight in self._sights
-        }
+        self._sight_keys: dict[Sight, Key] = {}
+        for sight in self._sights:
+            word, icon = _SHORT.get(_NAMES[sight], (_NAMES[sight], "light"))
+            self._sight_keys[sight] = key(_(word), partial(self._flip, sight), icon)
         self._earlier = switch(_("Last visit"), "earlier", "history")
         self._paired = key(_("Compare"), self._pair, "compare")
         if self._full:
@@ -161,7 +160,7 @@ class Viewer(QWidget):
             return [*earlier, (exam, gaze.sight)]
         others = (sight for sight in (gaze.sight, *self._sights) if sight != self._base)
         pair = {self._base, next(others, self._base)}
-        return [(exam, sight) for sight in _in_order() if sight in pair]
+        return [(exam, sight) for sight in _NAMES if sight in pair]
 
     def _present(self) -> None:
         self._exam, gaze = self._current(), self._gaze
@@ -179,7 +178,7 @@ class Viewer(QWidget):
         for pane, (exam, sight), one in zip(self.panes, sides, wanted, strict=False):
             plate = plates.get(one) if one else None
             astray = bool(plate and plate.laid is None)
-            name = next(name for name, named in SIGHTS.items() if named == sight)
+            name = _NAMES[sight]
             day = _("Today") if exam is self._exam else f"{exam.started:%Y-%m-%d}"
             notes = [day] * gaze.earlier + [_(name)] * (gaze.earlier or len(sides) > 1)
             notes += [_("Not aligned")] * astray + [_("Touch the os")] * gaze.moving_os
@@ -241,21 +240,6 @@ class Viewer(QWidget):
             corner = QPointF(x + radius * math.sin(turn), y - radius * math.cos(turn)).toPoint()
             places[key] = QRect(corner.x(), corner.y(), side, side)
         return places
-
-
-def _in_order() -> list[Sight]:
-    """As they were taken."""
-    return sorted(SIGHTS.values(), key=lambda sight: list(_SHORT).index(sight[0]))
-
-
-def _short(sight: Sight) -> str:
-    reagent, light = sight
-    return _(_SHORT[reagent] if light is Light.WHITE else _COLOURS.get(light, light.words))
-
-
-def _icon(sight: Sight) -> str:
-    reagent, light = sight
-    return "light" if light is not Light.WHITE else "eye" if reagent is Reagent.SALINE else "drop"
 
 
 def _last_visit(host: Host, exam: Exam) -> Exam | None:

@@ -15,6 +15,7 @@ from colpo.device.station.device import Device
 from colpo.device.station.view import Plate, Wanted
 from colpo.hw.parts import Part
 from colpo.kernels.arrays import Picture
+from colpo.kernels.geometry import Affine, to_pixels
 
 BUDGET_BYTES = 64_000_000  # a visit's reduced pictures, and three whole ones of 5 MP
 
@@ -86,9 +87,9 @@ def _framed(picture: Picture) -> Plate:
     return Plate(picture, (x0 / width, y0 / height, x1 / width, y1 / height), opening, np.eye(3))
 
 
-def _laid(picture: Picture, under: Plate) -> registration.Matrix | None:
+def _laid(picture: Picture, under: Plate) -> Affine | None:
     found = registration.register(picture, under.picture, pixel_box(under.cervix, under.picture))
     if found is None:
         return None
-    pixels, own = (registration.to_pixels(p) for p in (under.picture, picture))
+    pixels, own = (to_pixels(p) for p in (under.picture, picture))
     return np.asarray(np.linalg.inv(own) @ found @ pixels)

@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path
 
 from colpo.device.analysis.outcome import Advice
-from colpo.device.analysis.registration import Matrix
 from colpo.device.clinic import entering, marks
 from colpo.device.clinic.entries import Contact, Record
 from colpo.device.clinic.intervals import Intervals
@@ -18,18 +17,25 @@ from colpo.device.clinic.steps import PICTURES
 from colpo.device.language import N_
 from colpo.hw.parts import LIGHTS, Light, Reagent
 from colpo.kernels.arrays import Picture
+from colpo.kernels.geometry import Affine
 
 Sight = tuple[Reagent, Light]
 ROWS = 5  # of a page of the worklist
 MOST_FOUND = 10 * ROWS
 UNREADABLE = N_("The records cannot be read. Women may be waiting. Tell your supervisor.")
 OTHER_LIGHTS = tuple(light for light in LIGHTS if light is not Light.WHITE)
-SIGHTS = {  # the pictures of a visit, by name
+SIGHTS = {  # the pictures of a visit, by name, in the order in which they are taken
+    N_("Before acid"): (Reagent.SALINE, Light.WHITE),
     N_("After acid"): (Reagent.ACID, Light.WHITE),
     **{light.words: (Reagent.ACID, light) for light in OTHER_LIGHTS},
     N_("After iodine"): (Reagent.IODINE, Light.WHITE),
-    N_("Before acid"): (Reagent.SALINE, Light.WHITE),
 }
+
+
+def base_sight(exam: Exam) -> Sight:
+    """The one that she judges by, and marks."""
+    shot = marks.shot_to_mark(exam)
+    return shot.reagent if shot else Reagent.ACID, Light.WHITE
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +76,7 @@ class Plate:
     picture: Picture
     cervix: tuple[float, float, float, float]
     opening: tuple[float, float]
-    laid: Matrix | None  # from there to shares of this picture; none if the two do not match
+    laid: Affine | None  # from there to shares of this picture; none if the two do not match
 
 
 @dataclass(frozen=True, eq=False)
