@@ -15,8 +15,7 @@ from colpo.device.screen.pages.lists import confirm, menu
 from colpo.device.screen.pages.questions import beside
 from colpo.device.screen.widgets import Action, Key, PictureView, column, photo, row, text
 from colpo.device.station.commands import Do, SwitchLight
-from colpo.device.station.view import OTHER_LIGHTS, View
-from colpo.hw.parts import Light, Reagent
+from colpo.device.station.view import OTHER_LIGHTS, SIGHTS, View
 
 _TITLES = {
     Step.BEFORE_ACID: N_("Before acid"),
@@ -63,7 +62,7 @@ def live(host: Host, state: State) -> Page:
 def before_acid(host: Host, state: State) -> Page:
     """She looks at the picture that she has just taken, and puts the acid on."""
     assert host.view.album
-    picture = host.view.album.best.get((Reagent.SALINE, Light.WHITE))
+    picture = host.view.album.best.get(SIGHTS["Before acid"])
     start = move_key(host, state, _("Acid is on: start the timer"), Move.FORWARD, "main", "timer")
     role = "" if picture is None else "small"
     parts = [
