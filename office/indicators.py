@@ -92,7 +92,7 @@ def tally(visits: Sequence[Visit], women: Women) -> list[Cell]:
             counts["new_women"] += first("known", visit.woman)
         if visit.result is Impression.CANCER:
             counts["suspected_cancer"] += first("cancer", *this_month)
-        due = visit.result is Impression.POSITIVE and rules.may_ablate(exam.answers)
+        due = visit.result is Impression.POSITIVE and rules.counts_as_eligible(exam.answers)
         if (due or exam.ablated) and first("eligible", *this_month):
             counts["eligible"] += 1
             ablated = last_ablated.get(visit.woman, -1) >= place

@@ -83,6 +83,19 @@ def may_ablate(answers: Answers) -> bool:
     )
 
 
+def counts_as_eligible(answers: Answers) -> bool:
+    """For the indicator. The checklist is asked only of a woman whom the nurse means to ablate, so
+    one who was sent home counts too, unless something is known against it."""
+    checked = (answers.lesion_visible, answers.lesion_small, answers.within_reach)
+    refused = answers.glandular or False in (
+        *checked,
+        answers.pregnancy_excluded,
+        answers.old_enough,
+    )
+    sent_home = answers.decision is Decision.RESCREEN
+    return may_ablate(answers) or (sent_home and not (refused or ablation_ruled_out(answers)))
+
+
 def decisions(answers: Answers) -> tuple[Decision, ...]:
     if cancer_suspected(answers):
         return Decision.BIOPSY, Decision.REFER
