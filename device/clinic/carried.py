@@ -6,7 +6,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from colpo.device.clinic import rules, steps
-from colpo.device.clinic.claims import is_screen, is_treatment, open_claims
+from colpo.device.clinic.claims import is_screen, is_treatment, open_claims, shows_cancer
 from colpo.device.clinic.entries import (
     CareGiven,
     CytologyResult,
@@ -28,12 +28,12 @@ _FRESH_MONTHS = 12  # an older result would pass for today's, and put off her ne
 
 def known(history: History, intervals: Intervals, today: date) -> dict[Step, object]:
     history = [record for record in history if counts(record)]
-    claims = open_claims(history, intervals)
+    awaited = any(claim.need is Need.CANCER_CARE for claim in open_claims(history, intervals))
     found: dict[Step, object] = {
         Step.AGE: _age(history, today),
         Step.VISIT_TYPE: _visit_type(history, intervals),
         Step.HIV: Hiv.POSITIVE if hiv_status(history) is Hiv.POSITIVE else None,
-        Step.CANCER_REFERRAL_OPEN: any(claim.need is Need.CANCER_CARE for claim in claims),
+        Step.CANCER_REFERRAL_OPEN: awaited or any(map(shows_cancer, history)),
         **_results(history, today),
     }
     return {step: value for step, value in found.items() if value}
@@ -51,7 +51,7 @@ def carry(exam: Exam, known: Mapping[Step, object]) -> Exam:
 
 def without_carried(exam: Exam) -> Exam:
     """Under a wrong number, these answers came from another woman's history."""
-    for step in exam.carried:
+    for step in (*exam.carried, Step.CANCER_REFERRAL_OPEN):
         exam = steps.put(exam, step, None)
     return exam
 

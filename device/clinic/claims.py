@@ -61,6 +61,11 @@ def is_treatment(record: Record) -> bool:
     return isinstance(record, Treatment) and record.status is Status.DONE
 
 
+def shows_cancer(record: Record) -> bool:
+    """By the laboratory. It stays true once her cancer care has begun."""
+    return not isinstance(record, Exam) and Need.CANCER_CARE in _needs(record)
+
+
 def open_claims(history: History, intervals: Intervals) -> list[Claim]:
     """Of records that count."""
     settled = {key for r in history if isinstance(r, CareGiven | Closure) for key in r.settles}

@@ -9,7 +9,7 @@ from typing import TypedDict
 import msgspec
 
 from colpo.device.clinic import rules
-from colpo.device.clinic.claims import open_claims
+from colpo.device.clinic.claims import open_claims, shows_cancer
 from colpo.device.clinic.entries import (
     Biopsy,
     CareGiven,
@@ -43,6 +43,7 @@ _AGES = range(10, 111)
 _LONGEST_WAIT_MONTHS = 120
 
 CANCER_CARE_OPEN = N_("Do not ablate: her cancer care is still open.")
+CANCER_FOUND = N_("Do not ablate: the laboratory has found cancer or AIS.")
 GLANDULAR = N_("Do not ablate: her cytology shows glandular cells.")
 NOT_ELIGIBLE = N_("Do not ablate: her last exam does not show that she is eligible.")
 NOT_EXAMINED = N_("Do not ablate: no exam here shows that she is eligible.")
@@ -126,6 +127,8 @@ def ablation_bar(history: History, intervals: Intervals, day: date) -> str:
     """Why she may not be ablated on that day with no new exam. Empty if she may."""
     if _raising(Need.CANCER_CARE, history, intervals):
         return CANCER_CARE_OPEN
+    if any(map(shows_cancer, _counted(history))):
+        return CANCER_FOUND
     referred = _raising(Need.REFERRAL, history, intervals)
     if any(isinstance(r, CytologyResult) and r.cytology is Cytology.AGC for r in referred):
         return GLANDULAR

@@ -177,8 +177,8 @@ class Step(Enum):
         },
     )
     CANCER_REFERRAL_OPEN = "cancer_referral_open", Question(
-        Section.HISTORY, N_("Was she waiting for cancer care?"),
-        N_("Waiting for cancer care"), _YES_OR_NO,
+        Section.HISTORY, N_("Did she need cancer care?"),
+        N_("Needs cancer care"), _YES_OR_NO,
         when=lambda exam: exam.answers.cancer_referral_open is not None,
     )
     BEFORE_ACID = "before_acid"

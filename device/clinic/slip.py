@@ -144,6 +144,8 @@ def _result(history: History, intervals: Intervals) -> Iterator[str]:
     cause = next((finding for finding in reversed(findings) if finding in behind), told)
     if not isinstance(told, Exam) or _words(cause) in (_SUSPECT, _SERIOUS):
         told = cause
+    if behind and (proven := [finding for finding in findings if _words(finding) == _SERIOUS]):
+        told = cause = proven[-1]  # her care has begun, but "not cancer" would still be false
     yield _words(told)
     if told is not cause:
         yield N_("An earlier test still needs follow-up.")

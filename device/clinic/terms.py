@@ -134,7 +134,7 @@ class Answers(msgspec.Struct, frozen=True, omit_defaults=True):
     pregnant: bool | None = None
     hpv: Hpv | None = None
     cytology: Cytology | None = None
-    cancer_referral_open: bool | None = None  # she awaits cancer care; the device fills it in
+    cancer_referral_open: bool | None = None  # she needs cancer care; the device fills it in
 
     adequacy: Adequacy | None = None
     junction: Junction | None = None

@@ -101,7 +101,7 @@ def decision_note(exam: Exam) -> str:
     if rules.cancer_suspected(answers):
         notes.append(_(wording.CANCER_COMES_FIRST))
     elif answers.cancer_referral_open:
-        notes.append(_("She is waiting for cancer care. Do not ablate."))
+        notes.append(_("She needs cancer care. Do not ablate."))
     elif rules.ablation_ruled_out(answers) or (checked and not rules.may_ablate(answers)):
         notes.append(_("Ablation is not offered: its checklist is not met."))
     return "\n".join(notes)

@@ -81,11 +81,12 @@ def test_a_result_is_carried_only_while_it_is_news():
     assert Step.CYTOLOGY not in known(hsil, entry(Treatment, "1", status=Status.DONE))
 
 
-def test_cancer_on_histology_bars_ablation_until_her_care_begins():
+def test_cancer_on_histology_bars_ablation_even_once_her_care_has_begun():
     cancer = entry(HistologyResult, "1", histology=Histology.CANCER)
     assert begun(known(cancer)).answers.cancer_referral_open
     care = entry(CareGiven, "1", need=Need.CANCER_CARE, settles=(f"{cancer.id} cancer care",))
-    assert not begun(known(cancer, care)).answers.cancer_referral_open
+    assert begun(known(cancer, care)).answers.cancer_referral_open
+    assert not begun(known(replace(cancer, struck=True))).answers.cancer_referral_open
 
 
 def test_pages_that_her_record_fills_are_passed_over():

@@ -64,7 +64,7 @@ def test_a_growth_stays_listed_after_a_stop_and_bars_a_later_ablation(nurse):
     nurse.pictures_with_acid()
     nurse.findings()
     assert "Ablate" not in nurse.keys
-    assert "She is waiting for cancer care" in nurse.words
+    assert "She needs cancer care" in nurse.words
 
 
 def test_an_ablation_outlives_a_stop_and_a_wrong_number(nurse):
