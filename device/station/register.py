@@ -131,6 +131,9 @@ class Registrar:
             raise BadInput(N_("This programme keeps numbers only."))
         if isinstance(entry, Merge) and entry.into != getattr(self.view.other, "patient", None):
             raise BadInput(N_("Compare the two women first."))
+        if isinstance(entry, HistologyResult) and entry.of:  # an unmerge must not part the two
+            biopsy = next(record for record in woman.history if record.id == entry.of)
+            entry = msgspec.structs.replace(entry, patient=biopsy.patient)
         self._save(entry, supervisor)
 
     def _strike(self, identity: str, struck: bool, supervisor: EnterPin | None) -> None:
