@@ -29,7 +29,7 @@ def draft(exam: Exam, correction: Correction) -> Exam:
         if not (exam.closed and steps.accepts(step, changed, value)):
             raise BadInput(N_("That cannot be changed."))
         changed = steps.answered(changed, step, value)
-        changed = _with_her_ablation(exam, changed, step)
+        changed = with_her_ablation(exam, changed, step)
     if rules.cancer_suspected(changed.answers) and not rules.cancer_suspected(exam.answers):
         # Whatever came of a referral before, it was not a referral for this.
         changed = steps.answered(changed, Step.REFERRAL, None)
@@ -60,7 +60,7 @@ def renumbered(exam: Exam, patient: str) -> Exam:
     return replace(carried.without_carried(moved), patient=patient)
 
 
-def _with_her_ablation(exam: Exam, changed: Exam, step: Step) -> Exam:
+def with_her_ablation(exam: Exam, changed: Exam, step: Step | None = None) -> Exam:
     """What was done in `exam` outlives the answers that it rested on. `step` was just answered."""
     answers, before = changed.answers, exam.answers
     if _ablation_displaced(exam, changed) and answers.ablated is None:

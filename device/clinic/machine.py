@@ -6,7 +6,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from colpo.device.clinic import carried, events, marks, rules, steps, verdict
+from colpo.device.clinic import carried, corrections, events, marks, rules, steps, verdict
 from colpo.device.clinic.events import Applied, Beep, Capture, Command, Event, Move
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import QUESTIONS, Step, with_acid
@@ -96,7 +96,7 @@ def resume(exam: Exam, protocol: Protocol) -> State:
 
 def with_history(exam: Exam, known: Mapping[Step, object]) -> Exam:
     """If it changes anything once she has the model's result, she decides again."""
-    told = carried.carry(exam, known)
+    told = corrections.with_her_ablation(exam, carried.carry(exam, known))
     decided = exam.step in (*steps.CHECKLIST, *steps.ORDER[steps.ORDER.index(Step.RESULT) :])
     return replace(told, step=_deciding(told)) if decided and told != exam else told
 
@@ -162,8 +162,7 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
         case events.AnswerTogether(answers) if any(_may_answer(state, s) for s in [*answers][:1]):
             return _answer(state, answers), ()
         case events.Renumber(patient, known):
-            exam = with_history(replace(exam, patient=patient), known)
-            return replace(state, exam=exam), ()
+            return _renumber(state, patient, known), ()
         case events.Abandon(reason, ablated) if not state.capturing:
             return _close(state, reason, ablated), ()
         case events.Captured(ticket, shot) if ticket == state.capturing:
@@ -173,6 +172,16 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
         case events.Tick():
             return _tick(state, now_s)
     return state, ()
+
+
+def _renumber(state: State, patient: str, known: Mapping[Step, object]) -> State:
+    """What only the other woman's record had answered was never asked, so it is asked now."""
+    exam = with_history(replace(state.exam, patient=patient), known)
+    lost = [step for step in state.exam.carried if steps.given(exam, step) is None]
+    now = replace(state, exam=exam, said=tuple(s for s in state.said if s not in lost))
+    passed = steps.ORDER[: steps.ORDER.index(exam.step)]
+    unasked = [s for s in passed if s in lost and steps.applies(s, exam, state.protocol)]
+    return _enter(now, unasked[0]) if unasked and not state.capturing else now
 
 
 def _may_answer(state: State, step: Step) -> bool:
@@ -192,12 +201,14 @@ def _answer(state: State, answers: Mapping[Step, object]) -> State:
     for step, value in answers.items():
         if not steps.accepts(step, exam, value):
             return state
-        exam = steps.answered(exam, step, value)
+        exam = corrections.with_her_ablation(exam, steps.answered(exam, step, value), step)
     said = (*(s for s in state.said if s not in answers), *answers)
     now = replace(state, exam=exam, said=said)
     if step is Step.NO_PICTURES:
         stays = steps.applies(exam.step, exam, state.protocol)
         return now if stays else _leave(now, exam.step)
+    if Step.DECISION in answers:
+        return _leave(now, Step.DECISION)
     if not state.has_rows:
         elsewhere = step in steps.INTAKE and step is not exam.step
         return now if elsewhere else _leave(now, step)

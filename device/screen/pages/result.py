@@ -5,13 +5,13 @@ from functools import partial
 from PySide6.QtWidgets import QLayout
 
 from colpo.device.clinic import rules, wording
-from colpo.device.clinic.events import Answer, Move
+from colpo.device.clinic.events import Answer, AnswerTogether, Move
 from colpo.device.clinic.machine import State
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.clinic.terms import Decision
 from colpo.device.language import _
-from colpo.device.screen.page import Host, Page
+from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages.exam_keys import footer, move_key
 from colpo.device.screen.pages.lists import menu, notice
 from colpo.device.screen.pages.measurements import open_measurements
@@ -47,7 +47,7 @@ def summary(host: Host, state: State) -> Page:
     answers = state.exam.answers
     main = (
         *(Step.NO_PICTURES, Step.ZONE_TYPE, Step.IMPRESSION, Step.POSITIONS, Step.DECISION),
-        *(Step.TREATMENT, Step.METHOD, Step.BIOPSY_HOUR, Step.SPECIMEN),
+        *(Step.TREATMENT, Step.ABLATED, Step.METHOD, Step.BIOPSY_HOUR, Step.SPECIMEN),
     )
     lines = wording.findings(answers, main)
     if (swede := answers.swede_score) is not None:
@@ -70,8 +70,22 @@ def _decisions(host: Host, state: State) -> list[Key]:
             words, role = (_("Ablation checklist"), "quiet") if failed else (words, role)
             keys += move_key(host, state, words, Move.ABLATE, role, icon)
         elif choice in rules.decisions(answers):
-            keys.append(Key(words, partial(host.do, Answer(Step.DECISION, choice)), role, icon))
+            keys.append(Key(words, partial(_decide, host, state.exam, choice), role, icon))
     return keys
+
+
+def _decide(host: Host, exam: Exam, choice: Decision) -> None:
+    """Only she can say whether an ablation that she has recorded was a slip."""
+
+    def give(ablated: object) -> None:
+        host.do(AnswerTogether({Step.DECISION: choice, Step.ABLATED: ablated}))
+
+    if not exam.ablated:
+        host.do(Answer(Step.DECISION, choice))
+        return
+    keys = [(wording.answer(Step.ABLATED, given), partial(give, given)) for given in (True, False)]
+    title = _(Step.ABLATED.question.words)
+    host.open(lambda host: menu(title, [Key(*key) for key in keys], [back_key(host)]))
 
 
 def _result(host: Host, exam: Exam) -> QLayout:
