@@ -8,6 +8,7 @@ import random
 import cv2
 import numpy as np
 import pytest
+from PySide6.QtCore import QEvent
 
 from colpo.device.app.scripted_nurse import PIN
 from colpo.device.clinic.questions import Step
@@ -105,6 +106,7 @@ def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, qapp
         act(nurse, camera, rng)
         nurse.window.refresh()
         qapp.processEvents()
+        qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # the pages that were left
         exam = station.exam
         for picture in whole_pictures(nurse):
             pictures += 1
