@@ -108,6 +108,14 @@ class Compare:
 
 
 @dataclass(frozen=True)
+class Identify:
+    """Look up who has this number, before an exam is moved to it."""
+
+    patient: str
+    site: str
+
+
+@dataclass(frozen=True)
 class Enter:
     """For the woman whose chart is open."""
 
@@ -161,7 +169,7 @@ _OfAnExam = (
     Begin | Act | Answer | AnswerTogether | Abandon | Marked | PlaceOpening | SwitchLight | Show
 )
 _OfSticks = UseStick | PrintSheets
-_OfAWoman = Find | Compare | Enter | Strike | OpenVisit | Correct | ChangeNumber
+_OfAWoman = Find | Compare | Identify | Enter | Strike | OpenVisit | Correct | ChangeNumber
 OfTheRegister = ShowList | Search | _OfAWoman
 _OfPeople = EnterPin | Enrol | RemoveOperator
 Command = Do | _OfAnExam | OfTheRegister | _OfPeople | ConfirmDate | _OfSticks | FitPictures

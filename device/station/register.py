@@ -45,6 +45,8 @@ class Registrar:
                 with self._reading():
                     opened = self._device.records.exam(exam)
                 self.view = replace(self.view, opened=opened)
+            case commands.Identify(patient, site):
+                self.view = replace(self.view, identified=self._chart(site, patient))
             case _ if self._examination.shown:
                 raise BadInput(NOT_SAVED_YET)
             case commands.Search(text):

@@ -130,6 +130,7 @@ class Register:
     woman: Chart | None = None  # who is in the exam, or whose page is open
     unreadable: bool = False  # her records could not be read again, so `woman` may be stale
     other: Chart | None = None  # whom she may be merged with
+    identified: Chart | None = None  # whom an exam may be moved to
     opened: Exam | None = None
     worklist: Worklist | None = None  # none in an exam, or if the records cannot be read
     found: tuple[Listed, ...] = ()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from colpo.device.clinic import corrections, wording
+from colpo.device.clinic import care_wording, corrections, wording
 from colpo.device.clinic.corrections import Correction
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
@@ -13,7 +13,7 @@ from colpo.device.screen.pages.keypad import patient_number
 from colpo.device.screen.pages.lists import Entry, confirm, listed
 from colpo.device.screen.pages.questions import question
 from colpo.device.screen.widgets import Key
-from colpo.device.station.commands import ChangeNumber, Correct
+from colpo.device.station.commands import ChangeNumber, Correct, Identify
 
 
 def whose(exam: Exam) -> str:
@@ -45,8 +45,10 @@ def answer(host: Host, exam: Exam, step: Step) -> None:
 def number(host: Host, exam: Exam) -> None:
     def entered(typed: str) -> None:
         patient = checked_number(typed)
+        read = host.do(Identify(patient, exam.site or host.view.site))
+        woman = host.view.register.identified if read else None
         words = _("Move this exam from patient {old} to patient {new}?").format(
-            old=exam.patient, new=patient
+            old=exam.patient, new=care_wording.who(patient, woman.person if woman else None)
         )
         action = partial(move, patient)
         host.swap(partial(confirm, title=_("Patient number"), words=words, action=action))

@@ -3,9 +3,11 @@
 import pytest
 
 from colpo.device.clinic import entering
-from colpo.device.clinic.entries import Need
+from colpo.device.clinic.entries import Need, Person
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Decision, Hiv, Method
+from colpo.device.station.commands import Enter, Find
+from support.clinic import MORNING
 
 
 @pytest.fixture
@@ -89,6 +91,17 @@ def test_what_the_wrong_womans_record_answered_is_asked_of_the_right_one(nurse):
     nurse.choose("Next", "Next", "Adequate, zone type 1", "Positive", "Done")
     answers = nurse.station.exam.answers
     assert (answers.age, answers.hiv, "Ablate" in nurse.keys) == (51, Hiv.NEGATIVE, True)
+
+
+def test_before_an_exam_is_moved_she_is_told_whose_number_it_is(nurse):
+    nurse.station.send(Find("2"))
+    nurse.station.send(Enter(Person(**entering.UNSTAMPED, day=MORNING.date(), name="Awa")))
+    nurse.begin("1")
+    nurse.choose("Stop the exam", "Correct the number, and carry on")
+    nurse.type("2")
+    assert "from patient 1 to patient 2 · Awa?" in nurse.words
+    nurse.choose("Back", "Back")
+    assert "Awa" not in nurse.words
 
 
 def test_an_exam_stopped_for_its_number_keeps_nothing_of_the_other_womans_cancer(nurse):
