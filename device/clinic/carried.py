@@ -6,7 +6,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from colpo.device.clinic import rules, steps
-from colpo.device.clinic.claims import is_screen, is_treatment, open_claims, shows_cancer
+from colpo.device.clinic.claims import Claim, is_screen, is_treatment, open_claims, shows_cancer
 from colpo.device.clinic.entries import (
     CareGiven,
     CytologyResult,
@@ -21,19 +21,21 @@ from colpo.device.clinic.intervals import Intervals, months_after
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam
 from colpo.device.clinic.routine import hiv_status, routine_visit
-from colpo.device.clinic.terms import Hiv, VisitType
+from colpo.device.clinic.terms import Cytology, Hiv, VisitType
 
 _FRESH_MONTHS = 12  # an older result would pass for today's, and put off her next screen
 
 
 def known(history: History, intervals: Intervals, today: date) -> dict[Step, object]:
     history = [record for record in history if counts(record)]
-    awaited = any(claim.need is Need.CANCER_CARE for claim in open_claims(history, intervals))
+    claims = open_claims(history, intervals)
+    awaited = any(claim.need is Need.CANCER_CARE for claim in claims)
     found: dict[Step, object] = {
         Step.AGE: _age(history, today),
         Step.VISIT_TYPE: _visit_type(history, intervals),
         Step.HIV: Hiv.POSITIVE if hiv_status(history) is Hiv.POSITIVE else None,
         Step.CANCER_REFERRAL_OPEN: awaited or any(map(shows_cancer, history)),
+        Step.CYTOLOGY: Cytology.AGC if any(map(_for_glandular_cells, claims)) else None,
         **_results(history, today),
     }
     return {step: value for step, value in found.items() if value}
@@ -54,6 +56,12 @@ def without_carried(exam: Exam) -> Exam:
     for step in (*exam.carried, Step.CANCER_REFERRAL_OPEN):
         exam = steps.put(exam, step, None)
     return exam
+
+
+def _for_glandular_cells(claim: Claim) -> bool:
+    """They rule out ablation until she has been seen for them, whatever screens come between."""
+    found = claim.record.answers if isinstance(claim.record, Exam) else claim.record
+    return claim.need is Need.REFERRAL and getattr(found, "cytology", None) is Cytology.AGC
 
 
 def _age(history: History, today: date) -> int | None:

@@ -89,6 +89,15 @@ def test_cancer_on_histology_bars_ablation_even_once_her_care_has_begun():
     assert not begun(known(replace(cancer, struck=True))).answers.cancer_referral_open
 
 
+@pytest.mark.parametrize(
+    "found", [seen(cytology=Cytology.AGC), entry(CytologyResult, "1", cytology=Cytology.AGC)]
+)
+def test_glandular_cells_are_carried_until_she_has_been_seen_for_them(found):
+    assert known(found, seen())[Step.CYTOLOGY] is Cytology.AGC
+    care = entry(CareGiven, "1", need=Need.REFERRAL, settles=(f"{found.id} referral",))
+    assert Step.CYTOLOGY not in known(found, seen(), care)
+
+
 def test_pages_that_her_record_fills_are_passed_over():
     assert begun(HERS).step is Step.VISIT_TYPE
     said = Answer(Step.PREGNANT, False), Answer(Step.VISIT_TYPE, None)
