@@ -59,7 +59,8 @@ def plan(history: History, intervals: Intervals) -> Plan | None:
 
 
 def _is_nobodys(history: History) -> bool:
-    """An exam with a wrong number, and nothing since to say whom to call back."""
+    """An exam with a wrong number, and nothing since to say whom to call back. If she was ablated,
+    her check is listed all the same, so that somebody finds out who she is."""
     exams = [record for record in history if isinstance(record, Exam)]
     merged = any(isinstance(record, Merge) for record in history)
-    return bool(exams) and all(exam.misnumbered for exam in exams) and not merged
+    return bool(exams) and all(e.misnumbered and not e.ablated for e in exams) and not merged

@@ -162,10 +162,11 @@ def next_step(records):
         for need, due in owed(r, records[:place], records[place + 1 :]):
             if (r["id"], need) not in settled:
                 waiting[need][r["id"], need] = due
+    named = [r for r in records if r["kind"] in ("exam", "merge")]
     if waiting:
         need = min(waiting, key=NEEDS.index)
         step = Step(need, min(waiting[need].values()), set(waiting[need]))
-    elif {r.get("stopped") for r in records if r["kind"] in ("exam", "merge")} == {"wrong number"}:
+    elif all(r.get("stopped") == "wrong number" and not is_treatment(r) for r in named) and named:
         step = None  # nobody knows who she is
     else:
         step = routine(records)

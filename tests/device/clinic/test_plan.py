@@ -163,6 +163,10 @@ CASES = {
     ),
     "the month's last day": ([exam("2027-08-31", positive=True)], "treatment 2028-02-29"),
     "a wrong number, and nothing found": ([exam(stop=Abandonment.WRONG_NUMBER)], None),
+    "a wrong number, and an ablation": (
+        [exam(stop=Abandonment.WRONG_NUMBER, **ABLATE, ablated=True)],
+        "check after treatment 2028-01-15",
+    ),
     "that exam, merged into her own": (
         [exam(stop=Abandonment.WRONG_NUMBER), entry(Merge, into="8"), exam(MARCH)],
         "rescreen 2030-03-01",
