@@ -16,7 +16,7 @@ from colpo.device.clinic.record import Exam, Marking
 from colpo.device.clinic.terms import Decision, NoPictures
 from colpo.device.errors import BadInput
 from colpo.device.language import _
-from colpo.device.screen.event_loop import application
+from colpo.device.screen.event_loop import application, run_pending
 from colpo.device.screen.widgets import Key
 from colpo.device.screen.window import Window
 from colpo.device.station.station import Station
@@ -129,7 +129,7 @@ def take_screenshots(station: Station, clock: Clock, folder: Path, size: tuple[i
 def visit_every_screen(
     station: Station, clock: Clock, size: tuple[int, int], look: Callable[[str, Window], None]
 ) -> Exam:
-    app = application()
+    application()
     controls = WithPractice(station, threaded=False, seeds=lambda: _PRACTICE_SEED)
     window = Window(controls, size)
     window.show()
@@ -137,7 +137,7 @@ def visit_every_screen(
 
     def save(name: str) -> None:
         window.tick()
-        app.processEvents()
+        run_pending()
         look(name, window)
 
     def follow(route: list[str]) -> None:

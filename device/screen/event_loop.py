@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
@@ -25,6 +25,12 @@ _TEST_CARD_MS = 1000
 def application() -> QApplication:
     running = QApplication.instance()
     return running if isinstance(running, QApplication) else QApplication(["colpo"])
+
+
+def run_pending() -> None:
+    """One turn of the loop, for a script. Outside a loop, Qt keeps every page that was left."""
+    application().processEvents()
+    application().sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def show(

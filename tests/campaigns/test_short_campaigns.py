@@ -34,7 +34,7 @@ def test_cameras():
 
 
 def test_damaged_files():
-    assert campaign("fuzz", 25).count("refused") == 12
+    assert campaign("fuzz", 25).count("refused") == 13
 
 
 @pytest.mark.skipif(

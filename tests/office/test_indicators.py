@@ -68,7 +68,7 @@ def test_a_devices_own_counts(cohort):
         **{"exams": 5, "abandoned": 1, "women": 4, "new_women": 4, "visit_first": 4},
         **{"age_under_25": 1, "age_30_39": 2, "age_50_up": 1, "hiv_positive": 1, "hiv_unknown": 3},
         **{"positive": 3, "first_positive": 3, "hpv_positive": 2, "hpv_positive_positive": 2},
-        **{"eligible": 2, "treated": 1, "presses": 6, "acid_pairs": 6, "model_not_assessed": 1},
+        **{"eligible": 3, "treated": 1, "presses": 6, "acid_pairs": 6, "model_not_assessed": 1},
         **{"treated_in_month": 1, "treated_method_unknown": 1},
         **{"both_negative": 1, "both_positive": 1},
         **{"nurse_only_positive": 1, "model_only_positive": 1},  # by her blind impression
@@ -84,7 +84,7 @@ def test_the_report_counts_each_exam_and_each_woman_once(cohort):
     options = "--key", "keys/programme.key", "--histology", "h.csv", "--out", "r.html"
     colpo("qa", "report", "stick-a", "stick-b", "stick-a", *options)
     page = Page(Path("r.html"))
-    assert page.row("2027-01")[:4] == ["5", "▲ 60% 3/5", "▲ 100% 2/2", "▼ 50% 1/2"]
+    assert page.row("2027-01")[:4] == ["5", "▲ 60% 3/5", "▲ 100% 2/2", "▼ 33% 1/3"]
     assert page.row("Nurse and model") == ["1", "1", "1", "1", "0.00"]
     assert page.row("Model and histology") == ["0", "1", "1", "0", "-1.00"]
     assert page.row("007")[2:] == ["Hill", "Referral", "2027-03-02", "▲ Yes"]

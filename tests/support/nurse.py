@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
 from colpo.device.language import _
+from colpo.device.screen.event_loop import run_pending
 from colpo.device.screen.pane import Pane
 from colpo.device.screen.widgets import Choices, Key, PictureView
 from colpo.device.screen.window import Window
@@ -25,7 +26,7 @@ class Nurse:
         for _tick in range(4):
             self.station.rig.clock.sleep(seconds / 4)
             self.window.tick()
-        QApplication.processEvents()
+        run_pending()
         self.watch()
 
     @property

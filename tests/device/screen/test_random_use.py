@@ -8,11 +8,11 @@ import random
 import cv2
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent
 
 from colpo.device.app.scripted_nurse import PIN
 from colpo.device.clinic.questions import Step
 from colpo.device.records.verify import verify
+from colpo.device.screen.event_loop import run_pending
 from colpo.device.screen.pane import Pane
 from colpo.device.screen.widgets import OutcomeShape, PictureView
 from colpo.device.station.commands import EnterPin
@@ -96,7 +96,7 @@ def act(nurse, camera, rng):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, qapp, seed):
+def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, seed):
     rng, parts = random.Random(seed), make_rig()
     camera = MarkingCamera(parts.ring, parts.clock)
     rig = Rig(camera, parts.ring, parts.buttons, parts.buzzer, parts.clock)
@@ -105,8 +105,7 @@ def test_no_sequence_of_events_breaks_a_safety_rule(tmp_path, bundle, hire, qapp
     for _ in range(900):
         act(nurse, camera, rng)
         nurse.window.refresh()
-        qapp.processEvents()
-        qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # the pages that were left
+        run_pending()
         exam = station.exam
         for picture in whole_pictures(nurse):
             pictures += 1
