@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from colpo.device.analysis.lesion import Lesion
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.preprocessing import Crop
+from colpo.device.analysis.registration import Matrix
 from colpo.device.analysis.whitening import Whitening
 from colpo.kernels.arrays import Box, Floats, Picture
 
@@ -18,6 +19,8 @@ class Context:
     iodine: Picture | None = None
     history: Mapping[str, float] = field(default_factory=dict)  # from `clinic.history.features`
     opening: tuple[float, float] | None = None  # of the cervix, where the nurse put it
+    # From shares of the white picture's width and height to those of `before`, as the film has it.
+    before_guess: Matrix | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,7 +80,8 @@ def measure(pair: Pair, context: Context, tools: Instruments, timed: Stopwatch) 
                 features |= _prefixed("iodine", _at_full_size(context.iodine, stained, tools)[1])
     if context.before is not None:
         with timed("whitening"):
-            before = whitening.lay_over(context.before, pair.white, box, settings)
+            guess = context.before_guess
+            before = whitening.lay_over(context.before, pair.white, box, settings, guess)
             if before and (change := whitening.compare(before, white, opening)):
                 features["whitened_share"] = change.share
             else:

@@ -14,33 +14,34 @@ Matrix = NDArray[np.float64]
 """3×3, from (x, y, 1) in the fixed picture to the same tissue in the moving one."""
 
 _SIDE = 288  # of the box, as it is worked on
+_SLACK = 20  # how far off a guess may be, in those pixels
 _MIN_MATCHES = 8
 _MIN_SIMILARITY = 0.4
 _MAX_ZOOM = 1.6
 _MIN_TRACKED = 0.7  # the share of the grid that must move as one
 
 
-def register(moving: Picture, fixed: Picture, box: Box) -> Matrix | None:
-    """A shift, turn and scale that fits within `box` of `fixed`; None if none really does."""
+def register(
+    moving: Picture, fixed: Picture, box: Box, guess: Matrix | None = None
+) -> Matrix | None:
+    """A shift, turn and scale that fits within `box` of `fixed`; None if none really does.
+
+    A guess, from shares of `fixed`'s width and height to shares of `moving`'s, only says where to
+    look first. What is found there meets the same tests, so a wrong guess costs time alone.
+    """
     zoom = min(_SIDE / max(box[2] - box[0], box[3] - box[1]), 1024 / max(fixed.shape))
     near, to_near = _view(fixed, box, zoom)
     whole = (0, 0, moving.shape[1], moving.shape[0])
     far, to_far = _view(moving, whole, zoom * max(fixed.shape) / max(moving.shape))
     if min(*near.shape[:2], *far.shape[:2]) < 64:
         return None
-    near_detail, far_detail = _detail(near), _detail(far)
-    found = _track(near_detail, far_detail)
+    near_detail, found = _detail(near), None
+    if guess is not None:
+        start = np.linalg.inv(_to_shares(far)) @ guess @ _to_shares(fixed) @ np.linalg.inv(to_near)
+        found = _refine(near_detail, far, start)
     if found is None:
-        found = _match(near_detail, far_detail)
-    if found is None or not 1 / _MAX_ZOOM < np.hypot(*found[0, :2]) < _MAX_ZOOM:
-        return None
-    # Matches can come from a lens's rim or from lettering, so the tissue itself must agree.
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    laid = cv2.warpAffine(far_detail, found, near.shape[1::-1], flags=flags)
-    both = (laid > 0) & (near_detail > 0)
-    if both.mean() < 0.3 or np.corrcoef(laid[both], near_detail[both])[0, 1] < _MIN_SIMILARITY:
-        return None
-    return np.asarray(np.linalg.inv(to_far) @ np.vstack([found, [0, 0, 1]]) @ to_near)
+        found = _search(near_detail, _detail(far))
+    return None if found is None else np.asarray(np.linalg.inv(to_far) @ found @ to_near)
 
 
 def aligned(moving: Picture, matrix: Matrix, box: Box, size: int) -> Picture:
@@ -48,8 +49,7 @@ def aligned(moving: Picture, matrix: Matrix, box: Box, size: int) -> Picture:
     zoom = min(1.5 * size / max(box[2] - box[0], box[3] - box[1]), 1)
     small, to_small = _view(moving, (0, 0, moving.shape[1], moving.shape[0]), zoom)
     path = to_small @ matrix @ np.linalg.inv(_scaling(box, size, size))
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(small, path[:2], (size, size), flags=flags))
+    return _warped(small, path, size, size)
 
 
 def _view(rgb: Picture, box: Box, zoom: float) -> tuple[Picture, Matrix]:
@@ -60,6 +60,58 @@ def _view(rgb: Picture, box: Box, zoom: float) -> tuple[Picture, Matrix]:
 def _scaling(box: Box, width: int, height: int) -> Matrix:
     x, y = width / (box[2] - box[0]), height / (box[3] - box[1])
     return np.array([[x, 0, (0.5 - box[0]) * x - 0.5], [0, y, (0.5 - box[1]) * y - 0.5], [0, 0, 1]])
+
+
+def _to_shares(rgb: Picture) -> Matrix:
+    x, y = 1 / rgb.shape[1], 1 / rgb.shape[0]
+    return np.array([[x, 0, x / 2], [0, y, y / 2], [0, 0, 1]])
+
+
+def _refine(near: Picture, far_rgb: Picture, start: Matrix) -> Matrix | None:
+    height, width = near.shape
+    corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]], float)
+    with np.errstate(all="ignore"):
+        there = (moved := corners @ start.T)[:, :2] / moved[:, 2:]
+    if not np.isfinite(there).all():
+        return None
+    # The nearest shift, turn and scale, from a view with a margin to search in.
+    turn, shift = np.polyfit((corners[:, :2] + _SLACK) @ [1, 1j], there @ [1, 1j], 1)
+    path = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    if not _plausible(path):
+        return None
+    far = _detail(_warped(far_rgb, path, width + 2 * _SLACK, height + 2 * _SLACK))
+    if (rest := _track(near, far)) is None or not _agree(near, far, rest):
+        return None
+    found = _square(path) @ _square(rest)
+    return found if _plausible(found) else None
+
+
+def _search(near: Picture, far: Picture) -> Matrix | None:
+    if (found := _track(near, far)) is None:
+        found = _match(near, far)
+    if found is None or not (_plausible(found) and _agree(near, far, found)):
+        return None
+    return _square(found)
+
+
+def _plausible(matrix: NDArray[Any]) -> bool:
+    return bool(1 / _MAX_ZOOM < np.hypot(*matrix[0, :2]) < _MAX_ZOOM)
+
+
+def _agree(near: Picture, far: Picture, matrix: NDArray[Any]) -> bool:
+    """Matches can come from a lens's rim or from lettering, so the tissue itself must agree."""
+    laid = _warped(far, matrix, *near.shape[::-1])
+    both = (laid > 0) & (near > 0)
+    return bool(both.mean() >= 0.3 and np.corrcoef(laid[both], near[both])[0, 1] >= _MIN_SIMILARITY)
+
+
+def _warped(picture: Picture, matrix: NDArray[Any], width: int, height: int) -> Picture:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(picture, matrix[:2], (width, height), flags=flags))
+
+
+def _square(affine: NDArray[Any]) -> Matrix:
+    return np.vstack([affine, [0, 0, 1]])
 
 
 def _detail(rgb: Picture) -> Picture:

@@ -59,11 +59,17 @@ def hours_around(opening: Point, size: int) -> Picture:
     return np.asarray((hours.astype(np.int8) + 11) % 12 + 1, np.uint8)
 
 
-def lay_over(other: Picture, white: Picture, box: Box, settings: Preprocessing) -> Crop | None:
+def lay_over(
+    other: Picture,
+    white: Picture,
+    box: Box,
+    settings: Preprocessing,
+    guess: registration.Matrix | None = None,
+) -> Crop | None:
     """Another white light picture, as a crop that matches `box` of this one."""
     if not quality.light_matches(other, channel=0):
         return None
-    if (matrix := registration.register(other, white, box)) is None:
+    if (matrix := registration.register(other, white, box, guess)) is None:
         return None
     laid = registration.aligned(other, matrix, box, settings.crop_size)
     return crop(laid, centre_box(laid, 1), settings)

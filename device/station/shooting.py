@@ -10,6 +10,7 @@ from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import NETWORK, Bundle
 from colpo.device.analysis.preprocessing import Pair
 from colpo.device.analysis.quality import check_pair
+from colpo.device.analysis.registration import Matrix
 from colpo.device.clinic import verdict
 from colpo.device.clinic.events import Capture
 from colpo.device.clinic.record import Exam, Photo, Shot
@@ -46,7 +47,14 @@ def shoot(
     return Shot(ticket.number, ticket.reagent, tuple(photos), faults), pairs
 
 
-def assess(data: Path, exam: Exam, pairs: list[Pair], bundle: Bundle | None, camera: str) -> Result:
+def assess(
+    data: Path,
+    exam: Exam,
+    pairs: list[Pair],
+    bundle: Bundle | None,
+    camera: str,
+    before_guess: Matrix | None = None,
+) -> Result:
     """With the exam's picture before acid, which can no longer change. So a low has met the
     whole rule when it is first saved, and does not wait on a study that might never finish."""
     if bundle and bundle.card.outcome_by == NETWORK:  # what only explains it can wait for the study
@@ -57,7 +65,8 @@ def assess(data: Path, exam: Exam, pairs: list[Pair], bundle: Bundle | None, cam
             before = kept_picture(data, exam, Reagent.SALINE)
         except BadInput:
             lost = True
-    result = as_result(analyse(pairs[0], bundle, camera, Context(before), burst=pairs[1:]), bundle)
+    context = Context(before, before_guess=before_guess)
+    result = as_result(analyse(pairs[0], bundle, camera, context, burst=pairs[1:]), bundle)
     return verdict.with_before_lost(result) if lost else result
 
 
