@@ -6,16 +6,20 @@ from enum import Enum
 from typing import Annotated
 
 import msgspec
+import numpy as np
 
 from colpo.device.clinic import rules, verdict
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Abandonment, Answers, Decision, Impression, Status
 from colpo.device.clinic.verdict import ReasonName, Result, Verdict
 from colpo.hw.parts import Exposure, Light, Reagent
+from colpo.kernels.geometry import Affine
 
 EARLIEST = date(2026, 1, 1)  # no colpo ran before this
 
 _FileName = Annotated[str, msgspec.Meta(pattern=r"\A[a-z]+-[0-9a-f]{16}\.jpg\Z")]
+_FilmName = Annotated[str, msgspec.Meta(pattern=r"\Afilm-[0-9a-f]{16}\.bin\Z")]
+_Matrix = Annotated[tuple[float, ...], msgspec.Meta(min_length=9, max_length=9)]
 _AFTER_PICTURES = frozenset(
     list(Step)[list(Step).index(Step.ADEQUACY) : list(Step).index(Step.CLOSED)]
 )
@@ -78,6 +82,25 @@ class Study(msgspec.Struct, frozen=True, omit_defaults=True):
     lesion_hours: tuple[int, ...] = ()
 
 
+class FilmFile(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The film of the whitening, on disk. It is a picture of her, and never gives an outcome."""
+
+    file: _FilmName  # in the exam's folder
+    sha256: str
+    # By the number of each shot that it could be placed on, row by row: from shares of the film's
+    # square to shares of that shot's white picture.
+    places: dict[int, _Matrix]
+    tracked_share: float
+    whitened_share: float
+    peak_s: float | None = None
+    reasons: tuple[str, ...] = ()  # the names of the film's own
+    acid_again: bool = False  # it is of a later swab, so the tissue may have been white already
+
+    def place_on(self, shot: Shot | None) -> Affine | None:
+        place = self.places.get(shot.number) if shot else None
+        return np.reshape(place, (3, 3)) if place else None
+
+
 class Marking(Enum):
     LESION = "lesion"
     BIOPSY = "biopsy"
@@ -112,6 +135,7 @@ class Exam(msgspec.Struct, frozen=True):
     study: Study | None = None
     marks: tuple[Mark, ...] = ()
     carried: tuple[Step, ...] = ()  # the answers that her history gave, and not the nurse
+    film: FilmFile | None = None
 
     @property
     def closed(self) -> bool:
@@ -148,7 +172,8 @@ class Exam(msgspec.Struct, frozen=True):
         """Changes with anything that the study rests on."""
         history = self.answers.age, self.answers.hpv, self.answers.cytology
         inputs = [shot.retaken for shot in self.shots], history, self.opening
-        return f"{zlib.crc32(repr(inputs).encode()):x}"
+        film = self.film.sha256 if self.film else ""
+        return f"{zlib.crc32((repr(inputs) + film).encode()):x}"
 
     @property
     def awaits_result(self) -> bool:

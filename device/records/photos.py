@@ -19,7 +19,7 @@ from colpo.hw.parts import LIGHTS, Frame, Light
 from colpo.kernels.arrays import Picture
 
 RESERVE_BYTES = 50_000_000  # kept free of pictures, so that findings can always be saved
-EXAM_BYTES = 10_000_000 * len(LIGHTS)  # five pictures of 5 MP under each
+EXAM_BYTES = 10_000_000 * len(LIGHTS)  # five pictures of 5 MP under each, and a film
 
 
 def exam_folder(data: Path, exam: str) -> Path:
@@ -32,15 +32,30 @@ def exams_left(data: Path) -> int:
     return 0
 
 
-def save_photo(
-    data: Path, exam: str, frame: Frame, light: Light, seconds_since_acid: float | None
-) -> Photo:
-    encoded = encode_jpeg(frame.rgb)
+def save_by_hash(data: Path, exam: str, pattern: str, encoded: bytes) -> tuple[str, str]:
+    """Returns its name and its hash. The one holds the other, so no file can overwrite another."""
     if shutil.disk_usage(data).free - len(encoded) < RESERVE_BYTES:
         raise OSError(errno.ENOSPC, "No room is left for pictures")
     digest = sha256(encoded)
-    name = f"{light.value}-{digest[:16]}.jpg"  # so a picture can never overwrite another
-    write_file(exam_folder(data, exam) / name, encoded)
+    write_file(exam_folder(data, exam) / (name := pattern.format(digest[:16])), encoded)
+    return name, digest
+
+
+def checked_bytes(data: Path, exam: str, name: str, digest: str) -> bytes:
+    path = exam_folder(data, exam) / name
+    try:
+        encoded = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    if sha256(encoded) != digest:
+        raise BadInput(f"{path}: changed or damaged; its hash does not match")
+    return encoded
+
+
+def save_photo(
+    data: Path, exam: str, frame: Frame, light: Light, seconds_since_acid: float | None
+) -> Photo:
+    name, digest = save_by_hash(data, exam, light.value + "-{}.jpg", encode_jpeg(frame.rgb))
     height, width = frame.rgb.shape[:2]
     centre = quality.region(frame.rgb)
     red, green, blue = (round(level, 1) for level in cv2.mean(centre)[:3])
@@ -60,14 +75,7 @@ def save_photo(
 
 def photo_bytes(data: Path, exam: str, photo: Photo) -> bytes:
     """Raises BadInput if the file is missing, or is not what was saved."""
-    path = exam_folder(data, exam) / photo.file
-    try:
-        encoded = path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-    if sha256(encoded) != photo.sha256:
-        raise BadInput(f"{path}: changed or damaged; its hash does not match")
-    return encoded
+    return checked_bytes(data, exam, photo.file, photo.sha256)
 
 
 def load_photo(data: Path, exam: str, photo: Photo, width: int | None = None) -> Picture:

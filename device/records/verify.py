@@ -8,6 +8,7 @@ from pathlib import Path
 from colpo.device.errors import BadInput
 from colpo.device.records import logs
 from colpo.device.records.decoding import decode
+from colpo.device.records.films import film_bytes
 from colpo.device.records.photos import exam_folder, photo_bytes
 from colpo.device.records.plans import Plans
 from colpo.device.records.recovery import Stopgap, read_records
@@ -89,5 +90,10 @@ def _picture_problems(records: Records) -> Iterator[str]:
         for photo in (photo for shot in exam.shots for photo in shot.photos):
             try:
                 photo_bytes(records.folder, exam.id, photo)
+            except BadInput as error:
+                yield str(error)
+        if exam.film:
+            try:
+                film_bytes(records.folder, exam.id, exam.film)
             except BadInput as error:
                 yield str(error)

@@ -18,6 +18,7 @@ from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import sync_folder, write_file
 from colpo.device.files.hashed_folder import FolderWriter, HashedFolder, decode
 from colpo.device.records import logs, rebuilding
+from colpo.device.records.films import pictures_in
 from colpo.device.records.naming import NAME_FILE
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.policy import POLICY
@@ -68,7 +69,7 @@ def _back_up(records: Records, stick: Path, progress: Progress) -> int:
             writer.hashes[name] = old.hashes[name]
         else:
             made = {(home / MIRROR).relative_to(data).as_posix(): log}
-            writer.add(name, programme.encrypt(_tar(data, home.glob("*.jpg"), made)))
+            writer.add(name, programme.encrypt(_tar(data, pictures_in(home), made)))
         count += any(isinstance(revision.record, Exam) for revision in history)
         progress(done, len(identities))
     paths = (path for pattern in _DEVICE_FILES for path in data.glob(pattern))

@@ -22,7 +22,7 @@ def as_consented(exam: Exam) -> Exam:
         return replace(bare, step=Step.CLOSED, answers=refusal, abandoned=Abandonment.NO_CONSENT)
     if shares_pictures(exam.answers):
         return exam
-    # A map, an outline or a mark on her cervix is a picture too. The clock positions are answers.
+    # A film, a map, an outline or a mark on her cervix is a picture too. Hours are answers.
     shots = (replace(s, result=s.result and replace(s.result, activation=None)) for s in exam.shots)
     study = exam.study and replace(exam.study, rise=b"", outlines=None)
-    return replace(exam, shots=tuple(shots), study=study, marks=())
+    return replace(exam, shots=tuple(shots), study=study, marks=(), film=None)
