@@ -39,7 +39,7 @@ def doubts(
         return (Reason.NO_INSPECTOR,)
     if found.detection and _at_edge(found.box, white):
         return (Reason.CUT_OFF,)
-    if _largest_patch(found.white.glare) > _MAX_PATCH:
+    if _largest_patch(found.white.highlights) > _MAX_PATCH:
         return (Reason.GLARE,)
     seen = inspector.inspect(found.white.original, found.green.original if found.green else None)
     bare = [surface.least_grain(found.white) >= limits.min_grain, seen.cover <= limits.max_cover]

@@ -14,9 +14,9 @@ from colpo.device.analysis.gabor import gabor_region
 from colpo.device.analysis.lesion import Lesion
 from colpo.device.analysis.models import Detection, Detector, Outliner, locate
 from colpo.device.analysis.outcome import Reason
-from colpo.device.analysis.preprocessing import Crop, Pair, Preprocessing, crop, glare_mask, to_grey
+from colpo.device.analysis.preprocessing import Crop, Pair, Preprocessing, crop, glare_of, to_grey
 from colpo.device.analysis.whitening import Point, Whitening
-from colpo.kernels import colour_features, haralick, radiomics
+from colpo.kernels import colour_features, glare_mask, haralick, radiomics
 from colpo.kernels.arrays import Box, Mask, Picture
 from colpo.kernels.parallel import in_parallel
 
@@ -139,9 +139,10 @@ def _at_full_size(rgb: Picture, box: Box, tools: Instruments) -> tuple[float, di
     """The share of glare in the crop, and the texture and colour of the rest."""
     x0, y0, x1, y1 = box
     inner = rgb[y0:y1, x0:x1].copy()
-    tissue: Mask = ~glare_mask(inner, tools.settings.glare_threshold)
+    glare = glare_mask(inner)
+    tissue = ~(glare if tools.settings.glare_threshold is None else glare_of(inner, tools.settings))
     features = texture_and_colour(inner, tissue, tools.threads)
-    return 1 - cv2.countNonZero(tissue.view("u1")) / tissue.size, features
+    return cv2.countNonZero(glare.view("u1")) / glare.size, features
 
 
 def _radiomics(white: Crop, outlined: Lesion) -> dict[str, float]:

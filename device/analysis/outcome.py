@@ -53,6 +53,7 @@ class Reason(Enum):
     NOT_REGISTERED = N_(
         "The pictures before and after acid do not match. Whitening is not measured."
     )
+    CENTRE_CROPPED = N_("No cervix was found, so the centre of the picture was measured.")
     POOR_IODINE = N_("The iodine picture is too poor to measure.")
     INADEQUATE = N_("The exam is inadequate, so disease cannot be ruled out. Repeat it, or refer.")
     ZONE_NOT_SEEN = N_("The whole zone was not seen, so disease in the canal is not ruled out.")

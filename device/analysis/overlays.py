@@ -8,9 +8,8 @@ import numpy as np
 
 from colpo.device.analysis.boxes import scale_box
 from colpo.device.analysis.pictures import encode_jpeg
-from colpo.device.analysis.preprocessing import glare_mask
 from colpo.device.analysis.whitening import WHITENED, Point
-from colpo.kernels import resample
+from colpo.kernels import glare_mask, resample
 from colpo.kernels.arrays import Box, Floats, Mask, Picture
 
 _BOX, _GLARE = (255, 214, 10), (40, 160, 255)
@@ -29,10 +28,10 @@ def data_url(rgb: Picture, side: int) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(small, 85)).decode()
 
 
-def marked(small: Picture, box: Box | None, size: tuple[int, ...], *, green: bool) -> Picture:
+def marked(small: Picture, box: Box | None, size: tuple[int, ...]) -> Picture:
     """A reduced picture with its glare and the box on it. `box` is within a picture of `size`."""
     out = small.copy()
-    out[glare_mask(small, green=green)] = _GLARE
+    out[glare_mask(small)] = _GLARE
     if box:
         x0, y0, x1, y1 = scale_box(box, size, small)
         cv2.rectangle(out, (x0, y0), (x1 - 1, y1 - 1), _BOX, 2)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from colpo.device.analysis.boxes import centre_box, move_box
 from colpo.device.analysis.outcome import Reason
-from colpo.device.analysis.preprocessing import Pair, glare_mask
-from colpo.kernels import resample
+from colpo.device.analysis.preprocessing import Pair
+from colpo.kernels import glare_mask, resample
 from colpo.kernels.arrays import Box, Picture
 
 SIZE = 256
@@ -89,7 +89,7 @@ def check_region(rgb: Picture, *, green: bool = False, iodine: bool = False) -> 
         return Reason.DARK
     if (brightest >= 250).mean() > _MAX_CLIPPED or (planes.min(0) < _MAX_SHADOW).mean() < 0.1:
         return Reason.WASHED_OUT
-    if glare_mask(rgb, green=green).mean() > _MAX_GLARE:
+    if glare_mask(rgb).mean() > _MAX_GLARE:
         return Reason.GLARE
     blurred = sharpness(rgb) < _MIN_SHARPNESS or _definition(rgb) < _MIN_DEFINITION
     return Reason.BLURRED if blurred else None

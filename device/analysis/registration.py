@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from colpo.device.analysis.preprocessing import glare_mask
-from colpo.kernels import infill, resample
+from colpo.kernels import glare_mask, infill, resample
 from colpo.kernels.arrays import Box, Picture
 
 Matrix = NDArray[np.float64]

@@ -49,7 +49,7 @@ def _tiles(pair: Pair, assessment: Assessment) -> dict[str, Picture]:
         if rgb is not None:
             small = fitted(rgb, _TILE, _TILE)
             tiles[f"{light} light: box and glare"] = marked(
-                small, assessment.box, pair.white.shape[1::-1], green=rgb is pair.green
+                small, assessment.box, pair.white.shape[1::-1]
             )
         if crop:
             tiles[f"{light} crop"] = crop.original

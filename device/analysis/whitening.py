@@ -83,7 +83,7 @@ def compare(before: Crop, after: Crop, opening: Point) -> Whitening | None:
     region = (before.filled[..., 0] >= 64) & (after.filled[..., 0] >= 64)
     region &= np.hypot(x - size / 2, y - size / 2) < 0.48 * size
     # Where red is clipped, more light alone would look paler.
-    usable = region & ~before.glare & ~after.glare
+    usable = region & ~before.highlights & ~after.highlights
     usable &= (before.filled[..., 0] < 250) & (after.filled[..., 0] < 250)
     if usable.mean() < 0.15:
         return None

@@ -17,7 +17,7 @@ from colpo.device.language import N_
 from colpo.device.records.photos import load_photo
 from colpo.device.station.device import Device
 from colpo.device.station.view import Album, Measurements
-from colpo.hw.parts import Light, Part, Reagent
+from colpo.hw.parts import Part, Reagent
 from colpo.kernels.arrays import Box, Picture
 
 _ON_SCREEN = Preprocessing(crop_size=448)
@@ -77,8 +77,7 @@ class Albums:
     def _marked(self, exam: Exam, photo: Photo, box: Box | None) -> Picture | None:
         if (picture := self._reduced(exam, photo)) is None:
             return None
-        size, green = (photo.width, photo.height), photo.light is Light.GREEN
-        return overlays.marked(picture, box, size, green=green)
+        return overlays.marked(picture, box, (photo.width, photo.height))
 
     def _cervix(self, exam: Exam, shot: Shot | None, study: Study) -> Picture | None:
         """Its box, as a square with the glare filled."""

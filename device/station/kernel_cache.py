@@ -36,6 +36,7 @@ def _exercise() -> None:
     rgb = np.zeros((2, 400, 3), np.uint8)
     rgb[:, 1:] = 255
     kernels.resample(rgb, 1, 1)
+    kernels.glare_mask(rgb)
     mask = kernels.specular_mask(rgb)
     kernels.infill(rgb, mask)  # so long a spot reaches the multigrid too
     kernels.haralick(rgb[..., 0], [1], mask)
