@@ -73,6 +73,12 @@ def _parser() -> argparse.ArgumentParser:
     analyse.add_argument("--picture", type=Path, metavar="OUT.png", help="draw the assessment")
     analyse.set_defaults(command=_analyse)
 
+    whitening = commands.add_parser("whitening", help="measure whitening over time in a video")
+    whitening.add_argument("clip", type=Path, metavar="CLIP", help="starts before the acid acts")
+    whitening.add_argument("--json", action="store_true")
+    whitening.add_argument("--picture", type=Path, metavar="OUT.png", help="draw maps and curve")
+    whitening.set_defaults(command=_whitening)
+
     add_commands(commands.add_parser("qa", help="exports, reports, keys and backups"))
 
     records = commands.add_parser("records", help="read the device's records")
@@ -195,3 +201,9 @@ def _analyse(args: argparse.Namespace) -> None:
     if args.picture:
         write_picture(args.picture, sheet.as_picture(pair, iodine, assessment))
     print(json.dumps(summary.as_json(assessment)) if args.json else summary.as_text(assessment))
+
+
+def _whitening(args: argparse.Namespace) -> None:
+    from colpo.device.app.whitening import report
+
+    print(report(args.clip, args.picture, as_json=args.json))

@@ -1,0 +1,71 @@
+"""A grid of points on the film's square, which bends as a thin plate does.
+
+A mesh is where those points lie in a frame: a row of x and y for each, in pixels.
+"""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from colpo.kernels.arrays import Floats, Picture
+from colpo.kernels.geometry import Affine
+
+Mesh = NDArray[np.float64]
+
+NODES = 8  # along each side
+_ALONG = (np.arange(NODES) + 0.5) / NODES
+GRID = np.stack(np.meshgrid(_ALONG, _ALONG), -1).reshape(-1, 2)  # in shares of the square
+_FLAT = np.column_stack([GRID, np.ones(len(GRID))])
+_FIT = np.linalg.pinv(_FLAT)
+
+
+def _stiffness() -> NDArray[np.float64]:
+    """The energy of bending, and a little for any departure from flat, which bounds the edges."""
+    same, slope, curve = (np.diff(np.eye(NODES), order, axis=0) for order in range(3))
+    terms = np.kron(same, curve), np.kron(curve, same), np.sqrt(2) * np.kron(slope, slope)
+    unflat = np.eye(len(GRID)) - _FLAT @ _FIT
+    return np.asarray(0.03 * sum(term.T @ term for term in terms) + 0.004 * unflat)
+
+
+_STIFFNESS = _stiffness()
+
+
+def flat(matrix: Affine) -> Mesh:
+    return np.asarray(_FLAT @ matrix[:2].T)
+
+
+def nearest_affine(mesh: Mesh) -> Affine:
+    matrix = np.eye(3)
+    matrix[:2] = (_FIT @ mesh).T
+    return matrix
+
+
+def fitted(targets: Mesh, weights: NDArray[np.float64]) -> Mesh:
+    """Drawn to each target by its weight, from 0 to 1. Where that is 0, it follows the rest."""
+    pull = weights + 1e-6
+    return np.asarray(np.linalg.solve(_STIFFNESS + np.diag(pull), pull[:, None] * targets))
+
+
+def places(mesh: Mesh, side: int) -> tuple[Floats, Floats]:
+    """The frame's x and y for each pixel of a square of this side."""
+    spread = _spread(side)
+    x, y = np.ascontiguousarray(mesh.T, np.float32).reshape(2, NODES, NODES)
+    return spread @ x @ spread.T, spread @ y @ spread.T
+
+
+def steadied(rgb: Picture, mesh: Mesh, side: int) -> Picture:
+    """The square, as this frame shows it. Black where it lies outside the frame."""
+    return np.asarray(cv2.remap(rgb, *places(mesh, side), cv2.INTER_LINEAR))
+
+
+@cache
+def _spread(side: int) -> Floats:
+    """Each node's weight at each pixel: linear between nodes, and onwards past the last."""
+    at = (np.arange(side) + 0.5) / side * NODES - 0.5
+    left = np.floor(at).clip(0, NODES - 2).astype(int)
+    weights = np.zeros((side, NODES), np.float32)
+    weights[np.arange(side), left] = 1 - (at - left)
+    weights[np.arange(side), left + 1] = at - left
+    return weights
