@@ -24,6 +24,7 @@ class Reason(Enum):
     TOO_LITTLE_SEEN = N_("Too little of the cervix was seen. Whitening over time is not measured.")
     VIEW_LOST = N_("The view was lost for part of the film.")
     PART_UNSEEN = N_("Part of the cervix was hidden or in glare, and is left out.")
+    ALL_PALED = N_("The whole view grew paler, so whitening may be understated.")
     PEAK_UNSEEN = N_("The peak of the whitening was not seen.")
 
 

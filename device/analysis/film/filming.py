@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from colpo.device.analysis.film import mesh as meshes
@@ -12,7 +11,7 @@ from colpo.device.analysis.film.detail import Detail
 from colpo.device.analysis.film.developing import develop
 from colpo.device.analysis.film.film import Film
 from colpo.device.analysis.film.mesh import Mesh
-from colpo.device.analysis.film.tracking import Landmarks, square
+from colpo.device.analysis.film.tracking import SIDE, Landmarks, poses
 from colpo.device.analysis.framing import find_cervix
 from colpo.kernels.arrays import Picture, as_rgb
 from colpo.kernels.geometry import Affine
@@ -40,7 +39,7 @@ class Filming:
         self._reel = reel.Reel()
         self._mesh = meshes.GRID  # as last seen, in shares of the frame
         self._seen_s = self._searched_s = self._last_s = -math.inf
-        self._frames = self._tracked = 0
+        self._frames = self._tracked = self._searches = 0
 
     def add(self, rgb: Picture, seconds: float) -> Fix:
         """A white light frame, and the seconds since the acid, which are negative before it.
@@ -70,7 +69,7 @@ class Filming:
             return None
         rgb = _reduced(rgb)
         last = _in_pixels(self._mesh, rgb)
-        found = self._landmarks.follow(rgb, last) or self._landmarks.search(rgb, last, widely=True)
+        found = self._landmarks.follow(rgb, last) or self._landmarks.search(rgb, last, poses(0))
         return meshes.nearest_affine(_in_shares(found.mesh, rgb)) if found else None
 
     def finish(self) -> Film:
@@ -83,10 +82,12 @@ class Filming:
         last = _in_pixels(self._mesh, rgb)
         found = self._landmarks.follow(rgb, last)
         if not found and self._seen_s == self._last_s:
-            found = self._landmarks.search(rgb, last, widely=False)
+            found = self._landmarks.search(rgb, last, [(0, 1)])
         if not found and abs(seconds - self._searched_s) >= _SEARCH_EVERY_S:
-            self._searched_s = seconds
-            found = self._landmarks.search(rgb, last, widely=True)
+            found = self._landmarks.search(rgb, last, poses(self._searches))
+            self._searched_s, self._searches = seconds, self._searches + 1
+        if found:
+            self._searches = 0
         return found.mesh if found else None
 
     def _may_start(self, seconds: float) -> bool:
@@ -95,11 +96,12 @@ class Filming:
             return True
         began_s = self._reel.baseline[0].seconds
         brief = began_s >= 0 and self._seen_s - began_s < _FALSE_START_S
-        return (seconds < 0 or brief) and seconds - self._seen_s >= _FALSE_START_S
+        in_time = seconds < 0 or (brief and seconds < reel.LATEST_BASELINE_S)
+        return in_time and seconds - self._seen_s >= _FALSE_START_S
 
     def _start(self, rgb: Picture) -> Mesh | None:
         mesh = _around_cervix(rgb)
-        landmarks = Landmarks(Detail.of(square(rgb, mesh)))
+        landmarks = Landmarks(Detail.of(meshes.steadied(rgb, mesh, SIDE)))
         if not landmarks.enough:
             return None
         self._landmarks, self._reel = landmarks, reel.Reel()
@@ -118,8 +120,7 @@ def _around_cervix(rgb: Picture) -> Mesh:
 def _reduced(rgb: Picture) -> Picture:
     rgb = as_rgb(rgb)
     while min(rgb.shape[:2]) >= 2 * _SHORT_SIDE:
-        size = rgb.shape[1] // 2, rgb.shape[0] // 2
-        rgb = np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_LINEAR))
+        rgb = meshes.halved(rgb)
     return rgb
 
 

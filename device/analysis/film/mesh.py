@@ -32,10 +32,6 @@ def _stiffness() -> NDArray[np.float64]:
 _STIFFNESS = _stiffness()
 
 
-def flat(matrix: Affine) -> Mesh:
-    return np.asarray(_FLAT @ matrix[:2].T)
-
-
 def nearest_affine(mesh: Mesh) -> Affine:
     matrix = np.eye(3)
     matrix[:2] = (_FIT @ mesh).T
@@ -57,7 +53,16 @@ def places(mesh: Mesh, side: int) -> tuple[Floats, Floats]:
 
 def steadied(rgb: Picture, mesh: Mesh, side: int) -> Picture:
     """The square, as this frame shows it. Black where it lies outside the frame."""
+    span = np.sqrt(abs(np.linalg.det(nearest_affine(mesh))))
+    while span > 2 * side and min(rgb.shape[:2]) > 1:  # or fine patterns would alias
+        small = halved(rgb)
+        mesh = (mesh + 0.5) * np.divide(small.shape[1::-1], rgb.shape[1::-1]) - 0.5
+        rgb, span = small, span / 2
     return np.asarray(cv2.remap(rgb, *places(mesh, side), cv2.INTER_LINEAR))
+
+
+def halved(rgb: Picture) -> Picture:
+    return np.asarray(cv2.resize(rgb, (rgb.shape[1] // 2, rgb.shape[0] // 2)))
 
 
 @cache

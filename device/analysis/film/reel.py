@@ -12,6 +12,7 @@ from colpo.kernels import glare_mask
 from colpo.kernels.arrays import Picture
 
 SIDE = 4 * CELLS  # of the square, as it is sampled
+LATEST_BASELINE_S = 8  # since the acid
 _MAX_SAMPLES, _MAX_STILLS, _MAX_BASELINE = 200, 48, 7
 _BASELINE_S = 1.5  # of a film that has no frames from before the acid
 
@@ -45,7 +46,8 @@ class Reel:
         self.samples.append(sample)
         if len(self.samples) > _MAX_SAMPLES:
             self.samples, self._interval_s = self.samples[::2], 2 * self._interval_s
-        self.stills.append((seconds, _jpeg(square)))
+        if seconds - self.stills[-1][0] > seconds / (2 * _MAX_STILLS):
+            self.stills.append((seconds, _jpeg(square)))
         if len(self.stills) > _MAX_STILLS:  # the one that leaves the shortest gap goes
             times = np.array([taken_s for taken_s, _ in self.stills]).clip(0)
             del self.stills[1 + int((times[2:] - times[:-2]).argmin())]
@@ -56,7 +58,9 @@ def _jpeg(square: Picture) -> bytes:
 
 
 def _colours(square: Picture) -> Picture:
-    hidden = glare_mask(square) | (square[..., 0] < 20)
+    # Video smears colour, so black tints what lies near it.
+    black = cv2.dilate((square[..., 0] < 20).view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    hidden = glare_mask(square) | black
     clear = cv2.dilate(hidden.view(np.uint8), np.ones((5, 5), np.uint8)) == 0
     sums, shares = (
         cv2.resize(plane.astype(np.float32), (CELLS, CELLS), interpolation=cv2.INTER_AREA)

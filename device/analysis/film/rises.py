@@ -1,53 +1,101 @@
 """From each cell's colours to its whitening, with the light and whatever covered it taken out.
 
 Whitening is the rise in (G + B) / 2R, as it is for stills. Distance, tilt and exposure scale the
-three channels alike, so they leave it alone. White balance does not: it is read from the tissue
-that whitens least, however small a part of the view that is.
+three channels alike, so they leave it alone. White balance and stray light do not: they are read
+from the tissue that whitens least, which need be only an eighth of the view.
 """
 
 import cv2
 import numpy as np
 
+from colpo.device.analysis.film.film import CELLS
+from colpo.device.analysis.film.gaps import bridged, median
 from colpo.kernels.arrays import Floats, Mask
 
-_DARK, _CLIPPED = 45, 250  # levels of red
+DARK, CLIPPED = 45, 250  # levels
 _LEAST = 0.12  # the share of the view that is taken not to whiten
-_UNCHANGED = 0.03  # a rise that is within the noise
+_UNCHANGED = 0.015  # a rise that is within the noise
+_VEIL_DOUBT = 5e-5  # so that a veil is not read into tissue of even brightness
 _JUMP = 0.06  # a change in pallor between samples that acid cannot make
 _FASTEST_RISE, _FASTEST_FADE = 0.03, 0.01  # per second
 _SAME_PATTERN = 0.6
 
-
-def pallor(colours: Floats) -> Floats:
-    """NaN where it is too dark to tell, and where red is clipped: more light would look paler."""
-    red = colours[..., 0]
-    ratio = (colours[..., 1] + colours[..., 2]) / (2 * red.clip(1))
-    return np.where((red >= _DARK) & (red < _CLIPPED), ratio, np.float32(np.nan))
+_X, _Y = np.meshgrid(*[np.linspace(-1, 1, CELLS)] * 2)
+_SMOOTH = np.stack([np.ones_like(_X), _X, _Y, _X * _X, _X * _Y, _Y * _Y], -1)
+_SPARSE = (np.indices((CELLS, CELLS)) % 2 == 0).all(0)
 
 
-def median(values: Floats) -> Floats:
-    """Along the first axis, of what is not NaN. Many times faster than `np.nanmedian`."""
-    ordered, count = np.sort(values, axis=0), np.isfinite(values).sum(0, keepdims=True)
-    low, high = (np.take_along_axis(ordered, at, 0)[0] for at in ((count - 1) // 2, count // 2))
-    return np.asarray((low + high) / 2)
-
-
-def rises(baseline: Floats, colours: Floats, likeness: Floats, seconds: Floats) -> Floats:
-    """A map for each sample, NaN where the tissue was not seen."""
-    before, after = pallor(baseline), pallor(colours)
+def rises(
+    baseline: Floats, colours: Floats, likeness: Floats, seconds: Floats
+) -> tuple[Floats, Floats]:
+    """A map for each sample, NaN where the tissue was not seen; and each sample's cast, which is
+    the rise that was put down to the camera."""
+    before = _pallor(baseline, baseline[..., 0])
+    after = _pallor(colours, _reds(baseline[..., 0], colours[..., 0], seconds))
     gains = after / before.clip(0.05)
     rough = after / _quantiles(gains, 0.25)[:, None, None] - before
-    covered = _covered(rough, likeness, seconds)
-    after[covered] = gains[covered] = np.nan
-    rise = after / _quantiles(gains, _LEAST)[:, None, None] - before
-    for _ in range(2):
+    gains[_covered(rough, likeness, seconds)] = np.nan
+    balance = _quantiles(gains, _LEAST)[:, None, None]
+    rise = (gains / balance - 1) * before
+    veiled = (1 - before) / colours[..., 0].clip(DARK)  # the rise from one level of grey
+    for _ in range(3):
         known = np.isfinite(rise).sum(0)
         lasting = np.where(known > len(rise) / 4, np.nansum(rise, 0) / known.clip(1), np.nan)
         if np.isnan(lasting).all():
             break
-        steady = np.abs(lasting - np.nanquantile(lasting, _LEAST)) < _UNCHANGED / 2
-        rise = after / _quantiles(gains[:, steady], 0.5)[:, None, None] - before
-    return np.asarray(rise, np.float32)
+        steady = np.abs(lasting - np.nanquantile(lasting, _LEAST)) < _UNCHANGED
+        rise -= _cast(rise, before, veiled, steady)
+    change = (gains - 1) * before
+    return rise, median((change - rise).reshape(len(rise), -1).T)
+
+
+def _cast(rise: Floats, before: Floats, veiled: Floats, steady: Mask) -> Floats:
+    """What white balance and a veil of stray light explain, going by the steady cells."""
+    terms = np.stack(np.broadcast_arrays(before[steady], veiled[:, steady]), 1)
+    known = np.isfinite(rise[:, steady])
+    terms, seen = np.nan_to_num(terms), np.nan_to_num(rise[:, steady])[..., None]
+    weights = known[:, None].astype(np.float32)
+    for _ in range(3):
+        weighted = terms * weights
+        fit = np.linalg.solve(weighted @ terms.mT + np.diag([1e-3, _VEIL_DOUBT]), weighted @ seen)
+        weights = (known[:, None] / (1 + ((fit.mT @ terms - seen.mT) / _UNCHANGED) ** 2)).astype(
+            "f"
+        )
+    balance, veil = fit.astype(np.float32).swapaxes(0, 1)[..., None]
+    return np.asarray(balance * before + veil * veiled)
+
+
+def _pallor(colours: Floats, red: Floats) -> Floats:
+    ratio = (colours[..., 1] + colours[..., 2]) / (2 * red.clip(1))
+    readable = (colours[..., 0] >= DARK) & (colours[..., 1] < CLIPPED)
+    return np.where(readable, ratio, np.float32(np.nan))
+
+
+def _reds(before: Floats, reds: Floats, seconds: Floats) -> Floats:
+    """Where red is clipped, more light alone would look paler. There it is taken to have followed
+    the light since it was last in range."""
+    was_clipped, clipped = before >= CLIPPED, reds >= CLIPPED
+    if not (was_clipped.any() or clipped.any()):
+        return reds
+    lit = before * np.array([_light(before, red) for red in reds])
+    own = np.where(clipped | (reds < DARK) | was_clipped, np.nan, reds / lit)
+    own = bridged(np.vstack([np.ones_like(own[:1]), own]), np.append(np.float32(0), seconds))[1:]
+    since = np.where(clipped, np.maximum(lit * own, reds), reds)
+    return np.where(was_clipped, np.where(clipped, lit, np.minimum(lit, reds)), since)
+
+
+def _light(before: Floats, red: Floats) -> Floats:
+    """How much brighter it has grown: a smooth field, fitted where red is in range."""
+    sure = (np.minimum(before, red) >= DARK) & (np.maximum(before, red) < CLIPPED) & _SPARSE
+    if sure.sum() < _LEAST * _SPARSE.sum():
+        return np.full_like(red, np.nan)
+    terms, change = _SMOOTH[sure], np.log(red[sure] / before[sure])
+    weights = np.ones(len(change))
+    for _ in range(3):  # a swab and its shadow are not the light
+        weighted = terms.T * weights
+        fit = np.linalg.solve(weighted @ terms + 0.03 * np.eye(6), weighted @ change)
+        weights = 1 / (1 + ((terms @ fit - change) / 0.03) ** 2)
+    return np.asarray(np.exp(_SMOOTH @ fit), np.float32)
 
 
 def _quantiles(values: Floats, share: float) -> Floats:

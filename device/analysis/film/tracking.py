@@ -17,12 +17,23 @@ from colpo.kernels.arrays import Picture
 
 SIDE = 128  # of the square, as it is tracked
 _POINTS = (GRID * SIDE - 0.5).astype(np.float32)
+_PIXELS = np.stack(np.meshgrid(np.arange(SIDE), np.arange(SIDE)), -1).astype(np.float32)
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.05)
 _ALIKE = 0.5  # the correlation from which a block is the same tissue
 _MIN_ALIKE = 12  # blocks
 _SETTLED = 0.7  # pixels
 _SEARCHED = 64  # the square's side, as it is searched for
-_TURNS = [(turn, zoom) for turn in (0, -9, 9, -18, 18) for zoom in (1, 0.88, 1.14, 0.77, 1.3)]
+_FAR = (45, 1), (-45, 1), (0, 1.7), (0, 0.6), (90, 1), (-90, 1)
+
+Pose = tuple[float, float]
+"""A turn in degrees and a zoom, from where the square was last seen."""
+
+
+def poses(attempt: int) -> list[Pose]:
+    """Those to try at this attempt of a search: near the last, and every other time far from it."""
+    turned, zoomed = _FAR[attempt // 2 % len(_FAR)] if attempt % 2 else (0, 1)
+    turns, zooms = (0, -9, 9, -18, 18), (1, 0.88, 1.14, 0.77, 1.3)
+    return [(turned + turn, zoomed * zoom) for turn in turns for zoom in zooms]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +55,7 @@ class Landmarks:
     def follow(self, rgb: Picture, mesh: Mesh, rounds: int = 4) -> Sighting | None:
         """From a mesh that is within a few hundredths of the square's side."""
         for attempt in range(rounds):
-            detail = Detail.of(square(rgb, mesh))
+            detail = Detail.of(meshes.steadied(rgb, mesh, SIDE))
             moved, found, _ = cv2.calcOpticalFlowPyrLK(
                 self._levels,
                 detail.levels,
@@ -76,15 +87,15 @@ class Landmarks:
                 return Sighting(mesh, alike)
         return None
 
-    def search(self, rgb: Picture, last: Mesh, *, widely: bool) -> Sighting | None:
-        """Anywhere in the frame; if `widely`, also turned, nearer or further than it last was."""
-        guesses = sorted(self._guesses(rgb, last, widely), key=lambda guess: -guess[0])
+    def search(self, rgb: Picture, last: Mesh, tried: list[Pose]) -> Sighting | None:
+        """Anywhere in the frame."""
+        guesses = sorted(self._guesses(rgb, last, tried), key=lambda guess: -guess[0])
         for _, mesh in guesses[:2]:
             if sighting := self.follow(rgb, mesh, rounds=6):
                 return sighting
         return None
 
-    def _guesses(self, rgb: Picture, last: Mesh, widely: bool) -> Iterator[tuple[float, Mesh]]:
+    def _guesses(self, rgb: Picture, last: Mesh, tried: list[Pose]) -> Iterator[tuple[float, Mesh]]:
         shape = meshes.nearest_affine(last)[:2, :2]
         scale = SIDE / np.sqrt(np.linalg.det(shape))
         if not 32 < scale * min(rgb.shape[:2]) < 6 * SIDE:
@@ -94,7 +105,7 @@ class Landmarks:
         scene = np.pad(cv2.pyrDown(Detail.of(small).pattern), margin)
         pattern, scale = cv2.pyrDown(self.detail.pattern), scale / 2
         side = min(_SEARCHED * 7 // 8, *scene.shape)
-        for turn, zoom in _TURNS if widely else _TURNS[:1]:
+        for turn, zoom in tried:
             turned = cv2.getRotationMatrix2D((0, 0), turn, zoom)[:, :2] @ shape
             linear = turned * scale / _SEARCHED
             offset = (side - 1) / 2 - linear @ np.full(2, (_SEARCHED - 1) / 2)
@@ -102,11 +113,6 @@ class Landmarks:
             _, fit, _, corner = cv2.minMaxLoc(cv2.matchTemplate(scene, sought, cv2.TM_CCORR))
             middle = (np.array(corner) - margin + (side - 1) / 2 + 0.25) / scale - 0.5
             yield fit / (np.linalg.norm(sought) + 1e-6), middle + (GRID - 0.5) @ turned.T
-
-
-def square(rgb: Picture, mesh: Mesh) -> Picture:
-    large = meshes.steadied(rgb, mesh, 2 * SIDE)
-    return np.asarray(cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
 
 
 def _shifted(detail: Detail, shifts: Mesh) -> Detail:
@@ -121,6 +127,3 @@ def _plausible(mesh: Mesh) -> bool:
     """Neither mirrored, nor squeezed more than a tilt of 50° would."""
     shape = meshes.nearest_affine(mesh)[:2, :2]
     return bool(2 * np.linalg.det(shape) > 0.9 * (shape**2).sum())
-
-
-_PIXELS = np.stack(np.meshgrid(np.arange(SIDE), np.arange(SIDE)), -1).astype(np.float32)
