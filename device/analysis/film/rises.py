@@ -15,7 +15,8 @@ from colpo.kernels.arrays import Floats, Mask
 DARK, CLIPPED = 45, 250  # levels
 _LEAST = 0.12  # the share of the view that is taken not to whiten
 _UNCHANGED = 0.015  # a rise that is within the noise
-_VEIL_DOUBT = 5e-5  # so that a veil is not read into tissue of even brightness
+_DOUBTS = np.diag([0.5, 2e-5])  # tissue of even brightness cannot tell a balance from a veil
+_FEWEST = 20  # cells, to judge a frame's cast by
 _JUMP = 0.06  # a change in pallor between samples that acid cannot make
 _FASTEST_RISE, _FASTEST_FADE = 0.03, 0.01  # per second
 _SAME_PATTERN = 0.6
@@ -36,7 +37,7 @@ def rises(
     rough = after / _quantiles(gains, 0.25)[:, None, None] - before
     gains[_covered(rough, likeness, seconds)] = np.nan
     balance = _quantiles(gains, _LEAST)[:, None, None]
-    rise = (gains / balance - 1) * before
+    rise, change = (gains / balance - 1) * before, (gains - 1) * before
     veiled = (1 - before) / colours[..., 0].clip(DARK)  # the rise from one level of grey
     for _ in range(3):
         known = np.isfinite(rise).sum(0)
@@ -44,24 +45,24 @@ def rises(
         if np.isnan(lasting).all():
             break
         steady = np.abs(lasting - np.nanquantile(lasting, _LEAST)) < _UNCHANGED
-        rise -= _cast(rise, before, veiled, steady)
-    change = (gains - 1) * before
+        rise = change - _cast(change, before, veiled, steady)
     return rise, median((change - rise).reshape(len(rise), -1).T)
 
 
-def _cast(rise: Floats, before: Floats, veiled: Floats, steady: Mask) -> Floats:
+def _cast(change: Floats, before: Floats, veiled: Floats, steady: Mask) -> Floats:
     """What white balance and a veil of stray light explain, going by the steady cells."""
     terms = np.stack(np.broadcast_arrays(before[steady], veiled[:, steady]), 1)
-    known = np.isfinite(rise[:, steady])
-    terms, seen = np.nan_to_num(terms), np.nan_to_num(rise[:, steady])[..., None]
+    known = np.isfinite(change[:, steady])
+    terms, seen = np.nan_to_num(terms), np.nan_to_num(change[:, steady])[..., None]
     weights = known[:, None].astype(np.float32)
     for _ in range(3):
         weighted = terms * weights
-        fit = np.linalg.solve(weighted @ terms.mT + np.diag([1e-3, _VEIL_DOUBT]), weighted @ seen)
+        fit = np.linalg.solve(weighted @ terms.mT + _DOUBTS, weighted @ seen)
         weights = (known[:, None] / (1 + ((fit.mT @ terms - seen.mT) / _UNCHANGED) ** 2)).astype(
             "f"
         )
     balance, veil = fit.astype(np.float32).swapaxes(0, 1)[..., None]
+    balance[known.sum(1) < _FEWEST] = np.nan
     return np.asarray(balance * before + veil * veiled)
 
 
@@ -103,7 +104,7 @@ def _quantiles(values: Floats, share: float) -> Floats:
     ordered = np.sort(values.reshape(len(values), -1), axis=1)
     count = np.isfinite(ordered).sum(1)
     picked = ordered[np.arange(len(ordered)), (share * count).astype(int)]
-    return np.where(count >= 30, picked.clip(0.1), np.float32(np.nan))
+    return np.where(count >= _FEWEST, picked.clip(0.1), np.float32(np.nan))
 
 
 def _covered(rise: Floats, likeness: Floats, seconds: Floats) -> Mask:
