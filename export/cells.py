@@ -25,10 +25,10 @@ def term(kind: type[_Term], text: str) -> _Term | None:
     raise ValueError(f"unknown {kind.__name__.lower()} {text!r}; use {known}")
 
 
-def picture(folder: Path, name: str) -> Path:
+def file(kind: str, folder: Path, name: str) -> Path:
     path = folder / name.replace("\\", "/")
     if not path.is_file():
-        raise ValueError(f"no such picture: {path}")
+        raise ValueError(f"no such {kind}: {path}")
     return path
 
 

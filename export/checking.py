@@ -59,6 +59,7 @@ def check(path: Path) -> Checked:
     checked = Checked(path, *read_rows(path))
     for visit in tqdm(checked.visits, "checking", mininterval=1):
         _check_pictures(visit, checked)
+    _check_films(checked)
     _check_spellings(checked)
     prints = [one.fingerprint for one in checked.prints]
     for here, there in fingerprints.alike(prints, prints):
@@ -75,6 +76,24 @@ def read_manifest(path: Path) -> Checked:
     if (checked := check(path)).problems:
         raise BadInput("\n".join(checked.lines(checked.problems)))
     return checked
+
+
+def _check_films(checked: Checked) -> None:
+    filmed, first = {v: v.film for v in checked.visits if v.film}, dict[str, Visit]()
+    for visit, path in tqdm(filmed.items(), "films", mininterval=1, disable=not filmed):
+        row = visit.row.number
+        try:
+            course = visit.course
+        except BadInput as error:
+            checked.problems.append((row, str(error)))
+            continue
+        assert course
+        if not course.features:
+            checked.warnings.append((row, " ".join([f"{path.name}:", *course.reasons])))
+        elif (other := first.setdefault(course.basis, visit)).patient != visit.patient:
+            checked.warnings.append(
+                (row, f"{path.name} is also the film of row {other.row.number}")
+            )
 
 
 def _check_spellings(checked: Checked) -> None:

@@ -37,6 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     phantoms = add(_phantoms, "write simulated pictures and a manifest", "dir")
     phantoms.add_argument("--patients", type=int, default=200, metavar="N")
     phantoms.add_argument("--seed", type=int, default=0, help="another seed gives other patients")
+    phantoms.add_argument("--films", action="store_true", help="also film each one's whitening")
     importing = add(_import, "write a manifest for a public collection", "--out")
     importing.add_argument(
         "kind", metavar="KIND", help="annocerv, coco, iarc, intel, malhari or nigeria"
@@ -85,7 +86,7 @@ def _phantoms(args: _Args) -> None:
 
     if args.patients < 1 or args.seed < 0:
         raise BadInput("--patients must be at least 1, and --seed at least 0")
-    print(write_phantoms(args.dir, args.patients, args.seed))
+    print(write_phantoms(args.dir, args.patients, args.seed, films=args.films))
 
 
 def _import(args: _Args) -> None:

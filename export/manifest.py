@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -19,10 +19,12 @@ from colpo.device.clinic.terms import Cytology, Hpv, Impression
 from colpo.device.errors import BadInput
 from colpo.device.files.tables import Row, as_csv, read_table
 from colpo.export import cells, laboratory
+from colpo.export.films import Course, course_of
 from colpo.kernels.arrays import Box
 
 REQUIRED = ("patient", "histology", "white")
 PICTURES = ("white", "green", "before", "iodine", "mask")
+FILES = (*PICTURES, "film")
 MAX_VISITS = 100_000
 
 _POINTS = ("lesion_points", "biopsy_point", "os_point")
@@ -43,6 +45,7 @@ class Visit:
     before: Path | None = None
     iodine: Path | None = None
     mask: Path | None = None  # of the lesion, over the upright white picture
+    film: Path | None = None  # as a device stored it, or a video clip
     box: Box | None = None  # likewise
     lesion_points: tuple[tuple[int, int], ...] = ()  # likewise; touched, and no outline
     biopsy_point: tuple[tuple[int, int], ...] = ()
@@ -67,12 +70,17 @@ class Visit:
         judged = {name: call and call.positive for name, call in calls.items()}
         return {name: positive for name, positive in judged.items() if positive is not None}
 
+    @cached_property
+    def course(self) -> Course | None:
+        return course_of(self.film) if self.film else None
+
     def pair(self) -> Pair:
         return Pair(read_picture(self.white), read_picture(self.green) if self.green else None)
 
     def context(self) -> Context:
         before, iodine = (read_picture(p) if p else None for p in (self.before, self.iodine))
-        return Context(before, iodine, history.features(self.age, self.hpv, self.cytology))
+        known = history.features(self.age, self.hpv, self.cytology)
+        return Context(before, iodine, known | (self.course.features if self.course else {}))
 
 
 def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
@@ -83,7 +91,8 @@ def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:
     parsers: dict[str, Callable[[str], Any]] = {
         **dict.fromkeys(("patient", "site", "camera", "marked_by"), partial(normalize, "NFC")),
         **dict.fromkeys(("histology", "last"), diagnosis),
-        **dict.fromkeys(PICTURES, partial(cells.picture, path.parent)),
+        **dict.fromkeys(PICTURES, partial(cells.file, "picture", path.parent)),
+        "film": partial(cells.file, "film", path.parent),
         **dict.fromkeys(_POINTS, cells.points),
         "box": cells.box,
         "age": cells.age,
@@ -124,4 +133,4 @@ def write_manifest(path: Path, rows: Iterable[Mapping[str, object]]) -> int:
 
 
 def as_row(visit: Visit) -> dict[str, object]:
-    return {**visit.row.cells, **{n: getattr(visit, n) for n in PICTURES if getattr(visit, n)}}
+    return {**visit.row.cells, **{n: getattr(visit, n) for n in FILES if getattr(visit, n)}}

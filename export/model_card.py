@@ -34,6 +34,7 @@ _METHODS = {
     "clinical": "That SVM with age, HPV and cytology, by naive Bayes. Unknown adds no evidence.",
     "radiomics": "Radiomics within the U-Net's outline, by PCA and an SVM.",
     "pocket": "Colour and texture of the Gabor region, by logistic regression.",
+    "whitening_course": "The film's features, by logistic regression. It never gives the outcome.",
 }
 
 

@@ -11,12 +11,20 @@ from colpo.device.errors import BadInput, blaming
 from colpo.device.files.toml import Table, read_toml
 
 FOLDER = Path(__file__).with_name("recipes")
+FILM_METHOD = "whitening_course"
 
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 _Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 _Portion = Annotated[float, msgspec.Meta(gt=0, le=1)]
 Method = Literal[
-    "sectors", "sectors_svm", "sectors_tree", "acetic_iodine", "clinical", "radiomics", "pocket"
+    "sectors",
+    "sectors_svm",
+    "sectors_tree",
+    "acetic_iodine",
+    "clinical",
+    "radiomics",
+    "pocket",
+    "whitening_course",
 ]
 Labels = Literal["cin2plus", "cin5", "hsil_plus", "last4", "biopsy"]
 
@@ -91,6 +99,11 @@ class Recipe(Table, frozen=True):
     inspector: InspectorPlan = InspectorPlan()
 
     def __post_init__(self) -> None:
+        if self.outcome_by == FILM_METHOD:
+            raise ValueError(
+                f"outcome_by cannot be {FILM_METHOD}: the film is a measurement, never an outcome. "
+                "List it under methods, and its score is kept for research"
+            )
         if self.outcome_by not in (NETWORK, *self.methods):
             raise ValueError("outcome_by is neither the network nor one of the methods")
         if "radiomics" in self.methods and not self.outline.epochs:

@@ -19,10 +19,10 @@ from colpo.export import bundling, stages
 from colpo.export.checking import Checked
 from colpo.export.labels import SYSTEMS
 from colpo.export.methods import METHODS
-from colpo.export.methods.samples import sample
+from colpo.export.methods.samples import require_both, sample
 from colpo.export.metrics import cut_offs
 from colpo.export.processes import rank
-from colpo.export.recipe import Recipe
+from colpo.export.recipe import FILM_METHOD, Recipe
 from colpo.export.splits import Seen, Split, split
 from colpo.export.stages import Job, Made
 
@@ -51,6 +51,8 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     with tempfile.TemporaryDirectory(dir=work) as scratch:  # /tmp may be small, or in memory
         job = Job(recipe, trained.split, work, Path(scratch))
         with blaming(checked.path, BadInput):
+            if FILM_METHOD in recipe.methods:  # before hours are spent on the networks
+                _require_films(job)
             tools = _train_networks(job, trained)
             if rank() > 0:
                 return trained
@@ -75,6 +77,17 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     files["parity.json"] = bundling.as_json([made.parity for made in trained.networks.values()])
     bundling.write_bundle(out, bundling.with_known_answers(files))
     return trained
+
+
+def _require_films(job: Job) -> None:
+    training, tuning = (
+        [(v.patient, v.positive) for v in part if v.course and v.course.features]
+        for part in job.having("histology")
+    )
+    with blaming(f"the method {FILM_METHOD}", BadInput):
+        require_both(training, "a measured film in the column film")
+        if len({positive for _, positive in tuning}) < 2:
+            raise BadInput("too few tuning visits have a measured film")
 
 
 def _train_networks(job: Job, trained: Trained) -> Instruments:

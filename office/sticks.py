@@ -25,6 +25,7 @@ from colpo.device.usb.layout import (
     ROWS,
     TOTALS,
     Row,
+    film_name,
     picture_name,
 )
 from colpo.device.usb.register import Entries
@@ -50,6 +51,7 @@ class Sticks:
         self._totals: list[Totals] = []
         self._versions: dict[str, tuple[Digest, ...]] = {}
         self._rows: dict[str, tuple[int, str, Path]] = {}  # each exam's revision, device and batch
+        self._has_pictures: dict[str, bool] = {}  # that batch has none if she had not yet agreed
         self._entries = Gathered()
         self._open = lru_cache(8)(self._batch)
         for device in (device for folder in folders for device in _devices(folder)):
@@ -80,21 +82,26 @@ class Sticks:
 
         Its number and answers are the latest: a correction's batch may be on another stick.
         """
-        if exam.id not in self._rows or not shares_pictures(exam.answers):
+        if not (shares_pictures(exam.answers) and self._has_pictures.get(exam.id)):
             return None
         whole = self.exam(exam.id)
         return marks.consistent(replace(whole, patient=exam.patient, answers=exam.answers))
 
     def is_elsewhere(self, exam: Digest) -> bool:
         """Whether her pictures left the device on a stick that is not among these."""
-        return shares_pictures(exam.answers) and exam.id not in self._rows
+        return shares_pictures(exam.answers) and not self._has_pictures.get(exam.id)
 
     def picture(self, exam: Exam, photo: Photo) -> bytes | None:
         """None if it was not exported."""
+        return self._file(exam, picture_name(photo))
+
+    def film(self, exam: Exam) -> bytes | None:
+        """As it was stored. None if it was not exported."""
+        return self._file(exam, film_name(exam.film)) if exam.film else None
+
+    def _file(self, exam: Exam, name: str) -> bytes | None:
         batch, _ = self._open(self._rows[exam.id][2])
-        if not self.key or (name := picture_name(photo)) not in batch.hashes:
-            return None
-        return self.key.read(batch, name)
+        return self.key.read(batch, name) if self.key and name in batch.hashes else None
 
     def _read(self, folder: Path) -> None:
         (export := HashedFolder(folder)).check()
@@ -125,6 +132,7 @@ class Sticks:
                 self._learn(digest(row.number, row.revision, row.exam, row.corrected))
             if identity not in self._rows or self._rows[identity][0] <= row.revision:
                 self._rows[identity] = row.revision, device, folder
+                self._has_pictures[identity] = shares_pictures(row.exam.answers)
 
     def _is_known(self, row: Row) -> bool:
         versions = self._versions.get(row.exam.id, ())

@@ -22,6 +22,7 @@ _VIEWS = (
 _COLUMNS = (
     *("patient", "visit", "histology", "site", "camera", "age", "hpv", "cytology", "impression"),
     *(view for view, *_ in _VIEWS),
+    "film",
     *("lesion_hours", "lesion_points", "biopsy_point", "os_point", "marked_by"),
 )
 
@@ -63,9 +64,18 @@ def write_training_set(
         terms = (term and term.value for term in (answers.hpv, answers.cytology, hers))
         who = "w" + key.pseudonym(*visit.woman[1:]), "v" + exam.id, histology[exam.id].name
         paths = (names.get(view) for view, *_ in _VIEWS)
-        rows.append((*who, exam.site, exam.camera, answers.age, *terms, *paths, *_marks(exam)))
+        facts = exam.site, exam.camera, answers.age, *terms
+        rows.append((*who, *facts, *paths, _write_film(sticks, exam, out), *_marks(exam)))
     (out / "manifest.csv").write_bytes(as_csv([_COLUMNS, *rows]))
     return len(rows)
+
+
+def _write_film(sticks: Sticks, exam: Exam, out: Path) -> str | None:
+    """Returns its cell. One of a second swab began on whitened tissue, and would teach wrongly."""
+    if not exam.film or exam.film.acid_again or not (encoded := sticks.film(exam)):
+        return None
+    (out / (name := f"pictures/{exam.id}.film")).write_bytes(encoded)
+    return name
 
 
 def _marks(exam: Exam) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from colpo.hw.parts import Reagent
 from colpo.kernels.arrays import Picture
 from colpo.office.census import Visit, at_site, sites_of
 from colpo.office.sticks import Sticks
+from colpo.office.whitening import film_shown
 from colpo.office.women import Women
 
 _MARKS = "The nurse's marks: rings for the lesion, a square for the biopsy, a cross for the os."
@@ -73,6 +74,7 @@ def write_visit(sticks: Sticks, visit: Visit, others: Sequence[Visit], out: Path
         care=[(day_of(record), care_wording.line(record)) for record in sorted(care, key=day_of)],
         findings=_findings(visit.exam, referral_open=visit.exam.id in women.open_referrals),
         pictures=shown,
+        film=film_shown(sticks, visit.exam),
         elsewhere=sticks.is_elsewhere(visit.exam),
         others=[(other.exam.day, _in_brief(other.exam)) for other in others],
     )

@@ -17,7 +17,8 @@ class Context:
 
     before: Picture | None = None  # in white light, before acid
     iodine: Picture | None = None
-    history: Mapping[str, float] = field(default_factory=dict)  # from `clinic.history.features`
+    # From `clinic.history.features` and `Film.features`.
+    history: Mapping[str, float] = field(default_factory=dict)
     opening: tuple[float, float] | None = None  # of the cervix, where the nurse put it
     # From shares of the white picture's width and height to those of `before`, as the film has it.
     before_guess: Matrix | None = None

@@ -12,6 +12,7 @@ import numpy as np
 
 from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.clearance import Limits
+from colpo.device.analysis.film.film import PREFIX
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import CPU, Classifier, Detector, Inspector, Outliner, Tabular
 from colpo.device.analysis.pictures import decode_picture
@@ -64,6 +65,9 @@ class Card(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     def __post_init__(self) -> None:
         if missing := {*self.methods, self.outcome_by} - {None, *self.thresholds}:
             raise ValueError(f"{missing.pop()} has no thresholds")
+        leader = self.methods.get(self.outcome_by or NETWORK, ())
+        if any(feature.startswith(PREFIX) for feature in leader):
+            raise ValueError(f"{self.outcome_by} reads the film, which never gives an outcome")
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,6 +67,9 @@ def _parser() -> argparse.ArgumentParser:
     analyse.add_argument("--green", type=Path, metavar="F", help="green light, after acid")
     analyse.add_argument("--before", type=Path, metavar="F", help="white light, before acid")
     analyse.add_argument("--iodine", type=Path, metavar="F", help="white light, after iodine")
+    analyse.add_argument(
+        "--film", type=Path, metavar="FILE", help="a stored film, or a video of the whitening"
+    )
     analyse.add_argument("--bundle", type=Path, metavar="DIR")
     analyse.add_argument("--camera", metavar="NAME", help="the camera that took the pictures")
     analyse.add_argument("--json", action="store_true")
@@ -190,14 +193,17 @@ def _analyse(args: argparse.Namespace) -> None:
     from colpo.device.analysis.analyse import analyse
     from colpo.device.analysis.assessment import Context
     from colpo.device.analysis.bundle import BUILT_IN, load_bundle
+    from colpo.device.analysis.film.reading import read_film
     from colpo.device.analysis.pictures import read_picture, write_picture
     from colpo.device.analysis.preprocessing import Pair
 
     pair = Pair(read_picture(args.white), read_picture(args.green) if args.green else None)
     before, iodine = (read_picture(path) if path else None for path in (args.before, args.iodine))
-    assessment = analyse(
-        pair, load_bundle(args.bundle or BUILT_IN), args.camera, Context(before, iodine)
-    )
+    bundle, film = load_bundle(args.bundle or BUILT_IN), read_film(args.film) if args.film else None
+    for reason in film.reasons if film else ():
+        print(f"colpo: {args.film}: {reason.value}", file=sys.stderr)
+    context = Context(before, iodine, film.features if film else {})
+    assessment = analyse(pair, bundle, args.camera, context)
     if args.picture:
         write_picture(args.picture, sheet.as_picture(pair, iodine, assessment))
     print(json.dumps(summary.as_json(assessment)) if args.json else summary.as_text(assessment))

@@ -1,14 +1,10 @@
-"""`colpo whitening`: the device's film, made from a video file."""
+"""`colpo whitening`: the device's film, made from a video file or read as it was stored."""
 
 import json
-import math
-from contextlib import closing
 from pathlib import Path
 
-from tqdm import tqdm
-
-from colpo.device.analysis.film import Film, Filming, sheet, summary
-from colpo.device.analysis.film.video import Video
+from colpo.device.analysis.film import sheet, summary
+from colpo.device.analysis.film.reading import read_film
 from colpo.device.analysis.pictures import require_picture_name, write_picture
 from colpo.device.errors import BadInput
 
@@ -18,19 +14,7 @@ def report(clip: Path, picture: Path | None, *, as_json: bool) -> str:
         require_picture_name(picture)
         if not picture.parent.is_dir():
             raise BadInput(f"{picture}: there is no folder {picture.parent}")
-    film = film_of(clip)
+    film = read_film(clip)
     if picture:
         write_picture(picture, sheet.as_picture(film))
     return json.dumps(summary.as_json(film)) if as_json else summary.as_text(film)
-
-
-def film_of(clip: Path) -> Film:
-    filming = Filming()
-    with (
-        closing(Video(clip)) as video,
-        tqdm(desc="Following", total=math.ceil(video.length_s), unit="s", leave=False) as progress,
-    ):
-        for seconds, rgb in video.frames():
-            filming.add(rgb, seconds)
-            progress.update(int(seconds) - progress.n)
-    return filming.finish()

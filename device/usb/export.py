@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,7 @@ from colpo.device.clinic.rules import shares_pictures
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, write_file
 from colpo.device.files.hashed_folder import HASHES, FolderWriter
+from colpo.device.records.films import film_bytes
 from colpo.device.records.photos import exams_left, photo_bytes
 from colpo.device.records.recovery import read_records
 from colpo.device.records.store import EXPORTED, Records
@@ -30,6 +32,7 @@ from colpo.device.usb.layout import (
     TOTALS,
     Row,
     device_folder,
+    film_name,
     picture_name,
 )
 from colpo.device.usb.register import entries_to_export
@@ -141,16 +144,21 @@ def _sealed(value: object, programme: keys.Programme) -> bytes:
 
 
 def _pack_pictures(writer: FolderWriter, data: Path, exam: Exam, programme: keys.Programme) -> int:
-    """Returns how many are damaged on the device. They must not hold up the rest."""
+    """Her film is one of them. Returns how many are damaged on the device, and holds nothing up."""
+    if not shares_pictures(exam.answers):
+        return 0
+    photos = (photo for shot in exam.shots for photo in shot.photos)
+    files = [(picture_name(photo), partial(photo_bytes, data, exam.id, photo)) for photo in photos]
+    if exam.film:
+        files.append((film_name(exam.film), partial(film_bytes, data, exam.id, exam.film)))
     damaged = 0
-    if shares_pictures(exam.answers):
-        for photo in (photo for shot in exam.shots for photo in shot.photos):
-            try:
-                encoded = photo_bytes(data, exam.id, photo)
-            except BadInput:
-                damaged += 1
-            else:
-                writer.add(picture_name(photo), programme.encrypt(encoded))
+    for name, read in files:
+        try:
+            encoded = read()
+        except BadInput:
+            damaged += 1
+        else:
+            writer.add(name, programme.encrypt(encoded))
     return damaged
 
 

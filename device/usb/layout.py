@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from colpo.device.clinic.record import Exam, Photo
+from colpo.device.clinic.record import Exam, FilmFile, Photo
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json
 from colpo.device.records.logs import exams_with_files
@@ -30,6 +30,10 @@ class Row(msgspec.Struct, frozen=True):
 
 def picture_name(photo: Photo) -> str:
     return f"{photo.sha256[:24]}.jpg.age"
+
+
+def film_name(film: FilmFile) -> str:
+    return f"{film.sha256[:24]}.film.age"
 
 
 def plugged_in(stick: Path) -> Path:

@@ -1,9 +1,9 @@
-"""The papers' classical methods. Each is fitted by scikit-learn, and leaves as ONNX."""
+"""The classical methods. Each is fitted by scikit-learn, and leaves as ONNX."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from colpo.export.methods import pocket, radiomics, sectors, wenzhou
+from colpo.export.methods import pocket, radiomics, sectors, wenzhou, whitening_course
 from colpo.export.methods.samples import Fitted, Sample
 
 # In the order in which they run: `clinical` reads the score of `acetic_iodine`.
@@ -15,4 +15,5 @@ METHODS: dict[str, Callable[[Sequence[Sample], int], Fitted]] = {
     "clinical": wenzhou.fit_clinical,
     "radiomics": radiomics.fit,
     "pocket": pocket.fit,
+    "whitening_course": whitening_course.fit,
 }

@@ -89,12 +89,12 @@ def named(samples: Sequence[Sample], prefix: str) -> list[str]:
     return sorted({name for s in samples for name in s.features if name.startswith(prefix)})
 
 
-def require_both(labelled: Iterable[tuple[str, bool]]) -> None:
+def require_both(labelled: Iterable[tuple[str, bool]], having: str = "its pictures") -> None:
     """Counts patients, not rows: a model of one woman's many rows would describe her."""
     counts = Counter(positive for _, positive in set(labelled))
     if min(counts[True], counts[False]) < MIN_PATIENTS:
         raise BadInput(
-            f"it needs {MIN_PATIENTS} or more positives and negatives with its pictures, "
+            f"it needs {MIN_PATIENTS} or more positives and negatives with {having}, "
             "each a different patient"
         )
 

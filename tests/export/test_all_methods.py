@@ -92,10 +92,11 @@ def test_one_command_trains_every_method_and_keeps_no_row(phantoms, tmp_path, ca
         for path in (tmp_path / "all-methods-0").iterdir()
         if not path.match("known-*.png")  # of a phantom
     }
-    assert {"known-rows.json", *(f"{name}.onnx" for name in METHODS)} <= files.keys()
+    assert fitted.keys() == METHODS.keys() - {recipe.FILM_METHOD}
+    assert {"known-rows.json", *(f"{name}.onnx" for name in fitted)} <= files.keys()
     found = {
         (name, file): count
-        for name in METHODS
+        for name in fitted
         for rows in forms_of(fitted[name])
         for file, numbers in files.items()
         if (count := count_found(rows, numbers))

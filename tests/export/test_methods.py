@@ -30,6 +30,7 @@ def made_up(count, seed):
         hpv = rng.choice(["16", "negative"], p=[0.8, 0.2] if positive else [0.3, 0.7])
         features |= history.features(None, Hpv(hpv), None)
         features["acetic_iodine_log_odds"] = rng.normal(4 * positive - 2)
+        features |= {f"film_{name}": features[name] for name in ("f0", "f1", "f2")}
         sectors = {hour: tuple(rng.normal(2 * positive * (hour == 1), 1, 5)) for hour in (1, 2, 3)}
         samples.append(Sample(str(number), positive, features, sectors, {1} if positive else set()))
     return samples

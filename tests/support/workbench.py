@@ -5,7 +5,7 @@ import csv
 import msgspec
 
 from colpo.export.cli import main
-from colpo.export.manifest import PICTURES, write_manifest
+from colpo.export.manifest import FILES, write_manifest
 from colpo.export.recipe import merge
 
 TINY = {
@@ -32,7 +32,7 @@ def rows_of(manifest, leave_out=()):
     with manifest.open(encoding="utf-8-sig") as file:
         return [
             {
-                k: manifest.parent / v if v and k in PICTURES else v
+                k: manifest.parent / v if v and k in FILES else v
                 for k, v in row.items()
                 if k not in leave_out
             }

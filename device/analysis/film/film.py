@@ -13,6 +13,7 @@ from colpo.kernels.arrays import Floats, Mask, Picture
 
 CELLS = 64  # along each side of the film's square
 STEP = 0.004  # of a rise, as it is kept
+PREFIX = "film_"  # of its features' names
 
 
 class Reason(Enum):
@@ -88,6 +89,11 @@ class Film:
         """Those of which over a tenth whitened."""
         return [hour for hour, share in enumerate(self.by_hour() or (), 1) if share > 0.1]
 
+    @property
+    def peak_index(self) -> int:
+        """Of the moment nearest to the peak, or else of the last."""
+        return int(np.abs(self.seconds - (self.peak_s or self.seconds[-1])).argmin())
+
     def map(self, which: Map) -> Floats:
         maps = {Map.STRENGTH: self.strength, Map.SPEED: self.speed}
         return maps.get(which, self.persistence)
@@ -140,7 +146,7 @@ class Film:
         }
         if Reason.PEAK_UNSEEN not in self.reasons:
             features["peak_s"] = self.peak_s or 0.0
-        return {f"film_{name}": value for name, value in features.items()}
+        return {f"{PREFIX}{name}": value for name, value in features.items()}
 
     @staticmethod
     def _within(values: Floats, part: Mask) -> Floats:

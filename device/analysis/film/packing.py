@@ -84,6 +84,11 @@ def decode(data: bytes, name: str) -> Film:
         )
 
 
+def begins_a_film(head: bytes) -> bool:
+    """By the name of its first field, which follows the count of them."""
+    return head[1:].startswith(msgspec.msgpack.encode("film"))
+
+
 def as_kept(rises: Floats) -> Floats:
     """Rounded as `encode` would, so that a film reads the same before and after it is stored."""
     return np.rint(rises / STEP).clip(-_ZERO, _UNKNOWN - 1 - _ZERO) * np.float32(STEP)

@@ -16,6 +16,11 @@ _STEPS = {  # where each colour begins
     Map.PERSISTENCE: (0, 0.25, 0.5, 0.75),
 }
 _OPACITY = 0.7
+KEYS = {  # each map's unit, and how its values are written
+    Map.STRENGTH: ("highest rise in (G + B) / 2R", "{:.2f}+"),
+    Map.SPEED: ("rise per second, up to half", "{:.3f}+"),
+    Map.PERSISTENCE: ("share left at the end", "{:.0%}+"),
+}
 
 
 def legend(which: Map) -> list[tuple[float, tuple[int, int, int]]]:

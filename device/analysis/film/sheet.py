@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from colpo.device.analysis.film.film import Film, Map
-from colpo.device.analysis.film.painting import legend, paint
+from colpo.device.analysis.film.painting import KEYS, legend, paint
 from colpo.device.analysis.film.summary import as_text
 from colpo.device.analysis.overlays import clock_ring
 from colpo.device.analysis.whitening import WHITENED
@@ -14,11 +14,6 @@ from colpo.kernels.arrays import Picture
 _TILE, _GAP, _LINE = 384, 12, 28
 _STEP = _TILE + _GAP
 _PAPER, _INK, _FAINT, _CURVE = (18, 22, 28), (236, 240, 244), (120, 130, 142), (40, 180, 235)
-_KEYS = {  # each map's unit, and how its values are written
-    Map.STRENGTH: ("highest rise in (G + B) / 2R", "{:.2f}+"),
-    Map.SPEED: ("rise per second, up to half", "{:.3f}+"),
-    Map.PERSISTENCE: ("share left at the end", "{:.0%}+"),
-}
 
 
 def as_picture(film: Film) -> Picture:
@@ -40,12 +35,12 @@ def as_picture(film: Film) -> Picture:
     if film.stills:
         tile(0, top, "At the start", still(0))
     if film.measured:
-        peak = int(np.abs(film.seconds - (film.peak_s or film.seconds[-1])).argmin())
+        peak = film.peak_index
         ring = clock_ring(still(peak), film.opening, film.by_hour() or (), ())
         tile(1, top, f"At {film.seconds[peak]:.0f} s, with each hour's whitened share", ring)
         _chart(pen, _GAP + 2 * _STEP, top, film)
         for column, which in enumerate(Map):
-            unit, form = _KEYS[which]
+            unit, form = KEYS[which]
             painted = paint(still(peak), film, np.eye(3), which)
             tile(column, top + row, f"{which.value}: {unit}", painted)
             for index, (value, colour) in enumerate(legend(which)):
