@@ -32,6 +32,7 @@ def to_onnx(
             file,  # type: ignore[arg-type]
             input_names=inputs,
             output_names=outputs,
+            dynamic_axes={name: {0: "batch"} for name in (*inputs, *outputs)},  # for the flips
             opset_version=17,
             dynamo=False,
         )

@@ -1,25 +1,28 @@
 """The one analysis: measure the pictures, let every model score them, and decide."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from colpo.device.analysis import clearance
 from colpo.device.analysis.assessment import Assessment, Context
-from colpo.device.analysis.bundle import NETWORK, Bundle, Thresholds
+from colpo.device.analysis.bundle import NETWORK, Bundle, Card, Thresholds
 from colpo.device.analysis.measuring import (
     Instruments,
     Measurements,
     Stopwatch,
-    crops,
-    faults_of,
     measure,
+    sight,
+    whitening_of,
 )
 from colpo.device.analysis.models import Reading, Tabular, log_odds
 from colpo.device.analysis.outcome import Outcome, Reason
 from colpo.device.analysis.preprocessing import Pair
+from colpo.device.analysis.sighting import Sighting
 from colpo.device.analysis.whitening import SECTOR_FEATURES
+
+FAILED = Assessment(Outcome.NOT_ASSESSED, (Reason.FAILED,))
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +41,64 @@ def analyse(
     `burst` holds other pairs of the same press. Where they, or the flips, disagree with each
     other, the outcome is `indeterminate`. Anything short of high also needs `clearance`.
     """
-    try:
-        return _analyse(pair, bundle, camera, context, burst, flips)
-    except Exception:
-        log.exception("the analysis failed")
-        return Assessment(Outcome.NOT_ASSESSED, (Reason.FAILED,))
+
+    def work() -> Assessment:
+        timed, tools = Stopwatch(), instruments_of(bundle)
+        seen = sight([pair, *(burst if may_decide(bundle, camera) else ())], tools, timed)
+        found = measure(seen, context, tools, timed)
+        return _judge(seen, found, bundle, camera, timed, flips, lambda: found)
+
+    return _never_raising(work)
+
+
+def conclude(seen: Sighting, bundle: Bundle | None, camera: str, context: Context) -> Assessment:
+    """The outcome that `analyse` gives, with nothing computed that would only explain it.
+
+    Where there can be no outcome, the raw score is of one view, with no flips.
+    """
+
+    def work() -> Assessment:
+        timed, tools, flips = Stopwatch(), instruments_of(bundle), may_decide(bundle, camera)
+        if bundle and bundle.card.outcome_by not in (NETWORK, None):  # it may read any feature
+            found = measure(seen, context, tools, timed)
+            return _judge(seen, found, bundle, camera, timed, flips, lambda: found)
+        tools = replace(tools, outliner=None, gabor=False, features=False)
+        found = measure(seen, replace(context, before=None), tools, timed)
+
+        def compared() -> Measurements:
+            return replace(found, whitening=whitening_of(seen, context, found.opening, tools))
+
+        lean = replace(bundle, methods={}) if bundle else None
+        return _judge(seen, found, lean, camera, timed, flips, compared)
+
+    return _never_raising(work)
+
+
+def explain(pair: Pair, bundle: Bundle | None, context: Context, *, assessed: bool) -> Assessment:
+    """What `conclude` left out, with neither the classifier nor the inspector run again.
+
+    It has no outcome. Only if the pair was `assessed` does it hold what the models drew.
+    """
+
+    def work() -> Assessment:
+        timed, methods = Stopwatch(), bundle.methods if bundle else {}
+        found = measure(
+            pair, context, replace(instruments_of(bundle), features=bool(methods)), timed
+        )
+        scores, by_hour = consult(methods, found.features, _sectors(found))
+        told = replace(_assessment(found, timed, found.faults), raw_scores=scores)
+        return _drawn(told, found, bundle.card, by_hour) if bundle and assessed else told
+
+    return _never_raising(work)
+
+
+def instruments_of(bundle: Bundle | None) -> Instruments:
+    return bundle.instruments if bundle else Instruments()
+
+
+def may_decide(bundle: Bundle | None, camera: str | None) -> bool:
+    """Whether an outcome is possible, and so whether a burst is worth reading."""
+    return bool(bundle and bundle.card.outcome_by and bundle.valid_for(camera))
 
 
 def decide(scores: Sequence[float], thresholds: Thresholds) -> tuple[Outcome, tuple[Reason, ...]]:
@@ -74,23 +130,30 @@ def consult(
     return scores, by_hour
 
 
-def _analyse(
-    pair: Pair,
+def _never_raising(work: Callable[[], Assessment]) -> Assessment:
+    try:
+        return work()
+    except Exception:
+        log.exception("the analysis failed")
+        return FAILED
+
+
+def _judge(
+    seen: Sighting,
+    found: Measurements,
     bundle: Bundle | None,
     camera: str | None,
-    context: Context,
-    burst: Sequence[Pair],
+    timed: Stopwatch,
     flips: bool,
+    compared: Callable[[], Measurements],
 ) -> Assessment:
-    timed = Stopwatch()
-    found = measure(pair, context, bundle.instruments if bundle else Instruments(), timed)
+    """`compared` gives `found` with its whitening, which only clearance is sure to need."""
     if not bundle or not bundle.card.outcome_by:
         return _assessment(found, timed, (*found.faults, Reason.NO_MODEL))
     card, leader = bundle.card, bundle.card.outcome_by
     with timed("classify"):
-        readings = _read(found, bundle, burst if bundle.valid_for(camera) else (), flips)
-        sectors = found.whitening.sectors if found.whitening else {}
-        scores, by_hour = consult(bundle.methods, found.features, sectors)
+        readings = _read(seen, bundle, flips)
+        scores, by_hour = consult(bundle.methods, found.features, _sectors(found))
     views = {name: [score] for name, score in scores.items()}
     if readings:
         views[NETWORK] = [score for reading in readings for score in reading.scores]
@@ -110,33 +173,39 @@ def _analyse(
         if outcome is not Outcome.HIGH:
             with timed("clearance"):
                 limits = card.inspection or None
-                doubts += clearance.doubts(pair.white, found, bundle.inspector, limits)
+                doubts += clearance.doubts(seen.white, compared(), bundle.inspector, limits)
     assessment = replace(
         _assessment(found, timed, doubts), raw_score=means.get(leader), raw_scores=means
     )
     if doubts:
         return assessment
-    cut = next(
-        (card.thresholds[name].high_from for name in scores if name.startswith("sectors")), 1
-    )
-    return replace(
-        assessment,
-        outcome=outcome,
-        reasons=reasons,
-        activation=readings[0].activation if readings else None,
-        lesion=found.lesion,
-        suspect_hours=tuple(hour for hour, score in by_hour.items() if score >= cut),
-    )
+    activation = readings[0].activation if readings else None
+    assessment = replace(assessment, outcome=outcome, reasons=reasons, activation=activation)
+    return _drawn(assessment, found, card, by_hour)
 
 
-def _read(found: Measurements, bundle: Bundle, burst: Sequence[Pair], flips: bool) -> list[Reading]:
-    if not bundle.classifier or ("green" in bundle.classifier.inputs and not found.green):
+def _drawn(
+    assessment: Assessment, found: Measurements, card: Card, by_hour: Mapping[int, float]
+) -> Assessment:
+    names = (name for name in assessment.raw_scores if name.startswith("sectors"))
+    cut = next((card.thresholds[name].high_from for name in names), 1)
+    suspect = tuple(hour for hour, score in by_hour.items() if score >= cut)
+    return replace(assessment, lesion=found.lesion, suspect_hours=suspect)
+
+
+def _sectors(found: Measurements) -> Mapping[int, Sequence[float]]:
+    return found.whitening.sectors if found.whitening else {}
+
+
+def _read(seen: Sighting, bundle: Bundle, flips: bool) -> list[Reading]:
+    first, *others = seen.pairs
+    if not bundle.classifier or ("green" in bundle.classifier.inputs and not first.green):
         return []
-    others = ((pair, crops(pair, found.box, bundle.card.preprocessing)) for pair in burst)
-    usable = [cropped for pair, cropped in others if not faults_of(pair, found.box, *cropped)]
     return [
-        bundle.classifier.read(white.filled, green.filled if green else None, flips=flips)
-        for white, green in [(found.white, found.green), *usable]
+        bundle.classifier.read(
+            pair.white.crop.filled, pair.green.crop.filled if pair.green else None, flips=flips
+        )
+        for pair in (first, *(pair for pair in others if not pair.faults))
     ]
 
 

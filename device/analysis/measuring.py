@@ -1,7 +1,7 @@
 """Everything that is measured on a visit's pictures. Training calls this too (safety rule 5)."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -15,12 +15,12 @@ from colpo.device.analysis.lesion import Lesion
 from colpo.device.analysis.models import Detection, Detector, Outliner, locate
 from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.preprocessing import Crop, Pair, Preprocessing, crop, glare_of, to_grey
+from colpo.device.analysis.sighting import Sighting, cut_pair
 from colpo.device.analysis.whitening import Point, Whitening
 from colpo.kernels import colour_features, glare_mask, haralick, radiomics
 from colpo.kernels.arrays import Box, Mask, Picture
 from colpo.kernels.parallel import in_parallel
 
-_MIN_SIDE = 128  # pixels across the cervix
 _POCKET_TEXTURE = ("homogeneity_d1", "energy_d1", "contrast_d1", "correlation_d1")
 
 
@@ -42,6 +42,7 @@ class Instruments:
     outliner: Outliner | None = None
     gabor: bool = False  # whether any model wants the Pocket's features
     threads: int = 1
+    features: bool = True  # without them: no texture, colour or sectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Measurements:
     white: Crop
     green: Crop | None
     faults: tuple[Reason, ...]
-    remarks: tuple[Reason, ...]  # of the other pictures; they do not bar an outcome
+    remarks: tuple[Reason, ...]  # they do not bar an outcome
     glare_fraction: float
     features: dict[str, float]
     opening: Point
@@ -59,30 +60,40 @@ class Measurements:
     lesion: Lesion | None
 
 
-def measure(pair: Pair, context: Context, tools: Instruments, timed: Stopwatch) -> Measurements:
-    settings, remarks, change, outlined = tools.settings, [], None, None
+def sight(pairs: Sequence[Pair], tools: Instruments, timed: Stopwatch) -> Sighting:
+    """The cervix is looked for in the first pair, and the others are cut at the same place."""
     with timed("detect"):
-        box, detection = locate(pair.white, tools.detector, settings)
+        box, detection = locate(pairs[0].white, tools.detector, tools.settings)
     with timed("crop"):
-        white, green = crops(pair, box, settings)
+        cuts = tuple(cut_pair(pair, box, tools.settings) for pair in pairs)
+    return Sighting(pairs[0].white, box, detection, cuts)
+
+
+def measure(
+    seen: Pair | Sighting, context: Context, tools: Instruments, timed: Stopwatch
+) -> Measurements:
+    seen = sight([seen], tools, timed) if isinstance(seen, Pair) else seen
+    settings, remarks, change, outlined = tools.settings, [], None, None
+    box, detection, first = seen.box, seen.detection, seen.pairs[0]
+    white, green = first.white.crop, first.green.crop if first.green else None
+    if detection and detection.confidence <= settings.min_confidence:
+        remarks.append(Reason.CENTRE_CROPPED)
     with timed("quality"):
-        faults = faults_of(pair, box, white, green)
+        faults = first.faults
     with timed("features"):
-        glare_fraction, features = _at_full_size(pair.white, box, tools)
+        glare_fraction, features = _at_full_size(seen.white, box, tools)
         features |= context.history
         opening = context.opening or whitening.find_opening(white.filled)
     if context.iodine is not None:
         with timed("iodine"):
-            stained = move_box(box, pair.white, context.iodine)
+            stained = move_box(box, seen.white, context.iodine)
             if quality.check_region(quality.region(context.iodine, stained), iodine=True):
                 remarks.append(Reason.POOR_IODINE)
-            else:
+            elif tools.features:
                 features |= _prefixed("iodine", _at_full_size(context.iodine, stained, tools)[1])
     if context.before is not None:
         with timed("whitening"):
-            guess = context.before_guess
-            before = whitening.lay_over(context.before, pair.white, box, settings, guess)
-            if before and (change := whitening.compare(before, white, opening)):
+            if change := whitening_of(seen, context, opening, tools):
                 features["whitened_share"] = change.share
             else:
                 remarks.append(Reason.NOT_REGISTERED)
@@ -116,13 +127,15 @@ def crops(pair: Pair, box: Box, settings: Preprocessing) -> tuple[Crop, Crop | N
     return white, crop(pair.green, move_box(box, pair.white, pair.green), settings, green=True)
 
 
-def faults_of(pair: Pair, box: Box, white: Crop, green: Crop | None) -> tuple[Reason, ...]:
-    if (side := min(box[2] - box[0], box[3] - box[1])) < _MIN_SIDE:
-        return (Reason.TOO_SMALL,)
-    alike = pair.green is None or pair.green.shape == pair.white.shape
-    if len(white.original) == quality.SIZE <= side and alike:  # then the crops are the regions
-        return quality.check_regions(white.original, green.original if green else None)
-    return quality.check_pair(pair, box)
+def whitening_of(
+    seen: Sighting, context: Context, opening: Point, tools: Instruments
+) -> Whitening | None:
+    """None if there is no picture before acid, or if it does not match."""
+    if context.before is None:
+        return None
+    guess, after = context.before_guess, seen.pairs[0].white.crop
+    before = whitening.lay_over(context.before, seen.white, seen.box, tools.settings, guess)
+    return whitening.compare(before, after, opening, by_sector=tools.features) if before else None
 
 
 def texture_and_colour(rgb: Picture, mask: Mask | None, threads: int) -> dict[str, float]:
@@ -140,9 +153,11 @@ def _at_full_size(rgb: Picture, box: Box, tools: Instruments) -> tuple[float, di
     x0, y0, x1, y1 = box
     inner = rgb[y0:y1, x0:x1].copy()
     glare = glare_mask(inner)
+    share = cv2.countNonZero(glare.view("u1")) / glare.size
+    if not tools.features:
+        return share, {}
     tissue = ~(glare if tools.settings.glare_threshold is None else glare_of(inner, tools.settings))
-    features = texture_and_colour(inner, tissue, tools.threads)
-    return cv2.countNonZero(glare.view("u1")) / glare.size, features
+    return share, texture_and_colour(inner, tissue, tools.threads)
 
 
 def _radiomics(white: Crop, outlined: Lesion) -> dict[str, float]:

@@ -56,11 +56,35 @@ class Network:
         self._session = onnxruntime.InferenceSession(model, options, list(providers))
         self._session.disable_fallback()  # another provider would not have passed the known answers
         self.inputs = [entry.name for entry in self._session.get_inputs()]
+        # An accelerator would build another engine for a batch, which no known answer has tested.
+        any_batch = isinstance(self._session.get_inputs()[0].shape[0], str)
+        self._batches = any_batch and tuple(providers) == (CPU,)
 
     def run(self, **pictures: Picture | None) -> list[Floats]:
         """Raw outputs for one example. Raises FloatingPointError unless all are finite."""
         batch = {name: np.ascontiguousarray(pictures[name])[None] for name in self.inputs}
-        outputs = [output[0] for output in self._session.run(None, batch)]
+        return [output[0] for output in self._run(batch)]
+
+    def run_flipped(
+        self, pictures: Mapping[str, Picture], flips: int = len(_FLIPS)
+    ) -> list[Floats]:
+        """Raw outputs, with a row for each flip, and each map turned back as the picture lies."""
+        views = {
+            name: np.stack([_flip(pictures[name], axes) for axes in _FLIPS[:flips]])
+            for name in self.inputs
+        }
+        if self._batches:
+            outputs = self._run(views)
+        else:
+            each = (self._run({n: v[i : i + 1] for n, v in views.items()}) for i in range(flips))
+            outputs = [np.concatenate(rows) for rows in zip(*each, strict=True)]
+        return [
+            np.stack(list(map(np.flip, output, _FLIPS))) if output.ndim == 3 else output
+            for output in outputs
+        ]
+
+    def _run(self, batch: Mapping[str, Picture]) -> list[Floats]:
+        outputs: list[Floats] = self._session.run(None, batch)
         if not all(np.isfinite(output).all() for output in outputs):
             raise FloatingPointError("a network gave a number that is not finite")
         return outputs
@@ -80,23 +104,16 @@ class Classifier(Network):
 
     def read(self, white: Picture, green: Picture | None, *, flips: bool = True) -> Reading:
         crops = {"white": white} if green is None else {"white": white, "green": green}
-        scores, maps, distances = [], [], []
-        for axes in _FLIPS if flips else _FLIPS[:1]:
-            score, activation, distance, _ = self.run(
-                **{n: _flip(c, axes) for n, c in crops.items()}
-            )
-            scores.append(float(score))
-            maps.append(np.flip(activation, axes))
-            distances.append(distance)
-        return Reading(tuple(scores), np.mean(maps, axis=0), float(np.mean(distances)))
+        scores, maps, distances, _ = self.run_flipped(crops, len(_FLIPS) if flips else 1)
+        return Reading(tuple(scores.tolist()), maps.mean(0), float(distances.mean()))
 
 
 class Outliner(Network):
     def outline(self, crop: Picture, settings: Preprocessing) -> Mask:
         """The lesion, at the size of `crop`, by the mean of four flips."""
         small = resample(crop, settings.outline_size, settings.outline_size)
-        views = [np.flip(self.run(picture=_flip(small, axes))[0], axes) for axes in _FLIPS]
-        return np.asarray(cv2.resize(np.mean(views, axis=0), crop.shape[1::-1]) > 0.5)
+        (views,) = self.run_flipped({"picture": small})
+        return np.asarray(cv2.resize(views.mean(0), crop.shape[1::-1]) > 0.5)
 
 
 class Inspector(Network):
@@ -112,13 +129,9 @@ class Inspector(Network):
 
     def _look(self, crop: Picture) -> tuple[float, float]:
         """By the mean of four flips."""
-        small, maps, acids = self.view(crop), [], []
-        for axes in _FLIPS:
-            hidden, acid = self.run(picture=_flip(small, axes))
-            maps.append(np.flip(hidden, axes))
-            acids.append(acid)
+        maps, acids = self.run_flipped({"picture": self.view(crop)})
         patch = max(round(_PATCH * len(maps[0])), 1)
-        return float(cv2.blur(np.mean(maps, axis=0), (patch, patch)).max()), float(np.mean(acids))
+        return float(cv2.blur(maps.mean(0), (patch, patch)).max()), float(acids.mean())
 
 
 class Tabular(Network):

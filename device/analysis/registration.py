@@ -45,7 +45,8 @@ def register(
 
 def aligned(moving: Picture, matrix: Matrix, box: Box, size: int) -> Picture:
     """The part of `moving` that shows the fixed picture's box. Black where it shows nothing."""
-    zoom = min(1.5 * size / max(box[2] - box[0], box[3] - box[1]), 1)
+    side = max(box[2] - box[0], box[3] - box[1]) * np.hypot(*matrix[0, :2])
+    zoom = min(1.5 * size / side, 1)
     small, to_small = _view(moving, (0, 0, moving.shape[1], moving.shape[0]), zoom)
     path = to_small @ matrix @ np.linalg.inv(_scaling(box, size, size))
     return _warped(small, path, size, size)

@@ -75,7 +75,9 @@ def lay_over(
     return crop(laid, centre_box(laid, 1), settings)
 
 
-def compare(before: Crop, after: Crop, opening: Point) -> Whitening | None:
+def compare(
+    before: Crop, after: Crop, opening: Point, *, by_sector: bool = True
+) -> Whitening | None:
     """None if too little tissue shows in both."""
     size = len(after.filled)
     y, x = np.ogrid[:size, :size]
@@ -104,7 +106,7 @@ def compare(before: Crop, after: Crop, opening: Point) -> Whitening | None:
     paling = np.asarray(cv2.absdiff(saturations[0], saturations[1]), np.uint8)
     redness = cv2.cvtColor(after.filled, cv2.COLOR_RGB2Lab)[..., 1]
     sectors = {}
-    for hour in np.flatnonzero(areas >= _MIN_SECTOR) + 1:
+    for hour in np.flatnonzero(by_sector & (areas >= _MIN_SECTOR)) + 1:
         part = hours == hour
         modes = [[_mode(channel) for channel in ratio[part].T] for ratio in ratios]
         sectors[int(hour)] = (

@@ -3,6 +3,8 @@
 import errno
 import shutil
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -20,6 +22,24 @@ from colpo.kernels.arrays import Picture
 
 RESERVE_BYTES = 50_000_000  # kept free of pictures, so that findings can always be saved
 EXAM_BYTES = 10_000_000 * len(LIGHTS)  # five pictures of 5 MP under each, and a film
+
+
+@dataclass(frozen=True, eq=False)
+class Still:
+    """A frame, and its middle as the quality checks see it."""
+
+    frame: Frame
+    centre: Picture
+    sharpness: float
+    jpeg: bytes = b""
+
+    @classmethod
+    def of(cls, frame: Frame) -> "Still":
+        return cls(frame, centre := quality.region(frame.rgb), quality.sharpness(centre))
+
+    def encoded(self) -> "Still":
+        """With its JPEG made, so that saving it has only to write."""
+        return self if self.jpeg else replace(self, jpeg=encode_jpeg(self.frame.rgb))
 
 
 def exam_folder(data: Path, exam: str) -> Path:
@@ -53,13 +73,11 @@ def checked_bytes(data: Path, exam: str, name: str, digest: str) -> bytes:
 
 
 def save_photo(
-    data: Path, exam: str, frame: Frame, light: Light, seconds_since_acid: float | None
+    data: Path, exam: str, still: Still, light: Light, seconds_since_acid: float | None
 ) -> Photo:
-    name, digest = save_by_hash(data, exam, light.value + "-{}.jpg", encode_jpeg(frame.rgb))
-    height, width = frame.rgb.shape[:2]
-    centre = quality.region(frame.rgb)
-    red, green, blue = (round(level, 1) for level in cv2.mean(centre)[:3])
-    sharpness = round(quality.sharpness(centre), 3)
+    name, digest = save_by_hash(data, exam, light.value + "-{}.jpg", still.encoded().jpeg)
+    height, width = still.frame.rgb.shape[:2]
+    red, green, blue = (round(level, 1) for level in cv2.mean(still.centre)[:3])
     return Photo(
         name,
         digest,
@@ -67,8 +85,8 @@ def save_photo(
         height,
         light,
         seconds_since_acid,
-        frame.exposure,
-        sharpness,
+        still.frame.exposure,
+        round(still.sharpness, 3),
         (red, green, blue),
     )
 
@@ -80,5 +98,16 @@ def photo_bytes(data: Path, exam: str, photo: Photo) -> bytes:
 
 def load_photo(data: Path, exam: str, photo: Photo, width: int | None = None) -> Picture:
     """Whole, or else at least this wide, which the decoder reaches far sooner."""
-    encoded = photo_bytes(data, exam, photo)
-    return np.asarray(simplejpeg.decode_jpeg(encoded, min_width=width or photo.width))
+    return _decode(photo_bytes(data, exam, photo), width or photo.width)
+
+
+def load_photo_again(data: Path, exam: str, photo: Photo, width: int) -> Picture:
+    """For one that is wanted at every press. It is decoded once, but its file is always checked."""
+    return _last_decoded(photo_bytes(data, exam, photo), min(width, photo.width))
+
+
+def _decode(encoded: bytes, width: int) -> Picture:
+    return np.asarray(simplejpeg.decode_jpeg(encoded, min_width=width))
+
+
+_last_decoded = lru_cache(1)(_decode)

@@ -6,7 +6,6 @@ from functools import partial
 
 import msgspec
 
-from colpo.device.analysis.preprocessing import Pair
 from colpo.device.clinic import carried, events, machine
 from colpo.device.clinic.events import Capture, Command, Event
 from colpo.device.clinic.machine import State
@@ -17,7 +16,7 @@ from colpo.device.files.durable import read_json, sync_folder, write_file
 from colpo.device.language import N_
 from colpo.device.records.store import CORRECTED
 from colpo.device.station.device import Device
-from colpo.device.station.shooting import assess, shoot
+from colpo.device.station.shooting import Press, assess, picture_before, shoot
 from colpo.device.station.study import study
 from colpo.hw.parts import LIGHTS, Part, Reagent, Staged
 
@@ -162,10 +161,12 @@ class Examination:
             case events.Applied(reagent):
                 self._stage(reagent)
             case Capture():
-                burst = self._device.settings.protocol.burst
-                exposures = {light: s.exposure for light, s in self._device.calibration.items()}
-                self._device.camera_worker.submit(
-                    partial(shoot, self._rig, self._device.data, command, burst, exposures),
+                device, burst = self._device, self._device.settings.protocol.burst
+                exposures = {light: s.exposure for light, s in device.calibration.items()}
+                device.camera_worker.submit(
+                    partial(
+                        shoot, self._rig, device.data, command, burst, exposures, device.bundle
+                    ),
                     lambda taken: self._captured(command, *taken),
                     partial(self._capture_failed, command),
                 )
@@ -174,17 +175,20 @@ class Examination:
         if isinstance(self._rig.camera, Staged):
             self._rig.camera.apply(reagent) if reagent else self._rig.camera.dock()
 
-    def _captured(self, ticket: Capture, shot: Shot, pairs: list[Pair]) -> None:
+    def _captured(self, ticket: Capture, shot: Shot, press: Press) -> None:
         if len(shot.photos) == len(LIGHTS):
             self._device.health.clear(Part.RING)
         if not self.state or self.state.capturing != ticket:
             return
         shot = msgspec.structs.replace(shot, taken=self._device.calendar.now())
         self.send(events.Captured(ticket, shot))
+        device, exam = self._device, self.state.exam
+        if shot.reagent is Reagent.SALINE and device.validated_bundle:
+            # Decoded now, while she reaches for the acid. Any fault will be met again at the press.
+            device.model_worker.submit(partial(picture_before, device.data, exam), id, id)
         if shot.reagent is Reagent.ACID:
-            device, exam = self._device, self.state.exam
             device.model_worker.submit(
-                partial(assess, device.data, exam, pairs, device.bundle, self._rig.camera.name),
+                partial(assess, device.data, exam, press),
                 lambda result: self.send(events.Analysed(ticket, result)),
                 lambda _: self.send(events.Analysed(ticket, machine.FAILED)),
             )

@@ -1,21 +1,23 @@
 """Once the pictures are taken: all of them together, for whitening over time and every method."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from colpo.device.analysis import whitening
-from colpo.device.analysis.analyse import analyse
+from colpo.device.analysis.analyse import analyse, explain
 from colpo.device.analysis.assessment import Assessment, Context
 from colpo.device.analysis.bundle import NETWORK, Bundle
+from colpo.device.analysis.outcome import Outcome
 from colpo.device.analysis.preprocessing import Pair, Preprocessing
 from colpo.device.analysis.whitening import Whitening
 from colpo.device.clinic import history
 from colpo.device.clinic.record import Exam, Shot, Study
 from colpo.device.clinic.verdict import Result
 from colpo.device.records.photos import load_photo
-from colpo.device.station.shooting import as_result, kept_picture
+from colpo.device.station.shooting import LAID_OVER_WIDTH, as_result, kept_photo, picture_before
 from colpo.hw.parts import Light, Reagent
 
 _MAP = 48  # cells across the stored map
@@ -28,7 +30,8 @@ def study(
     may have had to wait for the iodine picture."""
     answers, best = exam.answers, exam.best_shot(Reagent.ACID)
     assert best
-    before, iodine = (kept_picture(data, exam, r) for r in (Reagent.SALINE, Reagent.IODINE))
+    before, stained = picture_before(data, exam), kept_photo(exam, Reagent.IODINE)
+    iodine = load_photo(data, exam.id, stained) if stained else None
     known = history.features(answers.age, answers.hpv, answers.cytology)
     context = Context(before, iodine, known, exam.opening)
 
@@ -36,8 +39,13 @@ def study(
         photos = shot.white, shot.photo(Light.GREEN)
         return Pair(*(load_photo(data, exam.id, photo) for photo in photos if photo))
 
-    found = analyse(own := pair(best), bundle, camera, context)
-    results = {}
+    own, results = pair(best), {}
+    if (said := best.result) and said.box and _stands(said, bundle):
+        found = explain(own, bundle, context, assessed=said.outcome is not Outcome.NOT_ASSESSED)
+        if said.raw_score is not None:
+            found = replace(found, raw_scores={**found.raw_scores, NETWORK: said.raw_score})
+    else:
+        found = analyse(own, bundle, camera, context)
     if bundle and bundle.card.outcome_by != NETWORK:
         for shot in (shot for shot in exam.shots if shot.in_window):
             its = found if shot is best else analyse(pair(shot), bundle, camera, context)
@@ -63,6 +71,11 @@ def study(
     return made, results
 
 
+def _stands(result: Result, bundle: Bundle | None) -> bool:
+    """Whether the press has said all that the networks would say again."""
+    return bool(bundle and bundle.card.outcome_by == NETWORK and result.bundle == bundle.identity)
+
+
 def _curve(
     data: Path, exam: Exam, own: Pair, found: Assessment, settings: Preprocessing
 ) -> tuple[tuple[float, float], ...]:
@@ -75,11 +88,10 @@ def _curve(
             continue
         change: Whitening | None = found.whitening
         if shot is not exam.best_shot(Reagent.ACID):
-            white = load_photo(data, exam.id, shot.white)
+            white = load_photo(data, exam.id, shot.white, min(LAID_OVER_WIDTH, shot.white.width))
             after = whitening.lay_over(white, own.white, found.box, settings)
-            change = (
-                whitening.compare(found.whitening.before, after, found.opening) if after else None
-            )
+            before, opening = found.whitening.before, found.opening
+            change = whitening.compare(before, after, opening, by_sector=False) if after else None
         if change:
             points.append((seconds, round(change.share, 3)))
     return tuple(sorted(points))

@@ -38,9 +38,9 @@ class Backbone(nn.Module):
         self.mean, self.spread = (nn.Buffer(255 * torch.tensor(values)) for values in norms)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        stages: list[Tensor] = self.trunk(
-            ((pictures.float() - self.mean) / self.spread).permute(0, 3, 1, 2)
-        )
+        # Broadcast three numbers at a time, these took ONNX Runtime a tenth of a ResNet-18's pass.
+        mean, spread = (norm.repeat(int(pictures.shape[2]), 1) for norm in (self.mean, self.spread))
+        stages: list[Tensor] = self.trunk(((pictures.float() - mean) / spread).permute(0, 3, 1, 2))
         return stages
 
     def load(self, source: str) -> None:

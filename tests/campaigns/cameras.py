@@ -22,7 +22,7 @@ from colpo.device.analysis.bundle import BUILT_IN, load_bundle
 from colpo.device.records.photos import load_photo
 from colpo.device.records.store import Records
 from colpo.device.station import shooting
-from colpo.device.station.capture import capture
+from colpo.device.station.capture import capture, expose
 from colpo.device.station.commands import Do
 from colpo.device.station.frames import colour
 from colpo.hw.absent import Reconnecting
@@ -112,10 +112,10 @@ def examine(station, timings):
 
     def pressed(*arguments):
         began_s = clock.monotonic()
-        presses.append(bursts := capture(*arguments))
+        presses.append(bursts := dict(expose(*arguments)))
         if len(bursts) == len(LIGHTS):
             timings.pair_s.append(clock.monotonic() - began_s)
-        return bursts
+        yield from bursts.items()
 
     def watch():
         check_healthy(station)
@@ -126,7 +126,7 @@ def examine(station, timings):
                 station.tick()
             rates.append((len(camera.truth) - before) / (clock.monotonic() - began_s))
 
-    with patch.object(shooting, "capture", pressed):
+    with patch.object(shooting, "expose", pressed):
         exam = station.play(watch=watch)
     timings.live_fps += rates
     assert {shot.reagent for shot in exam.shots} == set(Reagent), "a picture is missing"

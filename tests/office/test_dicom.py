@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from colpo.device.clinic.record import Shot
-from colpo.device.records.photos import save_photo
+from colpo.device.records.photos import Still, save_photo
 from colpo.device.usb.keys import enrol, make_keys
 from colpo.hw.parts import LIGHTS, Exposure, Frame, Reagent
 from support.programme import colpo, made_up, store
@@ -33,7 +33,8 @@ def files_of(patient, *, alike=False, seconds=70.0, **changes):
         photos = []
         for light in LIGHTS:
             rgb = rng.integers(0, 1 if alike else 256, (33, 45, 3), np.uint8)
-            photos.append(save_photo(data, exam.id, Frame(rgb, 0, Exposure()), light, seconds))
+            still = Still.of(Frame(rgb, 0, Exposure()))
+            photos.append(save_photo(data, exam.id, still, light, seconds))
         shots.append(Shot(number, reagent, tuple(photos), ()))
     store(data, [replace(exam, shots=tuple(shots), **changes)])
     enrol(data, make_keys(Path("keys")))

@@ -115,6 +115,8 @@ def test_an_unsure_detector_crops_the_centre(bundle):
     assessment = analyse(Pair(white), bundle)
     assert assessment.confidence <= 0.6
     assert assessment.box == centre_box(white)
+    assert Reason.CENTRE_CROPPED in assessment.remarks
+    assert not analyse(Pair(WHITE), bundle).remarks
 
 
 def test_a_burst_that_disagrees_is_indeterminate(bundle):
