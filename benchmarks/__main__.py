@@ -20,6 +20,7 @@ if unknown := set(names) - set(NAMES):
     parser.error(f"no such benchmark: {', '.join(unknown)}")
 
 importlib.import_module("cv2").setNumThreads(1)
+print(importlib.import_module("benchmarks.measuring").heading())
 missed = 0
 for name in names:
     for result in importlib.import_module(f"benchmarks.{name}").run():

@@ -1,122 +1,186 @@
-"""From 5 MP frames to a result with full-size networks, against the papers' stack."""
+"""A default press, as the station makes it: from its 5 MP frames to a saved shot and a result.
 
-from functools import cache
+Times are the processor's, summed over the threads, so waiting for the camera and the card is left
+out. Encoding, hashing and writing the two JPEGs is in every row, on both sides.
+"""
 
+import copy
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
 import numpy as np
-import torch
-from skimage.color import rgb2gray
-from skimage.transform import resize
-from skimage.util import img_as_ubyte
 
-from benchmarks.measuring import Result, race, real_pictures, speed_up
-from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.boxes import centre_box
-from colpo.device.analysis.bundle import (
-    BUILT_IN,
-    CLASSIFIER,
-    DETECTOR,
-    OUTLINER,
-    Bundle,
-    Card,
-    Thresholds,
-    read_files,
-)
-from colpo.device.analysis.models import Classifier, Detector
-from colpo.device.analysis.preprocessing import Pair, Preprocessing
-from colpo.export.bundling import with_known_answers, write_bundle
-from colpo.export.networks import make_backbone
-from colpo.export.networks.classifier import Network
-from colpo.export.networks.unet import UNet
-from colpo.export.networks.yolo import Yolo
-from colpo.export.quantising import to_int8, to_onnx
-from colpo.hw.parts import Light
-from colpo.hw.sim.optics import relight
-from support import references
+from benchmarks import full_size, peers
+from benchmarks.measuring import Result, race
+from benchmarks.recorded import EXAM, RecordedCamera, burst_of
+from colpo.device.analysis.boxes import overlap
+from colpo.device.analysis.bundle import load_bundle
+from colpo.device.analysis.outcome import Outcome
+from colpo.device.clinic.events import Capture
+from colpo.device.clinic.protocol import Protocol
+from colpo.device.clinic.record import Exam
+from colpo.device.station.shooting import assess, shoot
+from colpo.hw.parts import LIGHTS, Reagent
+from colpo.hw.sim.phantom import CAMERA
+from support.clinic import MORNING
 
-# The detector's head is untrained, so both sides run it and then crop the centre: 1555×1555.
-SETTINGS = Preprocessing(min_confidence=1)
-WEIGHTS = "timm/resnet18.tv_in1k"
+RELEASED = "7731173"
+ROOT = Path(__file__).parents[1]
+BURST = Protocol().burst
+PASSES = {"detector": 1, "classifier": 4 * BURST, "inspector": 4 * len(LIGHTS)}
 
 
-@cache
-def networks():
-    """Float32 modules, and the int8 ONNX made from them."""
-    torch.manual_seed(0)
-    torch.set_num_threads(1)
-    backbones = [make_backbone("resnet18", 64, WEIGHTS) for _ in range(3)]
-    with torch.no_grad():  # or the two branches would be stored as one
-        for weight in backbones[2].parameters():
-            weight *= 1 + 0.01 * torch.randn_like(weight)
-    yolo = Yolo(backbones[0], SETTINGS.detector_size).eval()
-    parallel = Network(backbones[1:], ("white", "green"), torch.ones(2)).eval()
-    small = [(rgb,) for rgb in real_pictures(*[SETTINGS.detector_size] * 2, 8)]
-    pairs = [(rgb, relight(rgb, Light.GREEN)) for rgb in real_pictures(256, 256, 8)]
-    detector = to_int8(to_onnx(yolo, small[0], ["picture"], ["candidates"]), small)
-    float32 = to_onnx(
-        parallel, pairs[0], ["white", "green"], ["score", "activation", "strangeness", "classes"]
-    )
-    return yolo, parallel, detector, to_int8(float32, pairs)
+class Presses:
+    """On a healthy phantom. Since the picture before acid, the probe has turned by 6°, and the
+    live track knows of 5° of that."""
+
+    def __init__(self, data):
+        phantom = full_size.PHANTOM
+        self._data, (width, height) = data, phantom.size
+        turn, tracked = (cv2.getRotationMatrix2D((width / 2, height / 2), a, 1) for a in (6, 5))
+        scale = np.diag([width, height, 1])
+        self._guess = np.linalg.inv(scale) @ np.vstack([tracked, [0, 0, 1]]) @ scale
+        before = {
+            light: burst_of(cv2.warpAffine(scene, turn, phantom.size), 1, 0)
+            for light in LIGHTS
+            for scene in [phantom.scene(light, Reagent.SALINE)]
+        }
+        ticket = Capture(EXAM, 0, Reagent.SALINE, 0, None)
+        shot, _ = shoot(RecordedCamera(CAMERA, before).rig, data, ticket, 1, {}, None)
+        self._exam = Exam(EXAM, "1", "AB", "site", CAMERA, True, MORNING, shots=(shot,))
+        self.bursts = {
+            light: burst_of(phantom.scene(light, Reagent.ACID, 90), BURST, seed)
+            for seed, light in enumerate(LIGHTS, 1)
+        }
+        self._rig = RecordedCamera(CAMERA, self.bursts).rig
+
+    def __call__(self, bundle):
+        ticket = Capture(EXAM, 1, Reagent.ACID, 0, 0)
+        shot, press = shoot(self._rig, self._data, ticket, BURST, {}, bundle)
+        result = assess(self._data, self._exam, press, self._guess)
+        # With this bundle, only a picture before acid that matched can prove the acid.
+        assert result.outcome is Outcome.LOW and not shot.faults, (result.reasons, shot.faults)
+        return result
 
 
-def full_size_bundle():
-    *_, detector, classifier = networks()
-    card = Card(
-        recipe="benchmark",
-        preprocessing=SETTINGS,
-        outcome_by="network",
-        thresholds={"network": Thresholds(0.3, 0.6)},
-    )
-    return Bundle("benchmark", card, Detector(detector, 1), Classifier(classifier, 1))
+class Side:
+    """A bundle whose networks note what they are fed. A `stack` replaces our kernels."""
+
+    def __init__(self, presses, bundle, stack=None):
+        self._presses, self._stack, self.fed = presses, stack or {}, []
+        networks = {name: copy.copy(getattr(bundle, name)) for name in PASSES}
+        for name, network in networks.items():
+            session = network._session
+            if stack:
+                module, example, _ = full_size.networks()[f"{name}.onnx"]
+                session = peers.TorchSession(module, example, tuned=stack is peers.OPENCV)
+            network._session = _Noting(session, name, self.fed)
+        self._bundle = replace(bundle, **networks)
+
+    def press(self):
+        self.fed.clear()
+        with peers.in_place_of_ours(self._stack):
+            self.result = self._presses(self._bundle)
+        passes = dict.fromkeys(PASSES, 0)
+        for name, _, feed in self.fed:
+            passes[name] += len(next(iter(feed.values())))
+        assert passes == PASSES, passes
+
+    def networks_alone(self):
+        for _, session, feed in self.fed:
+            session.run(None, feed)
+
+    def require_agreement(self, other):
+        """As near as int8 and float32 come."""
+        ours, theirs = self.result, other.result
+        assert abs(ours.raw_score - theirs.raw_score) < 0.05, (ours.raw_score, theirs.raw_score)
+        assert overlap(np.array(ours.box), np.array(theirs.box)) > 0.95, (ours.box, theirs.box)
+        maps = np.ravel(ours.activation), np.ravel(theirs.activation)
+        assert np.corrcoef(*maps)[0, 1] > 0.9, "the heat maps differ"
 
 
-def five_megapixel_pairs(count):
-    return [(rgb, relight(rgb, Light.GREEN)) for rgb in real_pictures(2592, 1944, count)]
+class _Noting:
+    def __init__(self, session, name, fed):
+        self._session, self._name, self._fed = session, name, fed
+        self.get_inputs = session.get_inputs
+
+    def run(self, outputs, feed):
+        self._fed.append((self._name, self._session, feed))
+        return self._session.run(outputs, feed)
 
 
 def run():
-    (yolo, parallel, *_), bundle = networks(), full_size_bundle()
-
-    def ours(white, green):
-        assert analyse(Pair(white, green), bundle, flips=False).raw_score is not None
-
-    @torch.inference_mode()
-    def papers(white, green):
-        yolo(torch.from_numpy(_resized(white, SETTINGS.detector_size))[None])
-        x0, y0, x1, y1 = centre_box(white)
-        white, green = white[y0:y1, x0:x1], green[y0:y1, x0:x1]
-        references.haralick(img_as_ubyte(rgb2gray(white)), mask=~(white > 220).all(2))
-        references.colour_features(white, ~(white > 220).all(2))
-        white, green = _resized(white, 256), _resized(green, 256)
-        white = references.infill(white, (white > 220).all(2))
-        green = references.infill(green, green[..., 1] > 220)
-        parallel(torch.from_numpy(white)[None], torch.from_numpy(green)[None])
-
-    frames = five_megapixel_pairs(4)
-    yield speed_up(
-        "5 MP frames to result, to the papers' stack", ours, papers, frames, 10, repeats=2
-    )
-
-    def bare(*_):
-        bundle.detector.run(picture=overview)
-        bundle.classifier.run(white=crop, green=crop)
-
-    overview, crop = (real_pictures(size, size, 1)[0] for size in (SETTINGS.detector_size, 256))
-    whole_ms, bare_ms = race([ours, bare], frames, repeats=5)
-    detail = f"{whole_ms:.0f} ms, {bare_ms:.0f} ms"
-    yield Result(
-        "the same, to its networks' bare time", whole_ms / bare_ms, "×", detail, at_most=1.7
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        presses, bundle = Presses(folder), load_bundle(full_size.write(folder / "bundle"), 1)
+        yield from validated(presses, bundle)
+        for light, burst in presses.bursts.items():
+            np.save(folder / f"{light.value}.npy", burst)
+        yield from unvalidated(folder)
 
 
-def write_full_size_bundle(folder):
-    """The built-in bundle, with its networks at full size."""
-    *_, detector, classifier = networks()
-    small = [(rgb,) for rgb in real_pictures(*[SETTINGS.outline_size] * 2, 8)]
-    unet = UNet(make_backbone("resnet18", 64, WEIGHTS))
-    outliner = to_int8(to_onnx(unet, small[0], ["picture"], ["lesion"]), small)
-    files = read_files(BUILT_IN) | {DETECTOR: detector, CLASSIFIER: classifier, OUTLINER: outliner}
-    write_bundle(folder, with_known_answers(files))
+def validated(presses, bundle):
+    ours, peer, papers = (Side(presses, bundle, s) for s in (None, peers.OPENCV, peers.PAPERS))
+    peer.press()  # TorchScript tunes itself in its first runs
+    turns = ours.press, ours.networks_alone, peer.press, peer.networks_alone
+    ours_ms, bare_ms, peer_ms, torch_ms = race(turns, [()], 4, time.process_time)
+    (papers_ms,) = race([papers.press], [()], 1, time.process_time)
+    ours.require_agreement(peer)
+    ours.require_agreement(papers)
+    detail = f"{ours_ms:.0f} ms, {peer_ms:.0f} ms; {sum(PASSES.values())} passes on each side, "
+    detail += f"which alone are {torch_ms / bare_ms:.2f}× as fast in int8"
+    work = "a default press with its JPEGs, to OpenCV and PyTorch"
+    yield Result(work, peer_ms / ours_ms, "×", detail, at_least=7, papers=papers_ms / ours_ms)
+    work, detail = "the same, to its networks' bare time", f"{ours_ms:.0f} ms, {bare_ms:.0f} ms"
+    yield Result(work, ours_ms / bare_ms, "×", detail, at_most=1.3)
 
 
-def _resized(rgb, size):
-    return np.rint(resize(rgb, (size, size), preserve_range=True)).astype(np.uint8)
+def unvalidated(folder, repeats=12):
+    if not (tree := _released_tree()):
+        print(f"skipped: the press against {RELEASED}, which is not in this checkout's history")
+        return
+    with ExitStack() as started:
+
+        def version(name, *path):
+            environment = os.environ | {"PYTHONPATH": os.pathsep.join([*path, *sys.path])}
+            command = [sys.executable, "-m", "benchmarks.unvalidated", name, folder]
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            return started.enter_context(subprocess.Popen(command, env=environment, **pipes))
+
+        def press(process, networks):
+            print(networks, file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        versions = version("today"), version("released", str(tree))
+        for networks in ("built-in", "full-size"):
+            turns = [[press(each, networks) for each in versions] for _ in range(repeats)]
+            now, then = (min(v, key=lambda p: p["ms"]) for v in zip(*turns, strict=True))
+            assert Path(then["code"]).is_relative_to(tree) and now["code"] != then["code"]
+            assert now["said"] == then["said"] and now["said"][2] == ["NOT_VALIDATED"], (now, then)
+            assert abs(now["score"] - then["score"]) < 0.15, (now, then)  # one view, and four
+            work = f"unvalidated press with its JPEGs, {networks}, to {RELEASED}"
+            detail = f"{now['ms']:.0f} ms, {then['ms']:.0f} ms"
+            yield Result(work, then["ms"] / now["ms"], "×", detail, at_least=1.5)
+
+
+def _released_tree():
+    """It is kept, and its compiled kernels with it."""
+    tree = ROOT / "build" / f"released-{RELEASED}"
+    if not (tree / "colpo/kernels").is_dir():
+        command = ["git", "archive", "--prefix=colpo/", RELEASED, "device", "hw", "kernels"]
+        try:
+            archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
+        except (OSError, subprocess.CalledProcessError):
+            return None
+        tree.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["tar", "x"], input=archive, cwd=tree, check=True)
+        (tree / "colpo/__init__.py").touch()  # or it would be merged with the installed package
+    return tree

@@ -66,16 +66,19 @@ def hsv(rgb):
     return np.dstack([hue, saturation, value]).astype(np.uint8)
 
 
-def colour_features(rgb, mask=None):
-    spaces = {
+def colour_spaces(rgb):
+    return {
         "rgb_r rgb_g rgb_b": rgb,
         "hsv_h hsv_s hsv_v": hsv(rgb),
         "grey": cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None],
         "lab_l lab_a lab_b": cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab),
         "ycbcr_y ycbcr_cr ycbcr_cb": cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb),
     }
+
+
+def colour_features(rgb, mask=None):
     features = {}
-    for names, picture in spaces.items():
+    for names, picture in colour_spaces(rgb).items():
         for index, name in enumerate(names.split()):
             levels = picture[..., index].ravel() if mask is None else picture[..., index][mask]
             features |= {
