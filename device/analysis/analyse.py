@@ -34,7 +34,6 @@ def analyse(
     context: Context = Context(),
     *,
     burst: Sequence[Pair] = (),
-    flips: bool = True,
 ) -> Assessment:
     """Never raises: any doubt or error gives `not_assessed` (safety rule 2).
 
@@ -46,22 +45,19 @@ def analyse(
         timed, tools = Stopwatch(), instruments_of(bundle)
         seen = sight([pair, *(burst if may_decide(bundle, camera) else ())], tools, timed)
         found = measure(seen, context, tools, timed)
-        return _judge(seen, found, bundle, camera, timed, flips, lambda: found)
+        return _judge(seen, found, bundle, camera, timed, lambda: found)
 
     return _never_raising(work)
 
 
 def conclude(seen: Sighting, bundle: Bundle | None, camera: str, context: Context) -> Assessment:
-    """The outcome that `analyse` gives, with nothing computed that would only explain it.
-
-    Where there can be no outcome, the raw score is of one view, with no flips.
-    """
+    """The outcome that `analyse` gives, with nothing computed that would only explain it."""
 
     def work() -> Assessment:
-        timed, tools, flips = Stopwatch(), instruments_of(bundle), may_decide(bundle, camera)
+        timed, tools = Stopwatch(), instruments_of(bundle)
         if bundle and bundle.card.outcome_by not in (NETWORK, None):  # it may read any feature
             found = measure(seen, context, tools, timed)
-            return _judge(seen, found, bundle, camera, timed, flips, lambda: found)
+            return _judge(seen, found, bundle, camera, timed, lambda: found)
         tools = replace(tools, outliner=None, gabor=False, features=False)
         found = measure(seen, replace(context, before=None), tools, timed)
 
@@ -69,7 +65,7 @@ def conclude(seen: Sighting, bundle: Bundle | None, camera: str, context: Contex
             return replace(found, whitening=whitening_of(seen, context, found.opening, tools))
 
         lean = replace(bundle, methods={}) if bundle else None
-        return _judge(seen, found, lean, camera, timed, flips, compared)
+        return _judge(seen, found, lean, camera, timed, compared)
 
     return _never_raising(work)
 
@@ -144,7 +140,6 @@ def _judge(
     bundle: Bundle | None,
     camera: str | None,
     timed: Stopwatch,
-    flips: bool,
     compared: Callable[[], Measurements],
 ) -> Assessment:
     """`compared` gives `found` with its whitening, which only clearance is sure to need."""
@@ -152,7 +147,7 @@ def _judge(
         return _assessment(found, timed, (*found.faults, Reason.NO_MODEL))
     card, leader = bundle.card, bundle.card.outcome_by
     with timed("classify"):
-        readings = _read(seen, bundle, flips)
+        readings = _read(seen, bundle)
         scores, by_hour = consult(bundle.methods, found.features, _sectors(found))
     views = {name: [score] for name, score in scores.items()}
     if readings:
@@ -197,13 +192,13 @@ def _sectors(found: Measurements) -> Mapping[int, Sequence[float]]:
     return found.whitening.sectors if found.whitening else {}
 
 
-def _read(seen: Sighting, bundle: Bundle, flips: bool) -> list[Reading]:
+def _read(seen: Sighting, bundle: Bundle) -> list[Reading]:
     first, *others = seen.pairs
     if not bundle.classifier or ("green" in bundle.classifier.inputs and not first.green):
         return []
     return [
         bundle.classifier.read(
-            pair.white.crop.filled, pair.green.crop.filled if pair.green else None, flips=flips
+            pair.white.crop.filled, pair.green.crop.filled if pair.green else None
         )
         for pair in (first, *(pair for pair in others if not pair.faults))
     ]

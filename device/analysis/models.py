@@ -65,18 +65,16 @@ class Network:
         batch = {name: np.ascontiguousarray(pictures[name])[None] for name in self.inputs}
         return [output[0] for output in self._run(batch)]
 
-    def run_flipped(
-        self, pictures: Mapping[str, Picture], flips: int = len(_FLIPS)
-    ) -> list[Floats]:
+    def run_flipped(self, pictures: Mapping[str, Picture]) -> list[Floats]:
         """Raw outputs, with a row for each flip, and each map turned back as the picture lies."""
         views = {
-            name: np.stack([_flip(pictures[name], axes) for axes in _FLIPS[:flips]])
-            for name in self.inputs
+            name: np.stack([_flip(pictures[name], axes) for axes in _FLIPS]) for name in self.inputs
         }
         if self._batches:
             outputs = self._run(views)
         else:
-            each = (self._run({n: v[i : i + 1] for n, v in views.items()}) for i in range(flips))
+            places = range(len(_FLIPS))
+            each = (self._run({n: v[i : i + 1] for n, v in views.items()}) for i in places)
             outputs = [np.concatenate(rows) for rows in zip(*each, strict=True)]
         return [
             np.stack(list(map(np.flip, output, _FLIPS))) if output.ndim == 3 else output
@@ -102,9 +100,9 @@ class Detector(Network):
 class Classifier(Network):
     """It takes the white crop, the green one, or both."""
 
-    def read(self, white: Picture, green: Picture | None, *, flips: bool = True) -> Reading:
+    def read(self, white: Picture, green: Picture | None) -> Reading:
         crops = {"white": white} if green is None else {"white": white, "green": green}
-        scores, maps, distances, _ = self.run_flipped(crops, len(_FLIPS) if flips else 1)
+        scores, maps, distances, _ = self.run_flipped(crops)
         return Reading(tuple(scores.tolist()), maps.mean(0), float(distances.mean()))
 
 

@@ -41,7 +41,7 @@ class Press:
 
     bundle: Bundle | None
     camera: str
-    sighting: Sighting | None  # none if it is not an acid pair, or if the detector failed
+    sighting: Sighting | None  # none if it is not an acid pair, or if its analysis has failed
 
 
 def shoot(
@@ -74,9 +74,7 @@ def shoot(
         photos = tuple(save(*each) for each in ({Light.WHITE: white} | stills).items())
     except OSError as error:
         raise HardwareError(Part.STORAGE, f"a picture was not saved ({error.strerror}).") from error
-    if sighting:
-        greens = [still.frame.rgb for still in others[Light.GREEN]]
-        sighting = with_green(sighting, greens, instruments_of(bundle).settings)
+    sighting = _finish(sighting, others[Light.GREEN], bundle) if sighting else None
     faults = tuple(fault.name for fault in _faults(white, stills.get(Light.GREEN), sighting))
     return Shot(ticket.number, ticket.reagent, photos, faults), Press(bundle, camera, sighting)
 
@@ -91,6 +89,15 @@ def _start(
     except Exception:  # a model's fault must not cost the pictures
         log.exception("the analysis failed")
     return ranked[0].encoded(), sighting
+
+
+def _finish(sighting: Sighting, greens: Sequence[Still], bundle: Bundle | None) -> Sighting | None:
+    try:
+        pictures = [still.frame.rgb for still in greens]
+        return with_green(sighting, pictures, instruments_of(bundle).settings)
+    except Exception:
+        log.exception("the analysis failed")
+        return None
 
 
 def _faults(white: Still, green: Still | None, sighting: Sighting | None) -> tuple[Reason, ...]:

@@ -14,6 +14,7 @@ from colpo.device.analysis.quality import check_pair
 from colpo.device.clinic.events import Capture
 from colpo.device.clinic.record import Exam
 from colpo.device.records.photos import load_photo
+from colpo.device.station import shooting
 from colpo.device.station.capture import capture
 from colpo.device.station.shooting import as_result, assess, shoot
 from colpo.hw.parts import HardwareError, Light, Reagent
@@ -51,8 +52,8 @@ def test_a_press_says_what_the_whole_analysis_says(tmp_path, bundle, options, ou
     first, *burst = (
         Pair(white.rgb, green.rgb) for white, green in zip(whites, greens, strict=True)
     )
-    context, flips = Context(load_photo(tmp_path, EXAM, before.white)), "real" not in options
-    whole = analyse(first, bundle, rig.camera.name, context, burst=burst, flips=flips)
+    context = Context(load_photo(tmp_path, EXAM, before.white))
+    whole = analyse(first, bundle, rig.camera.name, context, burst=burst)
     assert whole.outcome is outcome
     assert assess(tmp_path, exam_with(before), press) == as_result(whole, bundle)
     assert shot.faults == check_pair(first) == ()
@@ -77,6 +78,13 @@ def test_a_failing_detector_does_not_cost_the_pictures(tmp_path, bundle):
     broken = replace(bundle, detector=Mock(**{"detect.side_effect": RuntimeError}))
     shot, press = shoot(make_rig(), tmp_path, TICKET, 3, {}, broken)
     assert [load_photo(tmp_path, EXAM, photo).shape for photo in shot.photos] == [(360, 480, 3)] * 2
+    assert assess(tmp_path, exam_with(), press).reasons == ("FAILED",)
+
+
+def test_nor_does_a_failure_to_cut_the_green(tmp_path, bundle, monkeypatch):
+    monkeypatch.setattr(shooting, "with_green", Mock(side_effect=MemoryError))
+    shot, press = shoot(make_rig(), tmp_path, TICKET, 3, {}, bundle)
+    assert len(shot.photos) == 2
     assert assess(tmp_path, exam_with(), press).reasons == ("FAILED",)
 
 
