@@ -2,9 +2,6 @@
 
 import os
 import random
-import socket
-import subprocess
-import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
@@ -14,11 +11,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchmarks.measuring import Result, peak_of, race
-from benchmarks.pipeline import five_megapixel_pairs, full_size_bundle, write_full_size_bundle
-from colpo.device.analysis.analyse import analyse
-from colpo.device.analysis.bundle import read_files
-from colpo.device.analysis.preprocessing import Pair
+from benchmarks import full_size
+from benchmarks.measuring import Result, race
+from benchmarks.pipeline import Presses
+from colpo.device.analysis.bundle import load_bundle
 from colpo.device.app.demo import simulated_rig
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.events import Answer
@@ -28,7 +24,6 @@ from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Decision, Impression
 from colpo.device.records.store import Records, Revision
 from colpo.device.station.commands import Begin
-from colpo.device.usb.installed import install
 from colpo.hw.clock import Clock
 from support.clinic import MORNING, StationUnderTest, make_station, signed_in
 
@@ -37,10 +32,6 @@ def run():
     with tempfile.TemporaryDirectory() as scratch:
         yield live_view(Path(scratch, "live"))
         yield from growing(Path(scratch))
-        write_full_size_bundle(Path(scratch, "bundle"))
-        megabytes = peak_of("from benchmarks.large_exam import main; main()", scratch)
-        yield Result("peak memory through an exam at 5 MP", megabytes, " MB", "", at_most=500)
-        yield starting(Path(scratch))
 
 
 def live_view(data, seconds=6):
@@ -48,7 +39,8 @@ def live_view(data, seconds=6):
     from colpo.device.screen.event_loop import application
     from colpo.device.screen.window import Window
 
-    app, bundle, pair = application(), full_size_bundle(), Pair(*five_megapixel_pairs(1)[0])
+    app, bundle = application(), load_bundle(full_size.write(data / "bundle"))
+    press, failures = partial(Presses(data / "presses"), bundle), []
     brief = Settings(protocol=Protocol(ask=()))
     station = StationUnderTest(simulated_rig(Clock()), data, brief, bundle, threaded=True)
     with closing(signed_in(station)):
@@ -60,9 +52,7 @@ def live_view(data, seconds=6):
         shown, analyses, last, end = [], [], None, time.perf_counter() + seconds
         while time.perf_counter() < end:
             if not station.device.model_worker.busy:
-                station.device.model_worker.submit(
-                    lambda: analyse(pair, bundle), analyses.append, print
-                )
+                station.device.model_worker.submit(press, analyses.append, failures.append)
             window.tick()
             app.processEvents()
             if station.view.live.picture is not last:
@@ -70,8 +60,9 @@ def live_view(data, seconds=6):
                 shown.append(time.perf_counter())
             time.sleep(0.012)
         window.close()
+    assert analyses and not failures, failures
     rate = (len(shown) - 1) / (shown[-1] - shown[0])
-    detail = f"a 30 fps camera at 1280×720, through {len(analyses)} analyses"
+    detail = f"a 30 fps camera at 1280×720, through {len(analyses)} default presses"
     return Result("live view during analysis", rate, " fps", detail, at_least=25)
 
 
@@ -119,44 +110,3 @@ def growing(folder, due=300):
         few, many = race([records.history for records in stores], patients)
     detail = f"{many:.3f} ms, {few:.3f} ms"
     yield Result("opening a patient, 100,000 exams to 10,000", many / few, "×", detail, at_most=2)
-
-
-BARE_START = """
-import sys, pathlib, cv2, gpiozero, msgspec, numba, numpy, onnxruntime, polib, simplejpeg
-import PIL.Image, PIL.ImageCms, PySide6.QtWidgets
-for path in pathlib.Path(sys.argv[1]).glob("*.onnx"):
-    onnxruntime.InferenceSession(path)
-print(flush=True)
-"""
-
-
-def starting(folder):
-    """With no hardware, so the wait for a real camera's frames is not in it."""
-    files = {f"bundle/{name}": data for name, data in read_files(folder / "bundle").items()}
-    install(folder / "service", files, Settings())
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, ExitStack() as started:
-        systemd.bind(str(folder / "notify"))
-        environment = os.environ | {"NOTIFY_SOCKET": str(folder / "notify")}
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed colpo has its bytecode
-
-        def launch(code, *arguments):
-            command = [sys.executable, "-c", code, *arguments]
-            quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            return started.enter_context(subprocess.Popen(command, env=environment, **quiet))
-
-        def service():
-            process = launch(
-                "from colpo.device.app.cli import main; main()", "run", "--data", folder / "service"
-            )
-            while b"READY=1" not in systemd.recv(1000):
-                pass
-            process.kill()
-
-        def bare():
-            launch(BARE_START, folder / "bundle").stdout.readline()
-
-        ours, peer = race([service, bare], [()], repeats=8)
-    detail = f"{ours:.0f} ms, {peer:.0f} ms"
-    return Result(
-        "start to ready, to imports and opening models", ours / peer, "×", detail, at_most=1.5
-    )

@@ -73,11 +73,12 @@ def peak_megabytes(program, *arguments):
     return peak_of(f"from colpo.{program}.cli import main; assert not main()", *arguments)
 
 
-def peak_of(code, *arguments):
+def peak_of(code, *arguments, **variables):
     code += "; print(open('/proc/self/status').read())"
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = os.environ | variables | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-c", code, *map(str, arguments)]
-    status = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    status = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert not status.returncode, status.stderr
     return int(re.search(r"VmHWM:\s*(\d+)", status.stdout)[1]) / 1024
 
 

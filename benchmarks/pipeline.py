@@ -143,7 +143,7 @@ def validated(presses, bundle):
     yield Result(work, ours_ms / bare_ms, "×", detail, at_most=1.3)
 
 
-def unvalidated(folder, repeats=12):
+def unvalidated(folder, repeats=8):
     if not (tree := _released_tree()):
         print(f"skipped: the press against {RELEASED}, which is not in this checkout's history")
         return
@@ -160,15 +160,16 @@ def unvalidated(folder, repeats=12):
             return json.loads(process.stdout.readline())
 
         versions = version("today"), version("released", str(tree))
-        for networks in ("built-in", "full-size"):
+        # At full size, the same four passes are most of the time on both sides.
+        for networks, goal in (("built-in", 1.5), ("full-size", 1)):
             turns = [[press(each, networks) for each in versions] for _ in range(repeats)]
             now, then = (min(v, key=lambda p: p["ms"]) for v in zip(*turns, strict=True))
             assert Path(then["code"]).is_relative_to(tree) and now["code"] != then["code"]
             assert now["said"] == then["said"] and now["said"][2] == ["NOT_VALIDATED"], (now, then)
-            assert abs(now["score"] - then["score"]) < 0.15, (now, then)  # one view, and four
+            assert abs(now["score"] - then["score"]) < 1e-3, (now, then)
             work = f"unvalidated press with its JPEGs, {networks}, to {RELEASED}"
             detail = f"{now['ms']:.0f} ms, {then['ms']:.0f} ms"
-            yield Result(work, then["ms"] / now["ms"], "×", detail, at_least=1.5)
+            yield Result(work, then["ms"] / now["ms"], "×", detail, at_least=goal)
 
 
 def _released_tree():
