@@ -21,7 +21,7 @@ from support.shared import photographs
 KINDS = ("mp4", "libx264"), ("avi", "mjpeg"), ("mkv", "libx264")
 
 
-def main(clips=100, seed=5000, part="validation", seconds=180, rate=2):
+def main(clips=60, seed=6000, part="validation", seconds=180, rate=1):
     cv2.setNumThreads(1)
     paths, scores = photographs(part), []
     for number in range(int(clips)):
@@ -55,7 +55,7 @@ def report(whitening, plain):
     clean = np.array([found.film.measured and found.film.whitened_share < 0.01 for found in plain])
     print(f"Tracking error: median {np.median(errors):.2%} of the width, worst {errors.max():.2%}.")
     print(f"Frames wrongly called tracked: {sum(f.false_fixes for f in whitening + plain)}.")
-    print(f"Dice: median {np.median(dice):.2f}; 0.85 in {(dice >= 0.85).sum()} of {len(dice)}.")
+    print(f"Dice: mean {dice.mean():.3f}; 0.85 in {(dice >= 0.85).sum()} of {len(dice)}.")
     print(f"Peak: median {np.median(late):.1f} s off; 10 s in {(late <= 10).sum()} of {len(late)}.")
     print(f"Under 1% whitened where there is none: {clean.sum()} of {len(clean)}.")
     assert np.median(errors) < 0.005

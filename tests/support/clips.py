@@ -196,6 +196,14 @@ class Clip:
         return (light + cover * (cotton[..., None] * (1, 0.96, 0.92) - light)).astype(np.float32)
 
 
+def mottled(seed=0):
+    """Stands in for a photograph, where a test needs none that is real."""
+    rng, shape = np.random.default_rng(seed), (352, 352)
+    blood = sum(amount * _field(rng, knots, shape) for knots, amount in ((9, 5), (30, 5), (80, 4)))
+    rgb = np.float32([205, 120, 115]) - blood[..., None] * np.float32([0.5, 1, 0.9])
+    return (rgb * (1 + 0.04 * _field(rng, 14, shape))[..., None]).clip(0, 255).astype(np.uint8)
+
+
 def _whitened(rgb, plain, patch):
     """In linear light, at the peak."""
     smooth = cv2.GaussianBlur(plain, (0, 0), 12)[..., :1]
@@ -259,7 +267,7 @@ def score(clip, frames):
         seen = clip.tissue(fix.mesh, seconds)
         if first is None:
             first = seen
-            square = clip.lesion(np.stack(places(fix.mesh, 64), -1), seconds)
+            square = clip.lesion(places(fix.mesh, 64), seconds)
         width = np.hypot(*np.diff(clip.tissue([(0, 0.5), (1, 0.5)], seconds), axis=0)[0])
         errors.append(np.hypot(*(seen - first).T) / width)
         false_fixes += clip.lost(seconds) or np.median(errors[-1]) > 0.03

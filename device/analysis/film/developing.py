@@ -49,7 +49,8 @@ def develop(reel: Reel, tracked_share: float, ended_s: float) -> Film:
     before[before[..., 0] == 0] = np.nan
     baseline = median(before)
     colours = np.array([sample.colours for sample in reel.samples], np.float32)
-    likeness = np.array([sample.likeness for sample in reel.samples], np.float32) / 100
+    likeness = np.array([sample.likeness for sample in reel.samples], np.float32)
+    likeness /= 100
     rise, casts = rises(baseline, colours, likeness, seconds)
     curves = _curves(rise, seconds, moments)
     # What is much redder ever after was covered at the baseline, or has bled.
@@ -61,6 +62,7 @@ def develop(reel: Reel, tracked_share: float, ended_s: float) -> Film:
     whitened, peak_s = curves.max(0) > WHITENED, None
     if peaks := whitened.sum() >= _MIN_WHITENED * region.sum():
         exact = whitened & ((colours[..., 0] >= CLIPPED).mean(0) < 0.05)
+        exact &= np.isfinite(rise).mean(0) > _MOSTLY_SEEN
         timed = exact if exact.sum() >= whitened.sum() / 10 else whitened
         peak_s = _peak(rise[:, timed], curves[:, timed].max(0), seconds)
     gap_s = np.diff([0, *seconds, ended_s]).max()
@@ -75,10 +77,11 @@ def develop(reel: Reel, tracked_share: float, ended_s: float) -> Film:
 
 
 def _opening(still: bytes) -> Point:
-    """The middle, unless there is a real hollow."""
+    """The middle, unless there is a real hollow, with lit tissue all round it."""
     (x, y), red = find_opening(decode_picture(still, "the film")), _reds(still)
     reach = np.hypot(_X - x, _Y - y)
-    hollow = red[reach < 0.03].min() < 0.6 * np.quantile(red[(reach > 0.1) & (reach < 0.15)], 0.1)
+    rim = np.quantile(red[(reach > 0.12) & (reach < 0.17)], 0.02)
+    hollow = rim >= DARK and red[reach < 0.03].min() < 0.6 * rim
     return (x, y) if hollow else (0.5, 0.5)
 
 
@@ -89,9 +92,11 @@ def _reds(still: bytes) -> Picture:
 def _curves(rise: Floats, seconds: Floats, moments: Floats) -> Floats:
     """Each cell's rise at each moment; NaN throughout for a cell that was seldom seen."""
     curves = np.zeros((len(moments), CELLS, CELLS), np.float32)
+    # A window that reached only forwards would make the start of the rise look faster.
+    rise, seconds = np.vstack([curves[:1], rise]), np.append(moments[0].clip(0), seconds)
     for index, moment in enumerate(moments[1:], 1):
         away = np.abs(seconds - moment)
-        near = rise[away <= max(_WINDOW_S, np.sort(away)[2])]
+        near = rise[away <= max(min(_WINDOW_S, away[0]), np.sort(away)[2])]
         enough = np.isfinite(near).sum(0) >= max(len(near) / 3, 2)
         curves[index] = np.where(enough, median(near), np.nan)
     often = np.isfinite(curves[1:]).mean(0) >= 0.5
@@ -107,12 +112,11 @@ def _curves(rise: Floats, seconds: Floats, moments: Floats) -> Floats:
 
 def _peak(rise: Floats, strength: Floats, seconds: Floats) -> float | None:
     """Of cells' rises taken together. None if it fell in a gap, or had not come by the end."""
-    known = np.isfinite(rise)
-    shown = known.mean(1) > 0.5
+    shown = np.isfinite(rise).mean(1) > 0.5
     if shown.sum() < 5:
         return None
     seconds = seconds[shown]
-    level = np.nansum(rise[shown], 1) / (known[shown] @ strength)
+    level = median((rise[shown] / strength).T)
     times = np.arange(seconds[0], seconds[-1], 0.5)
     level = np.interp(times, seconds, level).astype(np.float32)
     smooth = cv2.GaussianBlur(level[None], (0, 0), 6, borderType=cv2.BORDER_REPLICATE)[0]

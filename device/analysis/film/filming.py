@@ -9,7 +9,7 @@ from colpo.device.analysis.film import mesh as meshes
 from colpo.device.analysis.film import reel
 from colpo.device.analysis.film.detail import Detail
 from colpo.device.analysis.film.developing import develop
-from colpo.device.analysis.film.film import Film
+from colpo.device.analysis.film.film import CELLS, Film
 from colpo.device.analysis.film.mesh import Mesh
 from colpo.device.analysis.film.tracking import SIDE, Landmarks, poses
 from colpo.device.analysis.framing import find_cervix
@@ -46,7 +46,7 @@ class Filming:
 
         The frames before the acid, and else the first ones, are the baseline.
         """
-        rgb = _reduced(rgb)
+        rgb, seconds = _reduced(rgb), float(seconds)
         mesh = self._find(rgb, seconds)
         if mesh is None and self._may_start(seconds):
             mesh = self._start(rgb)
@@ -100,6 +100,8 @@ class Filming:
         return in_time and seconds - self._seen_s >= _FALSE_START_S
 
     def _start(self, rgb: Picture) -> Mesh | None:
+        if min(rgb.shape[:2]) < CELLS:  # enlarging it would only make up a pattern
+            return None
         mesh = _around_cervix(rgb)
         landmarks = Landmarks(Detail.of(meshes.steadied(rgb, mesh, SIDE)))
         if not landmarks.enough:

@@ -3,8 +3,6 @@
 A mesh is where those points lie in a frame: a row of x and y for each, in pixels.
 """
 
-from functools import cache
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +17,8 @@ _ALONG = (np.arange(NODES) + 0.5) / NODES
 GRID = np.stack(np.meshgrid(_ALONG, _ALONG), -1).reshape(-1, 2)  # in shares of the square
 _FLAT = np.column_stack([GRID, np.ones(len(GRID))])
 _FIT = np.linalg.pinv(_FLAT)
+_PADDED = np.pad(np.eye(NODES), ((1, 1), (0, 0)), "reflect", reflect_type="odd")
+_ONWARDS = np.kron(_PADDED, _PADDED)  # from the nodes, to those with one more at each edge
 
 
 def _stiffness() -> NDArray[np.float64]:
@@ -44,11 +44,16 @@ def fitted(targets: Mesh, weights: NDArray[np.float64]) -> Mesh:
     return np.asarray(np.linalg.solve(_STIFFNESS + np.diag(pull), pull[:, None] * targets))
 
 
-def places(mesh: Mesh, side: int) -> tuple[Floats, Floats]:
-    """The frame's x and y for each pixel of a square of this side."""
-    spread = _spread(side)
-    x, y = np.ascontiguousarray(mesh.T, np.float32).reshape(2, NODES, NODES)
-    return spread @ x @ spread.T, spread @ y @ spread.T
+def places(mesh: Mesh, side: int) -> Floats:
+    """The frame's x and y for each pixel of a square, whose side is a multiple of NODES.
+
+    Linear between nodes, and onwards past the last. A matrix product of this size would wake
+    BLAS's threads, which then spin for longer than the whole frame takes.
+    """
+    nodes = (_ONWARDS @ mesh).astype(np.float32).reshape(NODES + 2, NODES + 2, 2)
+    block = side // NODES
+    spread = cv2.resize(nodes, None, fx=block, fy=block)
+    return np.asarray(spread[block:-block, block:-block], np.float32)
 
 
 def steadied(rgb: Picture, mesh: Mesh, side: int) -> Picture:
@@ -58,19 +63,8 @@ def steadied(rgb: Picture, mesh: Mesh, side: int) -> Picture:
         small = halved(rgb)
         mesh = (mesh + 0.5) * np.divide(small.shape[1::-1], rgb.shape[1::-1]) - 0.5
         rgb, span = small, span / 2
-    return np.asarray(cv2.remap(rgb, *places(mesh, side), cv2.INTER_LINEAR))
+    return np.asarray(cv2.remap(rgb, places(mesh, side), None, cv2.INTER_LINEAR))
 
 
 def halved(rgb: Picture) -> Picture:
     return np.asarray(cv2.resize(rgb, (rgb.shape[1] // 2, rgb.shape[0] // 2)))
-
-
-@cache
-def _spread(side: int) -> Floats:
-    """Each node's weight at each pixel: linear between nodes, and onwards past the last."""
-    at = (np.arange(side) + 0.5) / side * NODES - 0.5
-    left = np.floor(at).clip(0, NODES - 2).astype(int)
-    weights = np.zeros((side, NODES), np.float32)
-    weights[np.arange(side), left] = 1 - (at - left)
-    weights[np.arange(side), left + 1] = at - left
-    return weights

@@ -91,4 +91,5 @@ def begins_a_film(head: bytes) -> bool:
 
 def as_kept(rises: Floats) -> Floats:
     """Rounded as `encode` would, so that a film reads the same before and after it is stored."""
-    return np.rint(rises / STEP).clip(-_ZERO, _UNKNOWN - 1 - _ZERO) * np.float32(STEP)
+    steps = np.rint(rises / STEP).clip(-_ZERO, _UNKNOWN - 1 - _ZERO)
+    return np.asarray(steps * np.float32(STEP))

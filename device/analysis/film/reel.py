@@ -54,7 +54,7 @@ class Reel:
 
 
 def _jpeg(square: Picture) -> bytes:
-    return encode_jpeg(cv2.resize(square, (224, 224)), 60)
+    return encode_jpeg(np.asarray(cv2.resize(square, (224, 224))), 60)
 
 
 def _colours(square: Picture) -> Picture:
@@ -70,6 +70,6 @@ def _colours(square: Picture) -> Picture:
 
 
 def _likeness(square: Picture, landmarks: Detail) -> Picture:
-    detail = Detail.of(cv2.resize(square, landmarks.seen.shape, interpolation=cv2.INTER_AREA))
-    blocks = landmarks.likeness(detail, CELLS // 4)
+    small = cv2.resize(square, landmarks.seen.shape, interpolation=cv2.INTER_AREA)
+    blocks = landmarks.likeness(Detail.of(np.asarray(small)), CELLS // 4)
     return np.asarray(100 * cv2.resize(blocks, (CELLS, CELLS)).clip(0, 1), np.uint8)

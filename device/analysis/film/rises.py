@@ -12,7 +12,9 @@ from colpo.device.analysis.film.film import CELLS
 from colpo.device.analysis.film.gaps import bridged, median
 from colpo.kernels.arrays import Floats, Mask
 
-DARK, CLIPPED = 45, 250  # levels
+DARK = 45  # a level
+CLIPPED = 243  # of a cell's mean; noise and compression leave clipped pixels short of 255
+_LEAST_RED = 0.96  # of what the light explains; less is a swab or its shadow
 _LEAST = 0.12  # the share of the view that is taken not to whiten
 _UNCHANGED = 0.015  # a rise that is within the noise
 _DOUBTS = np.diag([0.5, 2e-5])  # tissue of even brightness cannot tell a balance from a veil
@@ -38,6 +40,7 @@ def rises(
     gains[_covered(rough, likeness, seconds)] = np.nan
     balance = _quantiles(gains, _LEAST)[:, None, None]
     rise, change = (gains / balance - 1) * before, (gains - 1) * before
+    cast = change - rise
     veiled = (1 - before) / colours[..., 0].clip(DARK)  # the rise from one level of grey
     for _ in range(3):
         known = np.isfinite(rise).sum(0)
@@ -45,12 +48,15 @@ def rises(
         if np.isnan(lasting).all():
             break
         steady = np.abs(lasting - np.nanquantile(lasting, _LEAST)) < _UNCHANGED
-        rise = change - _cast(change, before, veiled, steady)
-    return rise, median((change - rise).reshape(len(rise), -1).T)
+        tint, veil = _cast(change, before, veiled, steady)
+        cast = tint * before + veil * veiled
+        # White balance scales the whitening too, which would move a flat peak by many seconds.
+        rise = (change - cast) / (1 + tint).clip(0.5)
+    return rise, median(cast.reshape(len(rise), -1).T)
 
 
-def _cast(change: Floats, before: Floats, veiled: Floats, steady: Mask) -> Floats:
-    """What white balance and a veil of stray light explain, going by the steady cells."""
+def _cast(change: Floats, before: Floats, veiled: Floats, steady: Mask) -> tuple[Floats, Floats]:
+    """Each sample's change of white balance and veil of stray light, by the steady cells."""
     terms = np.stack(np.broadcast_arrays(before[steady], veiled[:, steady]), 1)
     known = np.isfinite(change[:, steady])
     terms, seen = np.nan_to_num(terms), np.nan_to_num(change[:, steady])[..., None]
@@ -63,7 +69,7 @@ def _cast(change: Floats, before: Floats, veiled: Floats, steady: Mask) -> Float
         )
     balance, veil = fit.astype(np.float32).swapaxes(0, 1)[..., None]
     balance[known.sum(1) < _FEWEST] = np.nan
-    return np.asarray(balance * before + veil * veiled)
+    return balance, veil
 
 
 def _pallor(colours: Floats, red: Floats) -> Floats:
@@ -79,7 +85,7 @@ def _reds(before: Floats, reds: Floats, seconds: Floats) -> Floats:
     if not (was_clipped.any() or clipped.any()):
         return reds
     lit = before * np.array([_light(before, red) for red in reds])
-    own = np.where(clipped | (reds < DARK) | was_clipped, np.nan, reds / lit)
+    own = np.where(clipped | (reds < DARK) | was_clipped, np.nan, reds / lit).clip(_LEAST_RED)
     own = bridged(np.vstack([np.ones_like(own[:1]), own]), np.append(np.float32(0), seconds))[1:]
     since = np.where(clipped, np.maximum(lit * own, reds), reds)
     return np.where(was_clipped, np.where(clipped, lit, np.minimum(lit, reds)), since)

@@ -102,7 +102,7 @@ class Landmarks:
             return
         small = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         margin = _SEARCHED // 4
-        scene = np.pad(cv2.pyrDown(Detail.of(small).pattern), margin)
+        scene = np.pad(cv2.pyrDown(Detail.of(np.asarray(small, np.uint8)).pattern), margin)
         pattern, scale = cv2.pyrDown(self.detail.pattern), scale / 2
         side = min(_SEARCHED * 7 // 8, *scene.shape)
         for turn, zoom in tried:
@@ -120,7 +120,7 @@ def _shifted(detail: Detail, shifts: Mesh) -> Detail:
     flow = shifts.astype(np.float32).reshape(NODES, NODES, 2)
     places = cv2.resize(flow, (SIDE, SIDE), interpolation=cv2.INTER_NEAREST) + _PIXELS
     pattern = cv2.remap(detail.pattern, places, None, cv2.INTER_LINEAR)
-    return Detail(pattern, detail.seen)
+    return Detail(np.asarray(pattern, np.float32), detail.seen)
 
 
 def _plausible(mesh: Mesh) -> bool:
