@@ -10,7 +10,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # read as the libr
     os.environ[variable] = "1"
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-USUAL = ("kernels", "pipeline", "film", "device", "memory", "start")
+USUAL = ("kernels", "glare", "pipeline", "film", "device", "memory", "start")
 NAMES = (*USUAL, "qa", "workbench", "radiomics", "mucosa")
 
 parser = argparse.ArgumentParser("python -m benchmarks")

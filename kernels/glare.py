@@ -1,6 +1,7 @@
 """Finding specular reflections."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from colpo.kernels.arrays import Mask, Picture, as_rgb
 from colpo.kernels.compiling import kernel
@@ -8,15 +9,15 @@ from colpo.kernels.compiling import kernel
 _SAMPLES, _CELL = 256, 4  # across the shorter side, and across one cell of the grid
 _CELLS_PER_REACH = 26  # a highlight is at most some 6% of the side across; a lesion is wider
 _NOISE = 4
-_CLIPPED = 240
+_CLIPPED = 15  # levels below the peak; in green light below 255, since its peak may be a lesion
 # In percent. Each pair is for white light and then green, which has no colour to go by.
-_OVER_PALLOR = (120, 135)  # of the surroundings' weakest channel
+_OVER_PALLOR = (120, 145)  # of the surroundings' weakest channel
 _OVER_COLOUR = 90  # of their strongest; dense acetowhite reaches 85
 _OF_PEAK = (50, 70)  # below this, it is texture in a shadow
 _PATCH_OF_PEAK = 88
 _PATCH_OVER_PALLOR = 125
-_PATCH_OVER_COLOUR = (108, 200)
-_TISSUE = 70  # the percentile of the cells that stands for well lit tissue
+_PATCH_OVER_COLOUR = (112, 210)
+_WELL_LIT = (60, 70)  # the percentile of the picture that stands for its tissue
 
 
 def specular_mask(rgb: Picture, threshold: int = 220) -> Mask:
@@ -56,7 +57,8 @@ def glare_mask(rgb: Picture) -> Mask:
 def _highlights(rows: Picture, step: int) -> Mask:
     cells = _brightest(rows, step)
     green = 10 * cells[1].sum() > 13 * cells[0].sum()
-    limits, side = _limits(cells, green), _CELL * step
+    side = _CELL * step
+    limits = _limits(cells, _tissue(rows, 2 * side, green), green)
     mask = np.empty((len(rows), rows.shape[1] // 3), np.bool_)
     limit = np.empty(limits.shape[1] * side, np.uint8)
     for y in range(len(rows)):
@@ -97,7 +99,7 @@ def _brightest(rows: Picture, step: int) -> Picture:
 
 
 @kernel
-def _limits(cells: Picture, green: bool) -> Picture:
+def _limits(cells: Picture, tissue: tuple[int, int], green: bool) -> Picture:
     """For each cell, the pallor above which a pixel is glare."""
     light, shape = int(green), cells.shape[1:]
     reds, greens, blues = cells[0].ravel(), cells[1].ravel(), cells[2].ravel()
@@ -116,10 +118,11 @@ def _limits(cells: Picture, green: bool) -> Picture:
     reach = max(min(shape) // _CELLS_PER_REACH, 1)
     limits = _greatest_near(~_greatest_near(~own.reshape(shape), reach), reach + 1)
     floor = np.uint8(_OF_PEAK[light] * peak // 100)
+    clipped = (255 if green else np.int64(peak)) - _CLIPPED
     patch = max(
         _PATCH_OF_PEAK * peak // 100,
-        _PATCH_OVER_PALLOR * _of_tissue(pallor) // 100 + _NOISE,
-        min(_PATCH_OVER_COLOUR[light] * _of_tissue(colour) // 100, _CLIPPED),
+        _PATCH_OVER_PALLOR * tissue[0] // 100 + _NOISE,
+        min(_PATCH_OVER_COLOUR[light] * tissue[1] // 100, clipped),
     )
     ceiling, flat = np.uint8(min(patch, 255)), limits.ravel()
     for i in range(flat.size):
@@ -153,12 +156,24 @@ def _raise_to(levels: Picture, others: Picture) -> None:
 
 
 @kernel
-def _of_tissue(levels: Picture) -> int:
-    """Every third cell is enough."""
-    counts = np.zeros(256, np.int32)
-    for level in levels[::3]:
-        counts[level] += 1
-    return int(np.searchsorted(counts.cumsum(), levels[::3].size * _TISSUE // 100, side="right"))
+def _tissue(rows: Picture, pace: int, green: bool) -> tuple[int, int]:
+    """The pallor and the colour of well lit tissue. The cells would not do: a spray of glare
+    reaches them all."""
+    pallors, colours = np.zeros(256, np.int32), np.zeros(256, np.int32)
+    for y in range(0, len(rows), pace):
+        for x in range(0, rows.shape[1], 3 * pace):
+            r, g, b = rows[y, x], rows[y, x + 1], rows[y, x + 2]
+            pallors[g if green else min(r, g, b)] += 1
+            colours[g if green else max(r, g, b)] += 1
+    return _percentile(pallors, 50), _percentile(colours, _WELL_LIT[int(green)])
+
+
+@kernel
+def _percentile(counts: NDArray[np.int32], percent: int) -> int:
+    level, left = 0, counts.sum() * percent // 100
+    while left >= counts[level]:
+        level, left = level + 1, left - counts[level]
+    return level
 
 
 @kernel
