@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from colpo.device.analysis import quality, surface, whitening
-from colpo.device.analysis.clearance import Limits
+from colpo.device.analysis.clearance import Limits, brightness
 from colpo.device.analysis.measuring import Instruments, crops
 from colpo.device.analysis.models import Inspector, locate
 from colpo.device.analysis.pictures import read_picture
@@ -110,9 +110,12 @@ class Inspections(Examples):
 
 def limits(inspector: Inspector, tuning: Inspections) -> Limits:
     """From clean pictures that it never learnt from."""
-    clean, after, before = [], [], []
+    clean, after, before, whites, greens = [], [], [], [], []
     for white, green, saline, _, (has_green, has_before, _, positive), measured in tuning:
         found = inspector.inspect(white, green if has_green else None)
+        whites.append(brightness(white))
+        if has_green:
+            greens.append(brightness(green))
         if not positive:
             clean.append([*measured, found.cover])
         if has_before:
@@ -126,6 +129,8 @@ def limits(inspector: Inspector, tuning: Inspections) -> Limits:
         min(grain, usual.min_grain),
         max(odd, usual.max_discolouration),
         float(np.clip(cover, *_COVER_BOUNDS)),
+        min_white=_dimmest(whites, usual.min_white),
+        min_green=_dimmest(greens, usual.min_green),
     )
     if after:
         least = float(np.clip(np.quantile(after, _REFUSED) - _ACID_MARGIN, *_ACID_BOUNDS))
@@ -137,6 +142,10 @@ def limits(inspector: Inspector, tuning: Inspections) -> Limits:
         file=sys.stderr,
     )
     return made
+
+
+def _dimmest(levels: Sequence[float], usual: float) -> float:
+    return min(float(np.quantile(levels, _REFUSED)), usual) if levels else usual
 
 
 def _half_wetted(

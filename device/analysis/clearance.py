@@ -1,4 +1,4 @@
-"""What a low needs beyond a low score: the whole cervix in view, and acid that has acted.
+"""What a low needs beyond a low score: the whole cervix in good light, and acid that has acted.
 
 A classifier that sees no lesion cannot tell whether there is none, or whether it is hidden or was
 never whitened. A lesion that it does see is there regardless, so none of this bars a high.
@@ -29,6 +29,9 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     max_discolouration: Annotated[float, msgspec.Meta(ge=0)] = 1
     max_cover: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
     min_acid: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None  # none: it never learnt it
+    # A person can read a far dimmer picture, but a model then misses what it would have seen.
+    min_white: Annotated[float, msgspec.Meta(ge=0, le=255)] = 90
+    min_green: Annotated[float, msgspec.Meta(ge=0, le=255)] = 40
 
 
 def doubts(
@@ -39,6 +42,9 @@ def doubts(
         return (Reason.NO_INSPECTOR,)
     if found.detection and _at_edge(found.box, white):
         return (Reason.CUT_OFF,)
+    lights = (found.white, limits.min_white), (found.green, limits.min_green)
+    if any(crop and brightness(crop.original) < least for crop, least in lights):
+        return (Reason.DARK,)
     if _largest_patch(found.white.highlights) > _MAX_PATCH:
         return (Reason.GLARE,)
     seen = inspector.inspect(found.white.original, found.green.original if found.green else None)
@@ -56,6 +62,11 @@ def doubts(
     # Last, since columnar tissue that the acid has not paled is as red as a film of blood.
     even = surface.discolouration(found.white, found.opening) <= limits.max_discolouration
     return () if even else (Reason.COVERED,)
+
+
+def brightness(rgb: Picture) -> float:
+    """The level that half of a crop reaches, in its strongest channel."""
+    return float(np.median(rgb[2::4, 2::4].max(2)))
 
 
 def _at_edge(box: Box, rgb: Picture) -> bool:

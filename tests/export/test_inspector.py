@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from colpo.device.analysis.bundle import load_bundle
+from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.outcome import Reason
+from colpo.device.analysis.pictures import write_picture
 from colpo.export.evaluation import assess
 from colpo.export.inspections import Inspections, limits
 from colpo.export.manifest import read_rows
@@ -52,6 +54,20 @@ def test_no_acid_limit_is_set_where_before_looks_like_after(healthy, bundle, tmp
     assert least(healthy) > 0.6
     assert least([replace(visit, before=visit.white) for visit in healthy]) is None
     assert "will read low only where a picture before acid" in capsys.readouterr().err
+
+
+def test_a_dim_camera_lowers_the_light_that_a_low_needs(healthy, bundle, tmp_path):
+    def needed(visit):
+        made = limits(bundle.inspector, Inspections(tmp_path, [visit], bundle.instruments, 160))
+        return made.min_white, made.min_green
+
+    pair, usual = healthy[0].pair(), (Limits().min_white, Limits().min_green)
+    files = {light: tmp_path / f"{light}.png" for light in ("white", "green")}
+    for light, path in files.items():
+        write_picture(path, getattr(pair, light) // 3)
+    assert needed(replace(healthy[0], before=None)) == usual
+    dim = np.divide(needed(replace(healthy[0], before=None, **files)), usual)
+    assert ((dim > 0.5) & (dim < 1)).all()
 
 
 def test_a_manifest_with_no_pictures_before_acid_gives_no_acid_check(phantoms, tmp_path):
