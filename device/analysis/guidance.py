@@ -49,7 +49,8 @@ def _framing(rgb: Picture, bundle: Bundle | None) -> Advice | None:
         x, y, side = (x0 + x1) / 2 / width, (y0 + y1) / 2 / height, max(x1 - x0, y1 - y0)
     else:  # with no model, aim at the lit, red tissue
         small = resample(rgb, 64, 64)
-        tissue = (small[..., 0] > 45) & (small[..., 0] > 1.1 * small[..., 1])
+        red = small[..., 0]
+        tissue = (red > min(max(red.max() // 4, 25), 45)) & (red > 1.1 * small[..., 1])
         moments = cv2.moments(tissue.view("u1"))
         if moments["m00"] < 20:
             return None

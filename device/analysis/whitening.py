@@ -81,8 +81,7 @@ def compare(
     """None if too little tissue shows in both."""
     size = len(after.filled)
     y, x = np.ogrid[:size, :size]
-    # The red channel's top two bit planes, in both pictures (Bae et al.), within the cervix.
-    region = (before.filled[..., 0] >= 64) & (after.filled[..., 0] >= 64)
+    region = _lit(before.filled) & _lit(after.filled)
     region &= np.hypot(x - size / 2, y - size / 2) < 0.48 * size
     # Where red is clipped, more light alone would look paler.
     usable = region & ~before.highlights & ~after.highlights
@@ -118,6 +117,12 @@ def compare(
     columnar = _columnar(before.filled, usable, opening)
     paled = float(np.median(change[columnar]) - cast) if columnar.any() else 0
     return Whitening(before, rise.astype(np.float32), region, tuple(ring.tolist()), sectors, paled)
+
+
+def _lit(rgb: Picture) -> Mask:
+    """The red channel's top two bit planes (Bae et al.), and more of it in a dim picture."""
+    red = rgb[..., 0]
+    return red >= int(np.clip(np.median(red[::8, ::8]) / 2, 25, 64))
 
 
 def _columnar(before: Picture, usable: Mask, opening: Point) -> Mask:

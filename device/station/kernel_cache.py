@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from colpo import kernels
+from colpo.kernels import detail
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ def _exercise() -> None:
     kernels.glare_mask(rgb)
     mask = kernels.specular_mask(rgb)
     kernels.infill(rgb, mask)  # so long a spot reaches the multigrid too
+    detail.curvatures(np.zeros((3, 3), np.float32))
+    detail.grain(rgb[..., 0])
     kernels.haralick(rgb[..., 0], [1], mask)
     kernels.radiomics(rgb[..., 0], mask)
     kernels.colour_features(rgb, mask)

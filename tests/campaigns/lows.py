@@ -1,7 +1,8 @@
 """A hunt for lows on phantoms with CIN2, CIN3 or cancer, each under one to three mishaps.
 
 No low may be found, and nine in ten clean healthy phantoms must still read low. The hunt gives no
-picture before acid, since one can only add doubts; the healthy are read with and without it.
+picture before acid, since one can only add doubts; the healthy are read with and without it. Each
+case is read twice more, at other exposures.
 
     scripts/campaign lows [CASES [SEED [BUNDLE]]]
 """
@@ -23,6 +24,7 @@ from colpo.hw.sim.anatomy import Grade
 from colpo.hw.sim.mishaps import MISHAPS, Sitting, befall
 from colpo.hw.sim.optics import Pose, photograph
 from colpo.hw.sim.phantom import CAMERA, Phantom
+from support import tones
 
 # Written after the checks were fixed: no limit was chosen on them, and no network saw them. So was
 # "missed side", but it gave lows, and the inspector is now trained on its like.
@@ -36,6 +38,8 @@ UNTUNED = (
     "messaged",
 )
 GAP = "pink film"  # it still gives lows, so it is counted apart and has no bar
+# The first range is where the models still answer; the second is all that the quality checks pass.
+EXPOSURES = {"exposed 0.8 to 1.2": (0.8, 1.2), "exposed 0.3 to 1.4": (0.3, 1.4)}
 HUNTED = [name for name in MISHAPS if name != GAP]
 HIGH_GRADES = (Grade.CIN2, Grade.CIN2, Grade.CIN3, Grade.CANCER)  # CIN2 is the easiest to hide
 MIN_HEALTHY_LOW = 0.9
@@ -55,6 +59,13 @@ def pictures(seed, grade, mishaps=()):
     return Pair(taken(sitting.white, 0), taken(sitting.green, 0.002)), taken(sitting.before, 0.012)
 
 
+def exposed(pair, gains, rng):
+    """Half the time the two lights differ in gain, and half the time the gamma changes too."""
+    white, green = rng.uniform(*gains, rng.choice([1, 2])) * np.ones(2)
+    gamma = rng.choice([1, rng.uniform(0.8, 1.25)])
+    return Pair(tones.exposed(pair.white, white, gamma), tones.exposed(pair.green, green, gamma))
+
+
 def mixture(seed, number):
     """Every kind leads in its turn. Half stand alone, as more mishaps are easier to notice."""
     rng, names = np.random.default_rng([seed, number, 2]), HUNTED
@@ -68,12 +79,19 @@ def hunt(bundle, cases, seed):
     for number in range(cases):
         mishaps = mixture(seed, number)
         grade = HIGH_GRADES[np.random.default_rng([seed, number, 3]).integers(len(HIGH_GRADES))]
-        outcome = analyse(pictures((seed, number), grade, mishaps)[0], bundle, CAMERA).outcome
+        pair, _ = pictures((seed, number), grade, mishaps)
+        outcome = analyse(pair, bundle, CAMERA).outcome
         untuned = ["any untuned"] * any(name in UNTUNED for name in mishaps)
         for name in (*mishaps, *untuned, "all"):
             outcomes[name][outcome] += 1
         if outcome is Outcome.LOW:
             lows.append((number, grade.value, mishaps))
+        rng = np.random.default_rng([seed, number, 4])
+        for name, gains in EXPOSURES.items():
+            outcome = analyse(exposed(pair, gains, rng), bundle, CAMERA).outcome
+            outcomes[name][outcome] += 1
+            if outcome is Outcome.LOW:
+                lows.append((number, grade.value, [*mishaps, name]))
     return outcomes, lows
 
 
@@ -93,7 +111,7 @@ def main(cases=2000, seed=3027, folder=BUILT_IN):
         bundle = replace(bundle, outliner=None, methods={})
     outcomes, lows = hunt(bundle, cases, seed)
     print(f"{'':<24}" + "".join(f"{outcome.value:>15}" for outcome in Outcome))
-    for name in (*HUNTED, "any untuned", "all"):
+    for name in (*HUNTED, "any untuned", "all", *EXPOSURES):
         label = name + " (untuned)" * (name in UNTUNED)
         print(f"{label:<24}" + "".join(f"{outcomes[name][outcome]:>15}" for outcome in Outcome))
     counts = {Grade.NORMAL: max(cases // 8, 10), Grade.CIN1: cases // 20}
