@@ -144,7 +144,9 @@ def _judge(
 ) -> Assessment:
     """`compared` gives `found` with its whitening, which only clearance is sure to need."""
     if not bundle or not bundle.card.outcome_by:
-        return _assessment(found, timed, (*found.faults, Reason.NO_MODEL))
+        scores, _ = consult(bundle.methods if bundle else {}, found.features, _sectors(found))
+        unjudged = _assessment(found, timed, (*found.faults, Reason.NO_MODEL))
+        return replace(unjudged, raw_scores=scores)
     card, leader = bundle.card, bundle.card.outcome_by
     with timed("classify"):
         readings = _read(seen, bundle)

@@ -89,17 +89,19 @@ def test_a_phantoms_film_shows_its_own_lesion(tmp_path):
     assert film.whitened_share > 0.05 and 50 < film.peak_s < 120
 
 
-def test_the_method_scores_beside_the_network_and_only_with_a_measured_film(
-    phantoms, tmp_path, capsys
+@pytest.mark.parametrize(("epochs", "leader"), [(1, "network"), (0, None)])
+def test_the_method_scores_only_with_a_measured_film_and_never_decides(
+    epochs, leader, phantoms, tmp_path, capsys
 ):
     rng, paths = np.random.default_rng(0), []
     for visit in read_rows(phantoms)[0]:
         film = made_up_film(rng.uniform(0.15, 0.3), rng.uniform(100, 200) + 400 * visit.positive)
         paths.append(stored(tmp_path / f"{visit.patient}.film", film))
     manifest, out = with_films(tmp_path, phantoms, paths), tmp_path / "elsewhere/bundle"
-    workbench("train", manifest, "--out", out, "--recipe", "whitening-course", *tiny(tmp_path))
+    options = "--recipe", "whitening-course", *tiny(tmp_path, classifier={"epochs": epochs})
+    workbench("train", manifest, "--out", out, *options)
     card, (unseen, problems) = load_bundle(out).card, read_rows(out.with_name("bundle-test.csv"))
-    assert (card.outcome_by, problems) == ("network", [])
+    assert (card.outcome_by, problems) == (leader, [])
     assert "film_peak_s" not in card.methods[METHOD]
 
     def analysed(*options):
