@@ -13,6 +13,8 @@ from colpo.hw.sim.parts import SimulatedRing
 from colpo.hw.sim.phantom import CAMERA, SIZE, Phantom
 
 _SCENE_STEP_S = 4  # whitening changes too slowly to be worth painting for every frame
+# While the acid acts her arm sways, across and down, and she steadies it at each minute.
+_SWAY, _SWAY_S = np.array([0.05, 0.02]), np.array([40, 24])
 
 
 class PhantomCamera(SimulatedCamera):
@@ -40,7 +42,9 @@ class PhantomCamera(SimulatedCamera):
     def _render(self, light: Light, seconds_since_acid: float, preview: bool) -> Picture:
         step = self._rng.normal(0, 0.0009, 2)  # the hand wanders, and blurs as it moves
         self._offset = 0.97 * self._offset + step
-        pose = Pose(self._offset[0], self._offset[1], self.blur + 0.3 * float(np.hypot(*step)))
+        tired = seconds_since_acid * (self._reagent is Reagent.ACID)
+        right, down = self._offset + _SWAY * np.sin(2 * np.pi * tired / _SWAY_S) ** 3
+        pose = Pose(right, down, self.blur + 0.3 * float(np.hypot(*step)))
         seconds = seconds_since_acid // _SCENE_STEP_S * _SCENE_STEP_S
         seconds *= self._reagent is Reagent.ACID
         scene = self._scene(self._patient, light, self._reagent, seconds, self.acid_strength)

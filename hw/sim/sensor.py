@@ -8,6 +8,7 @@ from colpo.hw.parts import Exposure, Light
 
 # What it comes to under a white ring at full strength. The phantoms are painted for this.
 NOMINAL = Exposure(microseconds=10_000, gain=1.0, red_gain=1.8, blue_gain=1.6, lens_position=7.0)
+_NOMINAL = astuple(NOMINAL)  # once, since astuple is slow
 _IN_THE_DARK = (33_000 * 16, 1.4, 2.1, 1.0)
 _SPEEDS = (0.18, 0.05, 0.05, 0.3)  # of the way to its target, in a frame
 _LINE_US, _GAIN_CODES, _LONGEST_US, _MOST_GAIN = 20, 256, 33_000, 16
@@ -51,7 +52,7 @@ class Sensor:
         if not self._locked:
             target: tuple[float, ...] = _IN_THE_DARK
             if light is not Light.OFF:
-                time, _, red, blue, lens, _ = astuple(NOMINAL)
+                time, _, red, blue, lens, _ = _NOMINAL
                 tint = 1 if light is Light.WHITE else 1.2  # it tries to turn a colour grey
                 target = min(time / strength, _IN_THE_DARK[0]), red * tint, blue * tint, lens
             self._state = tuple(
