@@ -15,6 +15,13 @@ def carried(matrix: Affine, place: Place) -> Place:
     return float(x), float(y)
 
 
+def between(onto_one: Affine | None, onto_other: Affine | None) -> Affine | None:
+    """From one picture to another, if it is known where a third lies on each."""
+    if onto_one is None or onto_other is None:
+        return None
+    return np.asarray(onto_other @ np.linalg.pinv(onto_one))
+
+
 def to_pixels(rgb: Picture) -> Affine:
     """A pixel's index names its centre, as in OpenCV.
 

@@ -63,7 +63,7 @@ class Demo:
 
             exam = take_screenshots(station, clock, self.screenshots, self.size)
         else:
-            exam = scripted_nurse.play(station, clock)
+            exam = scripted_nurse.play(station, clock, filming=True)
         print(scripted_nurse.summary(exam))
 
     def _show(self, station: Station) -> None:

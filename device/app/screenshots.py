@@ -63,6 +63,7 @@ _DETOURS = {
     "slip-pictures": [*_SLIP, "Print", "Slip and referral, with pictures"],
     "slip-printed": [*_SLIP, "Print", "Slip and referral"],
     "earlier-visit": _VISIT,
+    "earlier-whitening": [*_VISIT, "Measurements"],
     "corrections": [*_VISIT, "Correct"],
     "more-corrections": [*_VISIT, "Correct", "More"],
     "language": ["Language"],
@@ -102,6 +103,8 @@ _ASIDES = {
         ("biopsy-site", ["Biopsy"], ["Done"]),
         ("specimen", [], ["Back", "Back"]),
         ("measurements", ["Measurements"], []),
+        ("whitening-speed", ["How fast", *["Next point"] * 6], []),
+        ("time-lapse", ["Time-lapse", *["Later"] * 4], []),
         ("lesion-outline", ["Lesion outline"], []),
         ("feature-maps", ["Feature maps"], []),
     ],
@@ -168,7 +171,7 @@ def visit_every_screen(
             controls.send(_PRACTICE_MARKS)
             save("practice-exam")
 
-    exam = scripted_nurse.play(station, clock, watch=save_step)
+    exam = scripted_nurse.play(station, clock, watch=save_step, filming=True)
     scripted_nurse.play(station, clock, "DEMO-002", _BY_EYE, partial(save_step, "by-eye-"))
     add_women(station)
     with closing(controls):

@@ -23,6 +23,9 @@ ANSWERS: Mapping[Step, object] = {
     Step.GLANDULAR: False,
     Step.DECISION: terms.Decision.REFER,
 }
+_FILM_EVERY_S = 3
+_WARY_S = 6  # before a pair is due, so that `watch` sees the wait
+_GLANCES, _GLANCE_S = 10, 0.55
 
 
 def play(
@@ -31,18 +34,20 @@ def play(
     patient: str = "DEMO-001",
     answers: Mapping[Step, object] = ANSWERS,
     watch: Callable[[], None] = lambda: None,
+    *,
+    filming: bool = False,
 ) -> Exam:
     """Where `answers` is silent she picks the first choice. `watch` is called at each screen.
 
     She uses iodine and gives the Swede score wherever they are offered, and lets stand what the
-    woman's history has answered.
+    woman's history has answered. She skips the wait for a timed pair, unless she is `filming`.
     """
     if station.view.date_doubtful:
         station.send(ConfirmDate(station.view.date_guess))
     station.send(Abandon(terms.Abandonment.OTHER))  # one that an earlier run left open
     settle(station, clock)
     station.send(Begin(patient))
-    return carry_on(station, clock, answers, watch)
+    return carry_on(station, clock, answers, watch, filming=filming)
 
 
 def carry_on(
@@ -50,13 +55,17 @@ def carry_on(
     clock: Clock,
     answers: Mapping[Step, object] = ANSWERS,
     watch: Callable[[], None] = lambda: None,
+    *,
+    filming: bool = False,
 ) -> Exam:
     """With the exam that has begun, until it closes."""
     while state := station.view.state:
         station.send(Do.TOUCH)
         if state.live:
-            _aim(station, clock, state)
+            _aim(station, clock, state, filming)
         watch()
+        if not answers.get(Step.NO_PICTURES) and _left_to_the_device(station, clock, state):
+            continue
         station.send(event := _next_event(state, answers))
         exam = machine.advance(state, event, 0)[0].exam  # once it closes, the view no longer has it
         settle(station, clock)
@@ -79,13 +88,36 @@ def summary(exam: Exam) -> str:
     return "\n".join([head, *(reason.value for reason in reasons)])
 
 
-def _aim(station: Controls, clock: Clock, state: machine.State) -> None:
-    seconds = state.seconds_since_acid(clock.monotonic())
-    if seconds is not None and state.next_pair_s:
-        clock.sleep(state.next_pair_s + 2 - seconds)
-    for _ in range(5):
+def _aim(station: Controls, clock: Clock, state: machine.State, filming: bool) -> None:
+    if filming and state.hands_free:
+        while _until_due_s(clock, state) > _WARY_S:
+            clock.sleep(_FILM_EVERY_S)
+            station.tick()
+        return
+    if state.next_pair_s and state.seconds_since_acid(clock.monotonic()) is not None:
+        clock.sleep(_until_due_s(clock, state) + 2)
+    for _ in range(2 if state.hands_free else 5):
         clock.sleep(0.1)
         station.tick()
+
+
+def _left_to_the_device(station: Controls, clock: Clock, state: machine.State) -> bool:
+    """She holds still for a few seconds. Returns whether it took a pair."""
+    if not state.hands_free:
+        return False
+    clock.sleep(max(_until_due_s(clock, state), 0))
+    for _ in range(_GLANCES):
+        clock.sleep(_GLANCE_S)
+        settle(station, clock)
+        now = station.view.state
+        took = bool(now and len(now.exam.shots) > len(state.exam.shots))
+        if took or not (now and now.hands_free):
+            return took
+    return False
+
+
+def _until_due_s(clock: Clock, state: machine.State) -> float:
+    return (state.next_pair_s or 0) - (state.seconds_since_acid(clock.monotonic()) or 0)
 
 
 def _next_event(state: machine.State, answers: Mapping[Step, object]) -> Act | Answer:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.record import Mark, Marking, Shot, Study
+from colpo.device.clinic.record import FilmFile, Mark, Marking, Shot, Study
 from colpo.device.clinic.terms import Abandonment
 from colpo.device.clinic.verdict import Result
 from colpo.hw.parts import Reagent
@@ -65,6 +65,15 @@ class Tick:
 
 
 @dataclass(frozen=True)
+class Viewed:
+    """A live frame was judged. It is `good` if it is centred, still and sharp, in white light and
+    unzoomed, and she has it in front of her with her hands off the screen."""
+
+    good: bool
+    began_s: float
+
+
+@dataclass(frozen=True)
 class Capture:
     """A command, and the ticket by which its answer is known."""
 
@@ -73,6 +82,7 @@ class Capture:
     reagent: Reagent
     asked_s: float
     acid_s: float | None
+    hands_free: bool = False
 
 
 @dataclass(frozen=True)
@@ -103,6 +113,12 @@ class Studied:
 class StudyFailed:
     exam: str
     study_inputs: str
+
+
+@dataclass(frozen=True)
+class Filmed:
+    exam: str
+    film: FilmFile
 
 
 @dataclass(frozen=True)
@@ -147,5 +163,6 @@ class Applied:
 
 Marked = PlaceMarks | RemoveMark | PickHour
 _Hers = Marked | Act | Answer | AnswerTogether | Abandon | Renumber | PlaceOpening
-Event = _Hers | Tick | Captured | CaptureFailed | Analysed | Studied | StudyFailed
+_Reported = Captured | CaptureFailed | Analysed | Studied | StudyFailed | Filmed
+Event = _Hers | Tick | Viewed | _Reported
 Command = Capture | Beep | Applied

@@ -16,6 +16,11 @@ from colpo.device.clinic.verdict import Result
 from colpo.hw.parts import Reagent
 
 CAPTURE_TIMEOUT_S = 20
+_STEADY_S = 0.9  # for which the view must have been good, before the device takes a pair
+_FRESH_S = 1.5  # an older frame says nothing of the view, and nor do two this far apart
+_MOST_MISSES = 2  # poor pairs in a row, after which it leaves the pair to her
+_PATIENCE_S = 20  # for a good view, before she is told to press; and the least time left for it
+_LAST_CHANCE_S = 5  # a pair begun later might fall outside the window
 FAILED = verdict.FAILED
 _DETOURS = {
     Move.IODINE: Step.APPLY_IODINE,
@@ -35,6 +40,9 @@ class State(msgspec.Struct, frozen=True):
     capture_failed: bool = False
     reviewing: bool = False  # the latest shot
     said: tuple[Step, ...] = ()  # what she has answered, the latest last: Unknown leaves no trace
+    good_s: tuple[float, float] | None = None  # the first and last frames of a good view, so far
+    misses: int = 0  # poor pairs that the device has taken, since one was kept
+    took_s: float | None = None  # when it last took a good one by itself
 
     @property
     def live(self) -> bool:
@@ -72,6 +80,20 @@ class State(msgspec.Struct, frozen=True):
         kept = [shot for shot in self.exam.shots if shot.in_window and not shot.retaken]
         latest = (kept[-1].white.seconds_since_acid or 0) if kept else -1
         return min((due for due in self.protocol.pairs_at_s if due > latest), default=None)
+
+    @property
+    def hands_free(self) -> bool:
+        """Whether the device means to take the next timed pair itself."""
+        timed = self.exam.step is Step.ACID and self.live and not self.timer_lost
+        able = self.misses < _MOST_MISSES and not self.capture_failed
+        return self.protocol.hands_free and timed and able and self.next_pair_s is not None
+
+    @property
+    def press_from_s(self) -> int | None:
+        """When she is told not to wait for the device, though it goes on trying."""
+        if (due := self.next_pair_s) is None or not self.hands_free:
+            return due
+        return max(min(due + _PATIENCE_S, self.protocol.window_s[1] - _PATIENCE_S), due)
 
 
 Transition = tuple[State, Sequence[Command]]
@@ -148,6 +170,8 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
             return replace(state, exam=replace(state.exam, study=study)), ()
         case events.StudyFailed(exam.id, exam.study_inputs):
             return replace(state, exam=_unstudied(exam)), ()
+        case events.Filmed(exam.id, film) if exam.answers.no_pictures is not NoPictures.WISH:
+            return replace(state, exam=replace(exam, film=film)), ()
         case events.PlaceOpening(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
             moved = replace(exam, opening=(round(x, 3), round(y, 3)))
             return replace(state, exam=marks.following_opening(moved)), ()
@@ -166,9 +190,11 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
         case events.Abandon(reason, ablated) if not state.capturing:
             return _close(state, reason, ablated), ()
         case events.Captured(ticket, shot) if ticket == state.capturing:
-            return _captured(state, shot), [Beep(1)]
+            return _captured(state, ticket, shot, now_s)
         case events.CaptureFailed(ticket) if ticket == state.capturing:
             return replace(state, capturing=None, capture_failed=True), ()
+        case events.Viewed(good, began_s):
+            return _viewed(state, good, began_s, now_s)
         case events.Tick():
             return _tick(state, now_s)
     return state, ()
@@ -221,8 +247,7 @@ def _act(state: State, move: Move, now_s: float) -> Transition:
     exam, step = state.exam, state.exam.step
     match move:
         case Move.CAPTURE:
-            ticket = Capture(exam.id, len(exam.shots), exam.reagent, now_s, state.acid_s)
-            return replace(state, capturing=ticket), [ticket]
+            return _capture(state, now_s)
         case Move.RETAKE:
             retaken = _with_shot(state, len(exam.shots) - 1, retaken=True)
             return _enter(retaken, Step.BEFORE_ACID if step is Step.APPLY_ACID else step), ()
@@ -242,7 +267,8 @@ def _act(state: State, move: Move, now_s: float) -> Transition:
             return _leave(replace(state, exam=_forget(exam, skipped)), skipped[-1]), ()
         case Move.FORWARD | Move.ACID_AGAIN if step is Step.APPLY_ACID or move is Move.ACID_AGAIN:
             exam = replace(exam, reagent=Reagent.ACID, step=Step.ACID)
-            return replace(state, exam=exam, acid_s=now_s, announced_s=-1), [Applied(Reagent.ACID)]
+            timed = replace(state, exam=exam, acid_s=now_s, announced_s=-1, misses=0)
+            return timed, [Applied(Reagent.ACID)]
         case Move.FORWARD if step is Step.APPLY_IODINE:
             stained = replace(state, exam=replace(exam, reagent=Reagent.IODINE))
             return _leave(stained, step), [Applied(Reagent.IODINE)]
@@ -252,7 +278,28 @@ def _act(state: State, move: Move, now_s: float) -> Transition:
     return _leave(state, step), ()
 
 
+def _capture(state: State, now_s: float, *, hands_free: bool = False) -> Transition:
+    exam = state.exam
+    ticket = Capture(exam.id, len(exam.shots), exam.reagent, now_s, state.acid_s, hands_free)
+    return replace(state, capturing=ticket, good_s=None), [ticket]
+
+
+def _viewed(state: State, good: bool, began_s: float, now_s: float) -> Transition:
+    """Only frames from after the two beeps count, so that she has heard them and holds still."""
+    seconds, due = state.seconds_since_acid(began_s), state.next_pair_s
+    last_s = state.protocol.window_s[1] - _LAST_CHANCE_S
+    wanted = seconds is not None and due is not None and due <= seconds <= last_s
+    if not (good and wanted and state.hands_free) or state.capturing or now_s - began_s > _FRESH_S:
+        return replace(state, good_s=None) if state.good_s else state, ()
+    unbroken = state.good_s if state.good_s and began_s - state.good_s[1] <= _FRESH_S else None
+    first_s = unbroken[0] if unbroken else began_s
+    if began_s - first_s < _STEADY_S:
+        return replace(state, good_s=(first_s, began_s)), ()
+    return _capture(state, now_s, hands_free=True)
+
+
 def _keep(state: State) -> State:
+    state = replace(state, misses=0)
     if state.exam.step is Step.ACID and state.next_pair_s is not None:
         return replace(state, reviewing=False)
     return _leave(state, state.exam.step)
@@ -300,7 +347,8 @@ def _forget(exam: Exam, passed: list[Step]) -> Exam:
     return exam
 
 
-def _captured(state: State, shot: Shot) -> State:
+def _captured(state: State, ticket: Capture, shot: Shot, now_s: float) -> Transition:
+    """A poor pair that she did not ask for is not put to her. It counts as retaken."""
     seconds = shot.white.seconds_since_acid
     shot = replace(
         shot, in_window=shot.reagent is Reagent.ACID and state.protocol.in_window(seconds)
@@ -308,7 +356,13 @@ def _captured(state: State, shot: Shot) -> State:
     exam = marks.consistent(replace(state.exam, shots=(*state.exam.shots, shot)))
     state = replace(state, exam=exam, capturing=None, capture_failed=False, reviewing=True)
     good = not shot.faults and (shot.in_window or shot.reagent is not Reagent.ACID)
-    return _keep(state) if good else state
+    if not ticket.hands_free:
+        return _keep(state) if good else state, [Beep(1)]
+    if good:
+        return _keep(replace(state, took_s=now_s)), [Beep(1)]
+    state = _enter(_with_shot(state, shot.number, retaken=True), exam.step)
+    state = replace(state, misses=state.misses + 1)
+    return state, () if state.hands_free else [Beep(2)]
 
 
 def _with_shot(state: State, number: int, **changes: object) -> State:
@@ -334,7 +388,10 @@ def _tick(state: State, now_s: float) -> Transition:
     if seconds is None or state.exam.step is not Step.ACID:
         return state, ()
     closes = state.protocol.window_s[1]
-    reached = [m for m in (*state.protocol.pairs_at_s, closes) if state.announced_s < m <= seconds]
+    calls = [*state.protocol.pairs_at_s, closes]
+    if state.hands_free and state.press_from_s and not state.capturing:
+        calls.append(state.press_from_s)
+    reached = [call for call in calls if state.announced_s < call <= seconds]
     if not reached:
         return state, ()
     return replace(state, announced_s=max(reached)), [Beep(3 if closes in reached else 2)]

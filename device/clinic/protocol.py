@@ -23,6 +23,8 @@ class Protocol(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         120,
     )
     burst: Annotated[int, msgspec.Meta(ge=1, le=5)] = 3
+    hands_free: bool = True
+    film: bool = True
 
     def __post_init__(self) -> None:
         if unknown := set(self.ask) - set(_INTAKE):

@@ -13,7 +13,7 @@ from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import Abandonment, Answers, Decision, Impression, Status
 from colpo.device.clinic.verdict import ReasonName, Result, Verdict
 from colpo.hw.parts import Exposure, Light, Reagent
-from colpo.kernels.geometry import Affine
+from colpo.kernels.geometry import Affine, between
 
 EARLIEST = date(2026, 1, 1)  # no colpo ran before this
 
@@ -91,7 +91,7 @@ class FilmFile(msgspec.Struct, frozen=True, omit_defaults=True):
     # square to shares of that shot's white picture.
     places: dict[int, _Matrix]
     tracked_share: float
-    whitened_share: float
+    whitened_share: float | None  # none if it measured nothing
     peak_s: float | None = None
     reasons: tuple[str, ...] = ()  # the names of the film's own
     acid_again: bool = False  # it is of a later swab, so the tissue may have been white already
@@ -194,6 +194,10 @@ class Exam(msgspec.Struct, frozen=True):
         return max(
             shots, key=lambda s: (not s.retaken, s.in_window, not s.faults, s.number), default=None
         )
+
+    def tracked(self, shot: Shot, onto: Shot | None) -> Affine | None:
+        """From shares of one white picture to shares of another, as the film has it."""
+        return between(self.film.place_on(shot), self.film.place_on(onto)) if self.film else None
 
     @property
     def verdict(self) -> Verdict | None:

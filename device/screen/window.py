@@ -21,6 +21,8 @@ from colpo.device.station.view import Press, View
 
 # A second press this soon after a page appears was meant for the page before.
 SETTLE_S = 0.35
+# So was one this soon after the device took a pair: her hand was already on its way.
+OVERTAKEN_S = 1.5
 _BOUNCE_S = 0.08
 _KEYS = {  # each as a button's move
     Qt.Key.Key_Space: 0,
@@ -103,6 +105,8 @@ class Window(QWidget):
         if situation != self._situation:
             self._situation, self._over, self._stale = situation, [], True
             self._message = ""
+        if bool(self._over) != self.view.live.covered:
+            self.send(Do.COVER if self._over else Do.UNCOVER)
         if self._stale:
             self._show((self._over or [make])[-1](self))
         self.page.refresh()
@@ -147,7 +151,9 @@ class Window(QWidget):
         return self._too_soon(self.view.now_s)
 
     def _too_soon(self, at_s: float) -> bool:
-        return self._stale or at_s - self._shown_s < SETTLE_S
+        took_s = self.view.state.took_s if self.view.state else None
+        overtaken = took_s is not None and at_s - took_s < OVERTAKEN_S
+        return self._stale or overtaken or at_s - self._shown_s < SETTLE_S
 
     def _lay(self, pages: list[Maker]) -> None:
         self._over, self._stale, self._message = pages, True, ""

@@ -17,6 +17,8 @@ class Do(Enum):
     LOOK = auto()  # only renews the view, and so its clock
     TOUCH = auto()  # someone is at the device
     LOCK = auto()
+    COVER = auto()  # another page lies over the exam's
+    UNCOVER = auto()
     ZOOM = auto()
     MEASURE = auto()
     LIST_MISNUMBERED = auto()

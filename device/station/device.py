@@ -41,8 +41,8 @@ class Device:
         self.health = Health(self.records, self.calendar)
         self.access = Access(Operators(data, simulated=self.simulated), rig.clock)
         self.rig = replace(rig, ring=_RingThread(rig.ring)) if threaded else rig
-        self.workers = tuple(Worker(rig.clock, threaded=threaded) for _ in range(3))
-        self.camera_worker, self.model_worker, self.stick_worker = self.workers
+        self.workers = tuple(Worker(rig.clock, threaded=threaded) for _ in range(4))
+        self.camera_worker, self.model_worker, self.stick_worker, self.film_worker = self.workers
         self.calibrations = read_calibrations(data)
         self.reload_settings()
 

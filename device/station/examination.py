@@ -6,6 +6,7 @@ from functools import partial
 
 import msgspec
 
+from colpo.device.analysis.outcome import Advice
 from colpo.device.clinic import carried, events, machine
 from colpo.device.clinic.events import Capture, Command, Event
 from colpo.device.clinic.machine import State
@@ -16,8 +17,10 @@ from colpo.device.files.durable import read_json, sync_folder, write_file
 from colpo.device.language import N_
 from colpo.device.records.store import CORRECTED
 from colpo.device.station.device import Device
+from colpo.device.station.filmer import Filmer
 from colpo.device.station.shooting import Press, assess, picture_before, shoot
 from colpo.device.station.study import study
+from colpo.device.station.viewfinder import Glimpse
 from colpo.hw.parts import LIGHTS, Part, Reagent, Staged
 
 NOT_SAVED_YET = N_("The last exam is not saved yet.")
@@ -28,6 +31,7 @@ _CHANGES = {
     events.Analysed: "analysis",
     events.Studied: "study",
     events.StudyFailed: "study",
+    events.Filmed: "film",
     events.Renumber: f"{CORRECTED} patient",
 }
 
@@ -38,6 +42,7 @@ class Examination:
         self.just_saved = False  # an exam has closed, and is on the disk
         self._device, self._rig, self._saved = device, device.rig, device.records.under_way()
         self._last_operator, self._retry_s = "", 0.0
+        self._filmer = Filmer(device, self.send)
         self._aside = device.data / ("simulated-" * device.simulated + _UNSAVED)
         if exam := read_json(self._aside, Exam, self._saved):
             self._last_operator = exam.operator
@@ -102,12 +107,21 @@ class Examination:
         for command in commands:
             self._obey(command)
 
+    def see(self, glimpse: Glimpse, *, watched: bool) -> None:
+        """`watched`, unless another page lies over the live view."""
+        self._filmer.see(glimpse, self.state)
+        if glimpse.advice:
+            good = watched and bool(self.shown) and glimpse.plain and glimpse.advice is Advice.GOOD
+            self.send(events.Viewed(good, glimpse.frame.began_s))
+
     def tick(self) -> None:
         self.send(events.Tick())
+        self._filmer.tick(self.state)
         if self.unsaved and self._rig.clock.monotonic() >= self._retry_s:
             self._save("saved late")
         state = self.state
-        if state and state.exam.awaits_study and not self._device.model_worker.busy:
+        ready = not (self._device.model_worker.busy or self._filmer.busy)
+        if state and state.exam.awaits_study and ready:
             self._study(state.exam)
         if state and state.exam.closed and not state.exam.analysing and not self.unsaved:
             self.state, self.just_saved = None, True
@@ -187,8 +201,9 @@ class Examination:
             # Decoded now, while she reaches for the acid. Any fault will be met again at the press.
             device.model_worker.submit(partial(picture_before, device.data, exam), id, id)
         if shot.reagent is Reagent.ACID:
+            guess = self._filmer.before_guess(exam, ticket)
             device.model_worker.submit(
-                partial(assess, device.data, exam, press),
+                partial(assess, device.data, exam, press, guess),
                 lambda result: self.send(events.Analysed(ticket, result)),
                 lambda _: self.send(events.Analysed(ticket, machine.FAILED)),
             )

@@ -5,7 +5,9 @@ from collections import deque
 from collections.abc import Callable
 
 from colpo.device.analysis.bundle import Bundle
+from colpo.device.clinic.events import Viewed
 from colpo.device.clinic.questions import Step
+from colpo.device.clinic.record import Exam
 from colpo.device.clinic.woman import patient_number
 from colpo.device.errors import BadInput
 from colpo.device.language import N_
@@ -19,8 +21,8 @@ from colpo.device.station.register import Registrar
 from colpo.device.station.self_test import SelfTest
 from colpo.device.station.stick_jobs import StickJobs
 from colpo.device.station.view import Album, Measurements, Press, View
-from colpo.device.station.viewfinder import Viewfinder
-from colpo.hw.parts import Button, Part, Reagent
+from colpo.device.station.viewfinder import Glimpse, Viewfinder
+from colpo.hw.parts import Button, Part
 
 _MOVES = {Button.PRESS: 0, Button.NEXT: 1, Button.PREVIOUS: -1}
 
@@ -32,7 +34,7 @@ class Station:
         self._device, self._examination = device, Examination(device)
         self._self_test = SelfTest(device, load)
         self._stick_jobs = StickJobs(device, self._self_test.reload)
-        self._viewfinder, self._albums = Viewfinder(device), Albums(device)
+        self._viewfinder, self._albums = Viewfinder(device, self._glimpsed), Albums(device)
         self._lightbox = Lightbox(device)
         self._registrar = Registrar(device, self._examination)
         self._album: Album | None = None
@@ -66,9 +68,7 @@ class Station:
             device.access.touch()  # a long export must not be hidden by the lock
         if not examination.timing:
             device.access.lock_if_idle(device.settings.clinic.lock_after_s)
-        state = examination.shown
-        live = bool(state and state.live and not device.calendar.doubtful)
-        self._viewfinder.tick(live, iodine=bool(state and state.exam.reagent is Reagent.IODINE))
+        self._viewfinder.tick(None if device.calendar.doubtful else examination.shown)
         self._look(tuple(self._presses.popleft() for _ in range(len(self._presses))))
 
     def restart_is_due(self, *, wanted: bool = False) -> bool:
@@ -80,17 +80,29 @@ class Station:
         self._examination.keep_unsaved()
         self._device.close()
 
+    @property
+    def _measurable(self) -> Exam | None:
+        """The exam under way, or else the visit that is open; once she has judged it (rule 3)."""
+        exam = self._album.exam if self._album else self._registrar.view.opened
+        return exam if exam and exam.blind_impression and self._device.access.operator else None
+
+    def _glimpsed(self, glimpse: Glimpse) -> None:
+        self._examination.see(glimpse, watched=not self._viewfinder.covered)
+
     def _do(self, command: Do) -> None:
         match command:
             case Do.TOUCH:
                 self._device.access.touch()
                 self._viewfinder.wake()
+                self._examination.send(Viewed(False, self.view.now_s))
+            case Do.COVER | Do.UNCOVER:
+                self._viewfinder.covered = command is Do.COVER
             case Do.LOCK:
                 self._device.access.lock()
             case Do.ZOOM:
                 self._viewfinder.next_zoom()
-            case Do.MEASURE if self._album and (study := self._album.exam.study):
-                self._measurements = self._albums.measurements(self._album.exam, study)
+            case Do.MEASURE if (exam := self._measurable) and exam.study:
+                self._measurements = self._albums.measurements(exam, exam.study)
             case Do.LIST_MISNUMBERED:
                 self._registrar.list_misnumbered()
             case Do.SELF_TEST if not self._self_test.jobs:
@@ -145,7 +157,10 @@ class Station:
         if not device.access.operator or bool(old) != bool(state) or (state and state.capturing):
             self._lightbox.clear()
         if not state:
-            self._album = self._measurements = None
+            self._album = None
+            visit = None if old else self._measurable
+            if self._measurements and not (visit and visit.study is self._measurements.study):
+                self._measurements = None
         elif not old or old.exam is not state.exam or bool(old.review) != state.reviewing:
             self._album = self._albums.of(state.exam, reviewing=state.reviewing)
             if state.exam.step is not Step.RESULT:

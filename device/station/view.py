@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from colpo.device.analysis.film import Film
 from colpo.device.analysis.outcome import Advice
+from colpo.device.analysis.whitening import WHITENED
 from colpo.device.clinic import entering, marks
 from colpo.device.clinic.entries import Contact, Record
 from colpo.device.clinic.intervals import Intervals
@@ -17,7 +19,7 @@ from colpo.device.clinic.steps import PICTURES
 from colpo.device.language import N_
 from colpo.hw.parts import LIGHTS, Light, Reagent
 from colpo.kernels.arrays import Picture
-from colpo.kernels.geometry import Affine
+from colpo.kernels.geometry import Affine, Place
 
 Sight = tuple[Reagent, Light]
 ROWS = 5  # of a page of the worklist
@@ -80,15 +82,38 @@ class Plate:
 
 
 @dataclass(frozen=True, eq=False)
+class Layer:
+    """One of a film's maps, on the cervix. Its words are still to be translated."""
+
+    words: str
+    ends: tuple[str, str]  # of its scale
+    colours: tuple[tuple[int, int, int], ...]  # from the one end to the other
+    picture: Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    """A film that measured something."""
+
+    film: Film
+    layers: tuple[Layer, ...]
+    laid: Affine  # from shares of the film's square to shares of those pictures
+    whitest: Mapping[int, Place]  # of each hour that was measured, in the film's square
+    white: float = WHITENED  # the rise from which tissue counts as whitened
+
+
+@dataclass(frozen=True, eq=False)
 class Measurements:
     """What a model drew is here only if it gave an outcome (safety rule 1)."""
 
     study: Study
     cervix: Picture | None
     maps: Mapping[str, Picture]
-    whitening: Picture | None = None
+    whitening: Picture | None = None  # from the pictures, where there is no footage
     suspect_hours: tuple[int, ...] = ()
     outline: Picture | None = None
+    footage: Footage | None = None
+    remarks: tuple[str, ...] = ()  # on the film, or on why there is none; still to be translated
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +123,11 @@ class Live:
     light: Light
     zoom: int
     resting: bool
+    covered: bool  # by another page
+
+    @property
+    def plain(self) -> bool:
+        return self.light is Light.WHITE and self.zoom == 1
 
 
 @dataclass(frozen=True)

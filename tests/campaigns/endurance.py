@@ -3,10 +3,10 @@
     python -m campaigns.endurance [EXAMS]      from the tests folder
 
 Most exams are brief and use the detector and classifier alone, to keep the run short. Every
-twenty-fifth is a whole one, with every method and the real screen. The workers have their real
-threads. In every fifth exam they race: each job is delayed at random, and commands of every kind
-arrive while it runs. In the others, simulated time waits for them. Throughout, only the station's
-own thread may write its state, and only one thread may drive the ring.
+twenty-fifth is a whole one, with every method, a full film and the real screen. The workers have
+real threads. In every fifth exam they race: each job is delayed at random, and commands of every
+kind arrive while it runs. In the others, simulated time waits for them. Throughout, only the
+station's own thread may write its state, and only one thread may drive the ring.
 """
 
 import gc
@@ -218,7 +218,7 @@ class Clinic:
             with ExitStack() as mend:
                 if racing:
                     self.race(mend)
-                exam = station.play(str(number), watch=watch)
+                exam = station.play(str(number), watch=watch, filming=whole)
         except PowerCut:
             before = station.view.state.exam
             self.switch_on(station.device.calendar.now())

@@ -9,7 +9,7 @@ from colpo.device.language import _
 from colpo.device.screen.event_loop import run_pending
 from colpo.device.screen.pane import Pane
 from colpo.device.screen.widgets import Choices, Key, PictureView
-from colpo.device.screen.window import Window
+from colpo.device.screen.window import OVERTAKEN_S, Window
 from colpo.hw.parts import Button
 
 
@@ -22,9 +22,9 @@ class Nurse:
         self.watch, self.touches = lambda: None, 0
         self.wait()
 
-    def wait(self, seconds=0.4):
-        for _tick in range(4):
-            self.station.rig.clock.sleep(seconds / 4)
+    def wait(self, seconds=0.4, ticks=4):
+        for _tick in range(ticks):
+            self.station.rig.clock.sleep(seconds / ticks)
             self.window.tick()
         run_pending()
         self.watch()
@@ -122,8 +122,19 @@ class Nurse:
     def pictures_with_acid(self):
         self.choose("Capture", "Acid is on: start the timer")
         for _pair in range(2):
-            self.wait(61)
-            self.choose("Capture")
+            self.wait_for_the_pair()
+
+    def wait_for_the_pair(self):
+        """Until the device has taken it, and her hands may come back."""
+        state = self.station.view.state
+        self.wait(state.next_pair_s - state.seconds_since_acid(self.station.view.now_s), ticks=1)
+        for _tick in range(12):
+            self.station.rig.clock.sleep(0.55)
+            self.window.tick()
+            if len(self.station.exam.shots) > len(state.exam.shots):
+                self.station.settle()
+                return self.wait(OVERTAKEN_S, ticks=1)
+        raise AssertionError(f"the device took no pair: {self.words}")
 
     def findings(self, impression="Positive"):
         self.choose("Adequate, zone type 1", impression)

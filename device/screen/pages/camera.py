@@ -9,23 +9,20 @@ from colpo.device.clinic.machine import State
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.terms import NoPictures
 from colpo.device.language import N_, _
+from colpo.device.screen.curve import minutes
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages.exam_keys import footer, move_key, next_key
 from colpo.device.screen.pages.lists import confirm, menu
 from colpo.device.screen.pages.questions import beside
 from colpo.device.screen.widgets import Action, Key, PictureView, column, photo, row, text
 from colpo.device.station.commands import Do, SwitchLight
-from colpo.device.station.view import OTHER_LIGHTS, SIGHTS, View
+from colpo.device.station.view import OTHER_LIGHTS, SIGHTS, Live, View
 
 _TITLES = {
     Step.BEFORE_ACID: N_("Before acid"),
     Step.ACID: N_("After acid"),
     Step.IODINE: N_("After iodine"),
 }
-
-
-def minutes(seconds: float) -> str:
-    return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
 
 
 def live(host: Host, state: State) -> Page:
@@ -46,7 +43,8 @@ def live(host: Host, state: State) -> Page:
 
     def refresh() -> None:
         now, finder = host.view.state or state, host.view.live
-        timing.setText(_timing(now, now.seconds_since_acid(host.view.now_s)))
+        seconds = now.seconds_since_acid(host.view.now_s)
+        timing.setText(_hands_free(now, seconds, finder) or _timing(now, seconds))
         view.display(finder.picture)
         view.instead.setText(_("The light is resting. Touch the screen.") if finder.resting else "")
         zoom.label.setText(_("Zoom {times}×").format(times=finder.zoom))
@@ -168,6 +166,24 @@ def _timing(state: State, seconds: float | None) -> str:
     if seconds >= due:
         return _("Capture now.")
     return _("Capture at {time}.").format(time=minutes(due))
+
+
+def _hands_free(state: State, seconds: float | None, finder: Live) -> str:
+    """What the device waits for. Nothing, where it has no part in the next pair."""
+    due, closes = state.next_pair_s, state.protocol.window_s[1]
+    if seconds is None or due is None or seconds > closes or state.capturing:
+        return ""
+    if not state.hands_free:
+        return _("The pictures were poor. Press Capture.") if state.misses else ""
+    if seconds < due:
+        return _("It captures by itself at {time}.").format(time=minutes(due))
+    if seconds >= (state.press_from_s or due):
+        return _("Press Capture before {time}.").format(time=minutes(closes))
+    if not finder.plain:
+        return _("Waiting for white light and zoom 1×.")
+    if state.misses:
+        return _("The pictures were poor. It will try again.")
+    return _("It captures when the view is good.")
 
 
 def _advice(state: State, view: View) -> str:

@@ -7,6 +7,7 @@ from colpo.device.clinic.questions import Step
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Page, back_key
 from colpo.device.screen.pages import corrections
+from colpo.device.screen.pages.measurements import open_measurements
 from colpo.device.screen.pages.questions import beside
 from colpo.device.screen.viewer import Viewer
 from colpo.device.screen.widgets import Key, text
@@ -31,8 +32,11 @@ def _visit(host: Host) -> Page:
     keys = [back_key(host)]
     if not host.view.state:
         keys.append(Key(_("Correct"), partial(host.open, corrections.answers), "quiet", "edit"))
+    measurable = exam.study and exam.study.box and exam.blind_impression and not host.view.state
+    measure = Key(_("Measurements"), partial(open_measurements, host), "quiet", "chart")
     whose = text(_("Patient {number}").format(number=exam.patient), "small")
     notes = [whose, *(text(line, "label") for line in lines)]
-    page = beside(Viewer(host, exam=exam), f"{exam.started:%Y-%m-%d}", notes, [keys])
+    lines_of_keys = [[measure], keys] if measurable else [keys]
+    page = beside(Viewer(host, exam=exam), f"{exam.started:%Y-%m-%d}", notes, lines_of_keys)
     page.step = _("Earlier visit")
     return page

@@ -194,7 +194,7 @@ def test_the_timer_beeps_once_at_each_mark():
     for second in range(300):
         state, commands = machine.advance(state, Tick(), second)
         beeps |= dict.fromkeys([second] if commands else [], commands)
-    assert beeps == {60: [Beep(2)], 120: [Beep(2)], 180: [Beep(3)]}
+    assert beeps == {60: [Beep(2)], 80: [Beep(2)], 120: [Beep(2)], 180: [Beep(3)]}
 
 
 def test_the_protocol_leaves_steps_out():

@@ -57,11 +57,11 @@ def test_a_whole_exam(open_station, hire, buttons, size):
 
 
 @pytest.mark.parametrize("buttons", [False, True], ids=["touch", "buttons"])
-@pytest.mark.parametrize(("grade", "touches"), [(Grade.NORMAL, 16), (Grade.CIN3, 23)])
+@pytest.mark.parametrize(("grade", "touches"), [(Grade.NORMAL, 14), (Grade.CIN3, 21)])
 def test_the_touches_of_a_first_screen_from_home_to_home(
     open_station, hire, buttons, grade, touches
 ):
-    """There must never be more than 20 for a negative screen, or 26 with ablation."""
+    """There must never be more than 17 for a negative screen, or 26 with ablation."""
     nurse = hire(open_station(grade=grade), buttons=buttons)
     nurse.begin("1")
     nurse.choose("Yes to all three")
@@ -347,7 +347,8 @@ def test_low_storage_is_announced_before_an_exam(open_station, hire, monkeypatch
     assert "pictures of 3" in hire(open_station()).words
 
 
-def test_the_ring_the_map_and_the_outline_and_a_touch_that_moves_the_os(nurse):
+def test_the_ring_the_map_and_the_outline_and_a_touch_that_moves_the_os(open_station, hire):
+    nurse = hire(open_station(settings=Settings(protocol=Protocol(film=False))))
     nurse.intake("1")
     nurse.pictures_with_acid()
     nurse.findings()
@@ -373,10 +374,13 @@ def test_with_no_validated_model_whitening_is_shown_and_nothing_that_a_model_dre
     nurse = hire(open_station(real=True))
     nurse.choose("This is today")
     nurse.intake("1")
-    nurse.pictures_with_acid()
+    nurse.choose("Capture", "Acid is on: start the timer")
+    nurse.wait(56, ticks=8)
+    nurse.wait_for_the_pair()
+    nurse.choose("Next")
     nurse.findings()
     nurse.choose("Measurements")
-    assert "Blue: whitened" in nurse.words
+    assert "All that whitened" in nurse.words
     assert "Red" not in nurse.words
     assert "Lesion outline" not in nurse.keys
 
