@@ -40,7 +40,8 @@ def live_view(data, seconds=6):
     from colpo.device.screen.window import Window
 
     app, bundle = application(), load_bundle(full_size.write(data / "bundle"))
-    press, failures = partial(Presses(data / "presses"), bundle), []
+    press, failures = partial(Presses(data), bundle), []
+    data = data / "station"
     brief = Settings(protocol=Protocol(ask=()))
     station = StationUnderTest(simulated_rig(Clock()), data, brief, bundle, threaded=True)
     with closing(signed_in(station)):

@@ -15,6 +15,7 @@ from benchmarks import full_size
 from benchmarks.measuring import Result, race
 from colpo.device.analysis.bundle import read_files
 from colpo.device.app.settings import Settings
+from colpo.device.station.kernel_cache import warm_kernels
 from colpo.device.usb.installed import install
 from colpo.hw.parts import Part
 
@@ -25,10 +26,11 @@ import PIL.Image, PIL.ImageCms, PySide6.QtWidgets
 opened = [onnxruntime.InferenceSession(path) for path in pathlib.Path(sys.argv[1]).glob("*.onnx")]
 print(len(opened), flush=True)
 """
-_PATIENCE_S = 120  # the first start may have to compile the kernels
+_PATIENCE_S = 120
 
 
 def run():
+    warm_kernels()  # as the installer does
     with (
         tempfile.TemporaryDirectory() as scratch,
         socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd,
