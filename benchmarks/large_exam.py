@@ -50,6 +50,6 @@ def _examine(scene):
     with closing(signed_in(StationUnderTest(rig, data, bundle=load_bundle(bundle)))) as station:
         window = Window(station, (1280, 720))
         window.show()
-        exam = station.play(watch=lambda: (window.tick(), app.processEvents()))
-        assert exam.study.curve
+        exam = station.play(watch=lambda: (window.tick(), app.processEvents()), filming=True)
+        assert exam.study.curve and exam.film.whitened_share is not None, exam.film
         assert all(shot.result.raw_score is not None for shot in exam.shots[1:3])

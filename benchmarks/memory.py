@@ -1,4 +1,4 @@
-"""Peak memory through an exam at 5 MP, with the built-in networks and with full-size ones."""
+"""Peak memory through a filmed exam at 5 MP, with built-in and with full-size networks."""
 
 import tempfile
 from pathlib import Path
@@ -19,5 +19,5 @@ def run():
         for networks, bundle in bundles.items():
             data = Path(scratch, networks)
             megabytes = peak_of(EXAM, data, bundle, MALLOC_ARENA_MAX="2")  # as the service has it
-            work = f"peak memory through an exam at 5 MP, {networks}"
+            work = f"peak memory through a filmed exam at 5 MP, {networks}"
             yield Result(work, megabytes, " MB", "", at_most=400)
