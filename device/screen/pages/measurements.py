@@ -11,7 +11,7 @@ from colpo.device.clinic.questions import Step
 from colpo.device.language import N_, _
 from colpo.device.screen.curve import Curve
 from colpo.device.screen.page import Host, Page, back_key
-from colpo.device.screen.pages.whitening import Tab, whitening
+from colpo.device.screen.pages.whitening import Choice, Tab, whitening
 from colpo.device.screen.widgets import Key, column, grid, photo, row, text
 from colpo.device.station.commands import Do
 from colpo.device.station.view import Measurements
@@ -20,19 +20,19 @@ from colpo.device.station.view import Measurements
 def open_measurements(host: Host) -> None:
     """Of the exam under way; or, with none, of the visit that is open."""
     if host.do(Do.MEASURE) and host.view.measurements:
-        host.open(_measurements)
+        host.open(partial(_measurements, choice=Choice()))
 
 
-def _measurements(host: Host, place: int = 0, which: int = 0) -> Page:
+def _measurements(host: Host, choice: Choice, place: int = 0, which: int = 0) -> Page:
     found = host.view.measurements
     assert found
 
     def turn(place: int, which: int = 0) -> None:
-        host.swap(partial(_measurements, place=place, which=which))
+        host.swap(partial(_measurements, choice=choice, place=place, which=which))
 
     features = partial(_features, which=which, turn=partial(turn, place))
     tabs: list[tuple[str, Callable[[Measurements], Tab]]] = [
-        (N_("Whitening"), partial(whitening, host)),
+        (N_("Whitening"), partial(whitening, host, choice)),
         (N_("Feature maps"), features),
     ]
     if found.outline is not None:

@@ -1,6 +1,7 @@
 """Where and when the cervix whitened: from the film, or else from the pictures."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -24,7 +25,18 @@ Tab = tuple[QWidget, list[QWidget | QLayout]]  # a picture, and what stands besi
 _STEP_S = 10  # of the time-lapse, at each press
 
 
-def whitening(host: Host, found: Measurements) -> Tab:
+@dataclass
+class Choice:
+    """What she is looking at. It outlives the page, which may be drawn afresh at any time."""
+
+    layer: int | None = 0  # none for the time-lapse
+    point: Place | None = None  # in the film's square
+    hour: int = 0  # whose whitest point that is, if any
+    moment: int = 0
+    moving_os: bool = False
+
+
+def whitening(host: Host, choice: Choice, found: Measurements) -> Tab:
     def place_os(place: Place) -> None:
         host.do(PlaceOpening(*place))
 
@@ -32,7 +44,7 @@ def whitening(host: Host, found: Measurements) -> Tab:
     suspects = [_("Red: sectors that the model suspects.")] * bool(found.suspect_hours)
     if found.footage:
         notes = [_("A measurement, not a result."), *suspects, *notes]
-        shown = _Film(found.footage, place_os if host.view.state else None)
+        shown = _Film(found.footage, choice, place_os if host.view.state else None)
         return shown.picture, [*shown.parts, text(" ".join(notes), "small")]
     if found.whitening is None:
         unmatched = Reason.NOT_REGISTERED.name in found.study.remarks
@@ -52,13 +64,11 @@ def whitening(host: Host, found: Measurements) -> Tab:
 class _Film:
     """Its keys change it in place, so that the buttons stay where they are."""
 
-    def __init__(self, footage: Footage, place_os: Callable[[Place], None] | None) -> None:
-        self._footage, self._place_os = footage, place_os
+    def __init__(
+        self, footage: Footage, choice: Choice, place_os: Callable[[Place], None] | None
+    ) -> None:
+        self._footage, self._choice, self._place_os = footage, choice, place_os
         self._film = film = footage.film
-        self._which: Layer | None = footage.layers[0]  # none for the time-lapse
-        self._point: Place | None = None  # in the film's square
-        self._hour = self._moment = 0
-        self._moving_os = False
 
         self.picture = _Touchable(footage.layers[0].picture, self._touched)
         top = max(2.5 * footage.white, float(np.nanmax(film.strength)))
@@ -80,8 +90,13 @@ class _Film:
         ]
         self._show()
 
+    @property
+    def _which(self) -> Layer | None:
+        return None if self._choice.layer is None else self._footage.layers[self._choice.layer]
+
     def _turn(self, which: Layer | None) -> None:
-        self._which, self._moving_os = which, False
+        self._choice.layer = self._footage.layers.index(which) if which else None
+        self._choice.moving_os = False
         self._show()
 
     def _left_key(self) -> None:
@@ -90,49 +105,51 @@ class _Film:
     def _right_key(self) -> None:
         if not self._which:
             return self._step(1)
-        self._moving_os = not self._moving_os
+        self._choice.moving_os = not self._choice.moving_os
         return self._show()
 
     def _step(self, way: int) -> None:
-        seconds, was = self._film.seconds.clip(0), self._moment
+        seconds, was = self._film.seconds.clip(0), self._choice.moment
         nearest = int(np.abs(seconds - seconds[was] - way * _STEP_S).argmin())
-        self._moment = min(max(was + way if nearest == was else nearest, 0), len(seconds) - 1)
+        self._choice.moment = min(
+            max(was + way if nearest == was else nearest, 0), len(seconds) - 1
+        )
         self._show()
 
     def _scrub(self, seconds: float) -> None:
-        self._moment = int(np.abs(self._film.seconds.clip(0) - seconds).argmin())
+        self._choice.moment = int(np.abs(self._film.seconds.clip(0) - seconds).argmin())
         self._turn(None)
 
     def _next_hour(self) -> None:
         """To the whitest point of each hour that was measured, and then to all of it again."""
         whitest = self._footage.whitest
-        self._hour = min((hour for hour in whitest if hour > self._hour), default=0)
-        self._point = whitest.get(self._hour)
+        self._choice.hour = min((hour for hour in whitest if hour > self._choice.hour), default=0)
+        self._choice.point = whitest.get(self._choice.hour)
         self._show()
 
     def _touched(self, place: Place) -> None:
-        if self._moving_os and self._place_os:
-            self._moving_os = False
+        if self._choice.moving_os and self._place_os:
+            self._choice.moving_os = False
             self._place_os(place)
         else:
             onto_film = np.linalg.pinv(self._footage.laid) if self._which else np.eye(3)
-            self._point, self._hour = carried(onto_film.astype(float), place), 0
+            self._choice.point, self._choice.hour = carried(onto_film.astype(float), place), 0
         self._show()
 
     def _show(self) -> None:
-        film, which, point = self._film, self._which, self._point
-        moment_s = max(float(film.seconds[self._moment]), 0)
+        film, which, point = self._film, self._which, self._choice.point
+        moment_s = max(float(film.seconds[self._choice.moment]), 0)
         self.picture.point = carried(self._footage.laid, point) if point and which else point
-        self.picture.display(which.picture if which else film.still(self._moment))
+        self.picture.display(which.picture if which else film.still(self._choice.moment))
         self.picture.update()
         for view, key in self._views.items():
             key.tick(view is which)
         self._left.label.setText(_("Next point") if which else _("Earlier"))
         self._right.label.setText(_("Move os") if which else _("Later"))
-        self._right.tick(self._moving_os)
+        self._right.tick(self._choice.moving_os)
         self._right.setEnabled(bool(self._place_os) or not which)
         when = _("{time} after the acid").format(time=minutes(moment_s))
-        lapse = when if self._moment else _("Before acid"), ""
+        lapse = when if self._choice.moment else _("Before acid"), ""
         for label, words in zip(self._ends, map(_, which.ends) if which else lapse, strict=True):
             label.setText(words)
         self._scale.display(which.colours if which else ())
@@ -143,13 +160,13 @@ class _Film:
         self._heading.setText(self._of_the_curve(measured=bool(points)))
 
     def _of_the_curve(self, *, measured: bool) -> str:
-        if self._moving_os:
+        if self._choice.moving_os:
             return _("Touch the os.")
         if not measured:
             return _("This point was not measured.")
-        if self._hour:
-            return _("The whitest point at {hour} o'clock").format(hour=self._hour)
-        if self._point:
+        if self._choice.hour:
+            return _("The whitest point at {hour} o'clock").format(hour=self._choice.hour)
+        if self._choice.point:
             return _("This point")
         if self._film.whitened.any():
             return _("All that whitened. Touch a point.")

@@ -21,7 +21,7 @@ from colpo.device.screen.widgets import column
 from colpo.device.station import lightbox
 from colpo.device.station.commands import Do, FitPictures, Show
 from colpo.device.station.view import SIGHTS, Wanted
-from colpo.hw.parts import Reagent
+from colpo.hw.parts import Light, Reagent
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -88,9 +88,10 @@ def test_the_cervix_fills_the_display_and_zooming_out_shows_all_the_picture(
     nurse, picture = hire(station, size=size), saved(station)
     (shown,) = nurse.pictures
     corners = np.reshape(station.rig.camera.phantom.box, (1, 2, 2)).astype(float)
-    first, last = cv2.transform(corners, located(picture, shown))[0]
+    steady = station.rig.camera.phantom.scene(Light.WHITE, Reagent.ACID, 120)  # where its box holds
+    first, last = cv2.transform(corners, located(steady, shown))[0]
     assert max(last - first) >= 400 * size[1] / 480
-    assert min(*first, *(shown.shape[1::-1] - last)) >= -6  # her hand moves a little
+    assert min(*first, *(shown.shape[1::-1] - last)) >= -6
     nurse.choose("−")
     (shown,) = nurse.pictures
     first, last = cv2.transform(np.array([[(0, 0), (480.0, 360)]]), located(picture, shown))[0]
