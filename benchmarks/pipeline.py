@@ -162,7 +162,7 @@ def unvalidated(folder, repeats=8):
         versions = version("today"), version("released", str(tree))
         # Each version has its own built-in networks, trained apart. The full-size ones are shared,
         # and their four passes are most of the time on both sides.
-        for networks, goal, apart in (("built-in", 1.5, 0.15), ("full-size", 1, 0.001)):
+        for networks, apart in (("built-in", 0.15), ("full-size", 0.001)):
             turns = [[press(each, networks) for each in versions] for _ in range(repeats)]
             now, then = (min(v, key=lambda p: p["ms"]) for v in zip(*turns, strict=True))
             assert Path(then["code"]).is_relative_to(tree) and now["code"] != then["code"]
@@ -170,7 +170,7 @@ def unvalidated(folder, repeats=8):
             assert abs(now["score"] - then["score"]) < apart, (now, then)
             work = f"unvalidated press with its JPEGs, {networks}, to {RELEASED}"
             detail = f"{now['ms']:.0f} ms, {then['ms']:.0f} ms"
-            yield Result(work, then["ms"] / now["ms"], "×", detail, at_least=goal)
+            yield Result(work, then["ms"] / now["ms"], "×", detail, at_least=1.5)
 
 
 def _released_tree():

@@ -67,7 +67,7 @@ class Lightbox:
             return _framed(picture)
         if not (under := self._plate(Wanted(wanted.exam, base, base, same_press=True))):
             return replace(_framed(picture), laid=None)
-        laid = np.eye(3) if wanted.same_press else _laid(picture, under)
+        laid = np.eye(3) if wanted.same_press else _laid(picture, under, wanted.tracked)
         return replace(under, picture=picture, laid=laid)
 
     def _decoded(self, exam: str, photo: Photo, width: int) -> Picture | None:
@@ -87,8 +87,9 @@ def _framed(picture: Picture) -> Plate:
     return Plate(picture, (x0 / width, y0 / height, x1 / width, y1 / height), opening, np.eye(3))
 
 
-def _laid(picture: Picture, under: Plate) -> Affine | None:
-    found = registration.register(picture, under.picture, pixel_box(under.cervix, under.picture))
+def _laid(picture: Picture, under: Plate, guess: Affine | None) -> Affine | None:
+    box = pixel_box(under.cervix, under.picture)
+    found = registration.register(picture, under.picture, box, guess)
     if found is None:
         return None
     pixels, own = (to_pixels(p) for p in (under.picture, picture))

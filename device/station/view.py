@@ -1,7 +1,7 @@
 """All that the screen may know. Every page is drawn from one of these."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
@@ -62,13 +62,14 @@ class Wanted:
     base: Photo
     same_press: bool
     whole: bool = False  # at full resolution
+    tracked: Affine | None = field(default=None, compare=False)  # from `base`, by the film
 
     @classmethod
     def of(cls, exam: Exam, sight: Sight, *, whole: bool = False) -> "Wanted | None":
         shot, base = exam.best_shot(sight[0]), marks.shot_to_mark(exam)
         if not (shot and base and (photo := shot.photo(sight[1]))):
             return None
-        return cls(exam.id, photo, base.white, shot is base, whole)
+        return cls(exam.id, photo, base.white, shot is base, whole, exam.tracked(base, onto=shot))
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,8 @@ from colpo.device.clinic.terms import NoPictures
 from colpo.device.records.films import film_features, load_film
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.verify import verify
-from colpo.device.station.commands import Do, SwitchLight
+from colpo.device.station.commands import Do, Show, SwitchLight
+from colpo.device.station.view import Wanted
 from colpo.hw.parts import Light, Reagent
 from colpo.hw.sim.anatomy import Grade
 from colpo.kernels.geometry import to_pixels
@@ -91,6 +92,10 @@ def test_the_film_finds_the_lesion_on_her_picture_and_spares_the_search(open_sta
     found = cv2.warpAffine(cells, path[:2], truth.shape[::-1]) > 0
     assert found[truth > 0].mean() > 0.75 and found[truth == 0].mean() < 0.05
     assert film_features(station.data, exam)["film_strength"] > 0.1
+
+    before = Wanted.of(exam, (Reagent.SALINE, Light.WHITE))
+    station.send(Show((before,), ()))
+    assert station.view.plates[before].laid is not None
 
     assert verify(station.data) == []
     (path := exam_folder(station.data, exam.id) / exam.film.file).write_bytes(b"damaged")
