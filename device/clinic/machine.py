@@ -170,7 +170,7 @@ def advance(state: State, event: Event, now_s: float) -> Transition:
             return replace(state, exam=replace(state.exam, study=study)), ()
         case events.StudyFailed(exam.id, exam.study_inputs):
             return replace(state, exam=_unstudied(exam)), ()
-        case events.Filmed(exam.id, film) if exam.answers.no_pictures is not NoPictures.WISH:
+        case events.Filmed(exam.id, film) if not exam.refuses_pictures:
             return replace(state, exam=replace(exam, film=film)), ()
         case events.PlaceOpening(x, y) if exam.step is Step.RESULT and 0 <= x <= 1 and 0 <= y <= 1:
             moved = replace(exam, opening=(round(x, 3), round(y, 3)))
@@ -228,6 +228,8 @@ def _answer(state: State, answers: Mapping[Step, object]) -> State:
         if not steps.accepts(step, exam, value):
             return state
         exam = corrections.with_her_ablation(exam, steps.answered(exam, step, value), step)
+    if exam.refuses_pictures:
+        exam = replace(exam, film=None)
     said = (*(s for s in state.said if s not in answers), *answers)
     now = replace(state, exam=exam, said=said)
     if step is Step.NO_PICTURES:

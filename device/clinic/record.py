@@ -10,7 +10,7 @@ import numpy as np
 
 from colpo.device.clinic import rules, verdict
 from colpo.device.clinic.questions import Step
-from colpo.device.clinic.terms import Abandonment, Answers, Decision, Impression, Status
+from colpo.device.clinic.terms import Abandonment, Answers, Decision, Impression, NoPictures, Status
 from colpo.device.clinic.verdict import ReasonName, Result, Verdict
 from colpo.hw.parts import Exposure, Light, Reagent
 from colpo.kernels.geometry import Affine, between
@@ -154,6 +154,10 @@ class Exam(msgspec.Struct, frozen=True):
     def misnumbered(self) -> bool:
         """Its number is another woman's, so it belongs in nobody's history."""
         return self.abandoned is Abandonment.WRONG_NUMBER
+
+    @property
+    def refuses_pictures(self) -> bool:
+        return self.answers.no_pictures is NoPictures.WISH
 
     @property
     def ablated(self) -> bool:

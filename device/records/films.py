@@ -6,12 +6,21 @@ from pathlib import Path
 from colpo.device.analysis.film import Film, decode
 from colpo.device.clinic.record import Exam, FilmFile
 from colpo.device.errors import BadInput
+from colpo.device.files.durable import sync_folder
 from colpo.device.records.photos import checked_bytes, exam_folder, save_by_hash
+
+_FILMS = "film-*.bin"
 
 
 def save_film(data: Path, exam: str, encoded: bytes) -> tuple[str, str]:
     """Returns its name and hash, once it is synced."""
     return save_by_hash(data, exam, "film-{}.bin", encoded)
+
+
+def erase_films(data: Path, exam: str) -> None:
+    for path in (folder := exam_folder(data, exam)).glob(_FILMS):
+        path.unlink()
+        sync_folder(folder)
 
 
 def film_bytes(data: Path, exam: str, film: FilmFile) -> bytes:
@@ -33,4 +42,4 @@ def film_features(data: Path, exam: Exam) -> dict[str, float]:
 
 def pictures_in(folder: Path) -> list[Path]:
     """All of an exam's, still and moving, whether or not its latest revision names them."""
-    return [*folder.glob("*.jpg"), *folder.glob("film-*.bin")]
+    return [*folder.glob("*.jpg"), *folder.glob(_FILMS)]

@@ -22,13 +22,12 @@ from colpo.device.clinic.events import Capture, Filmed
 from colpo.device.clinic.machine import State
 from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam, FilmFile, Photo
-from colpo.device.clinic.terms import NoPictures
 from colpo.device.errors import BadInput
-from colpo.device.records.films import save_film
+from colpo.device.records.films import erase_films, save_film
 from colpo.device.records.photos import load_photo
 from colpo.device.station.device import Device
 from colpo.device.station.viewfinder import Glimpse
-from colpo.hw.parts import Frame, Reagent
+from colpo.hw.parts import Frame, Part, Reagent
 from colpo.kernels.geometry import Affine, between
 
 _EVERY_S = 0.1  # between frames, at least; a busy board films fewer
@@ -59,6 +58,8 @@ class _Take:
 class Filmer:
     def __init__(self, device: Device, filmed: Callable[[Filmed], None]) -> None:
         self._device, self._worker, self._filmed = device, device.film_worker, filmed
+        self._first_swab: tuple[str, float | None] | None = None  # its time is lost in a restart
+        self._erased: str | None = None
         self._begin(None)
 
     @property
@@ -100,6 +101,8 @@ class Filmer:
 
     def _follow(self, state: State | None) -> None:
         """Start, place and finish as the exam calls for. It may be called at any time."""
+        if state:
+            self._note(state)
         if not state or not _may_film(state):
             if self._exam:
                 self._begin(None)
@@ -107,10 +110,9 @@ class Filmer:
         exam = state.exam
         if exam.id != self._exam:
             self._begin(exam.id)
-        if exam.reagent is Reagent.ACID and not self._swabs:
-            self._swabs.append(state.acid_s)
         if state.acid_s is not None and not (self._take and self._take.acid_s == state.acid_s):
-            self._start(exam, _Take(exam.id, state.acid_s, again=[state.acid_s] != self._swabs))
+            again = (exam.id, state.acid_s) != self._first_swab
+            self._start(exam, _Take(exam.id, state.acid_s, again))
         if take := self._take:
             self._place(exam, take)
             past = steps.ORDER.index(exam.step) > steps.ORDER.index(Step.ACID)
@@ -119,12 +121,24 @@ class Filmer:
                 job = partial(_save, self._device.data, exam, take.filming, dict(take.places))
                 self._submit(take, partial(job, again=take.again), partial(self._saved, take))
 
+    def _note(self, state: State) -> None:
+        """What counts even while nothing is filmed: a swab of acid, and her refusal."""
+        exam = state.exam
+        if exam.reagent is Reagent.ACID and exam.id not in (self._first_swab or ()):
+            self._first_swab = exam.id, state.acid_s
+        if exam.refuses_pictures and self._erased != exam.id:
+            self._worker.submit(  # behind any film that is being saved
+                partial(erase_films, self._device.data, exam.id),
+                lambda _: None,
+                lambda error: self._device.health.fail(error, Part.STORAGE),
+            )
+        self._erased = exam.id if exam.refuses_pictures else None
+
     def _begin(self, exam: str | None) -> None:
         """Nothing of one woman is left for the next."""
         self._exam = exam
         self._take: _Take | None = None
         self._baseline = deque[Frame](maxlen=_BASELINE_FRAMES)
-        self._swabs: list[float | None] = []  # the first; its time is lost in a restart
 
     def _start(self, exam: Exam, take: _Take) -> None:
         self._take, shot = take, exam.best_shot(Reagent.SALINE)
@@ -171,8 +185,7 @@ class Filmer:
 
 
 def _may_film(state: State) -> bool:
-    refused = state.exam.answers.no_pictures is NoPictures.WISH
-    return state.protocol.film and not (refused or state.exam.closed)
+    return state.protocol.film and not (state.exam.refuses_pictures or state.exam.closed)
 
 
 def _add_still(filming: Filming, data: Path, exam: str, photo: Photo) -> None:

@@ -38,7 +38,9 @@ def live(host: Host, state: State) -> Page:
     by_eye = Key(_("No pictures"), partial(host.open, _why_no_pictures), "quiet")
     again = [_acid_again(host)] if step is Step.ACID else []
     onward = next_key(host, state, "") or move_key(host, state, _("Skip"), Move.SKIP)
-    lines = [[*tools, *again], [*(last or [by_eye]), *onward], footer(host, state)]
+    # She may change her mind while the device films, and means to take another pair.
+    refusal = [by_eye] if step is Step.ACID or not last else []
+    lines = [[*tools, *again], [*last, *refusal, *onward], footer(host, state)]
     page = beside(view, _(_TITLES[step]), [capture, timing, advice], lines, capture)
 
     def refresh() -> None:

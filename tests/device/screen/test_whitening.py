@@ -9,6 +9,7 @@ from colpo.device.analysis.film import Filming, Reason
 from colpo.device.app.settings import Settings
 from colpo.device.clinic.protocol import Protocol
 from colpo.device.clinic.questions import Step
+from colpo.device.records.verify import verify
 from colpo.device.screen.curve import Curve
 from colpo.device.screen.widgets import PictureView
 from colpo.device.station.commands import Do, SwitchLight
@@ -102,6 +103,16 @@ def test_with_no_film_to_show_it_says_why_and_uses_the_pictures(nurse, monkeypat
         path.write_bytes(b"")
     nurse.choose("Measurements")
     assert words in nurse.words and "Blue" in nurse.words and "How fast" not in nurse.keys
+
+
+def test_she_may_refuse_pictures_after_a_pair_and_the_film_is_erased(nurse):
+    nurse.wait_for_the_pair()
+    station = nurse.station
+    assert station.exam.film
+    nurse.choose("Back", "No pictures", "Her wish", "Next")
+    nurse.findings()
+    assert not station.exam.film and not list(station.data.rglob("film-*"))
+    assert verify(station.data) == []
 
 
 def test_the_maps_a_point_and_the_time_lapse_come_only_after_her_impression(nurse):

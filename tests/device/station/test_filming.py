@@ -166,6 +166,16 @@ def test_no_film_is_kept(open_station, why):
     assert exam.completed and not exam.film and not films(station)
 
 
+def test_a_swab_while_she_refused_pictures_still_counts(open_station):
+    station = at_the_acid(open_station(bundle=None, settings=BRIEF))
+    station.send(Answer(Step.NO_PICTURES, NoPictures.WISH))
+    hold(station, 8)
+    station.send(Act(Step.ACID, Move.ACID_AGAIN))
+    station.send(Answer(Step.NO_PICTURES, None))
+    hold(station, 56, 8)
+    assert finish(station).film.acid_again
+
+
 @pytest.mark.parametrize("part", ["Filming.add", "Filming.place", "Filming.finish", "save_film"])
 def test_a_film_that_fails_costs_nothing_else(open_station, monkeypatch, part):
     def fail(*_):
