@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from itertools import product
 
 import cv2
 import numpy as np
@@ -70,14 +71,7 @@ def clock_ring(
         angle, thickness = 30 * hour - 90, round(size * (0.005 + 0.05 * share))
         cv2.ellipse(out, (x, y), (radius, radius), angle, -10, 10, colour, thickness, cv2.LINE_AA)
     for hour in (3, 6, 9, 12):
-        reach, turn = radius - 0.07 * size, hour * np.pi / 6
-        place = (
-            round(x + reach * np.sin(turn) - 5 * len(str(hour))),
-            round(y - reach * np.cos(turn) + 6),
-        )
-        cv2.putText(
-            out, str(hour), place, cv2.FONT_HERSHEY_SIMPLEX, 0.55, (0, 0, 0), 1, cv2.LINE_AA
-        )
+        _numeral(out, hour, (x, y), radius - 0.07 * size, 0.55, 1)
     cv2.drawMarker(out, (x, y), _BOX, cv2.MARKER_CROSS, size // 18, 2)
     return out
 
@@ -122,22 +116,28 @@ def with_hours(rgb: Picture, opening: Point, picked: Sequence[int]) -> Picture:
     out, (height, width) = rgb.copy(), rgb.shape[:2]
     x, y, size = round(opening[0] * width), round(opening[1] * height), min(width, height)
     radius = round(max(min(x, y, width - x, height - y) - 0.03 * size, 0.33 * size))
-    font, scale, line = cv2.FONT_HERSHEY_SIMPLEX, size / 600, max(size // 200, 1)
+    line = max(size // 200, 1)
     for colour, edge in (((0, 0, 0), line + 1), ((255, 255, 255), 0)):
         for hour in range(1, 13):
             half, thick = (12, 3 * line + edge) if hour in picked else (1, line + edge)
             angle, axes = 30 * hour - 90, (radius, radius)
             cv2.ellipse(out, (x, y), axes, angle, -half, half, colour, thick, cv2.LINE_AA)
-            if hour in picked or hour == 12:
-                (across, up), _ = cv2.getTextSize(str(hour), font, scale, line)
-                reach, turn = radius - 0.055 * size, hour * np.pi / 6
-                left, foot = (
-                    x + reach * np.sin(turn) - across / 2,
-                    y - reach * np.cos(turn) + up / 2,
-                )
-                place = round(left), round(foot)
-                cv2.putText(out, str(hour), place, font, scale, colour, line + edge, cv2.LINE_AA)
+    for hour in {12, *picked}:
+        _numeral(out, hour, (x, y), radius - 0.055 * size, size / 600, line)
     return out
+
+
+def _numeral(
+    rgb: Picture, hour: int, centre: tuple[int, int], reach: float, scale: float, line: int
+) -> None:
+    """White, edged with black, so that it reads on any tissue."""
+    font, turn = cv2.FONT_HERSHEY_SIMPLEX, hour * np.pi / 6
+    (across, up), _ = cv2.getTextSize(str(hour), font, scale, line)
+    left = round(centre[0] + reach * np.sin(turn) - across / 2)
+    foot = round(centre[1] - reach * np.cos(turn) + up / 2)
+    for x, y in product((-line, 0, line), repeat=2):
+        cv2.putText(rgb, str(hour), (left + x, foot + y), font, scale, (0, 0, 0), line, cv2.LINE_AA)
+    cv2.putText(rgb, str(hour), (left, foot), font, scale, (255, 255, 255), line, cv2.LINE_AA)
 
 
 def dimmed(crop: Picture, region: Mask) -> Picture:
