@@ -16,6 +16,7 @@ MAX_MINUTES = 15
 MAX_SIDE = 4096
 _MAX_FRAMES = MAX_MINUTES * 60 * 240
 _SHORTEST_STEP_S = 1 / 16  # frames that come faster tell nothing more
+_SLACK_S = 2  # between a header's length and its frames'
 _NOT_VIDEO = "not a readable video (MP4, MOV, AVI, MKV, WebM, MPEG or WMV)"
 _STILLS = b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"GIF8", b"BM"
 _BOXES = b"ftyp", b"moov", b"moof", b"mdat", b"free", b"wide", b"skip", b"uuid", b"sidx"
@@ -28,7 +29,7 @@ class Video:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        _require_whole(path)
+        self._numbered = _whole_head(path).startswith(b"RIFF")  # an AVI's frames bear no times
         os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = _OPTIONS
         os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"  # quiet
         level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -75,6 +76,10 @@ class Video:
             raise BadInput(f"{self._path}: the video is damaged, or has no frames")
         if count == 1:
             raise BadInput(f"{self._path}: a still picture, not a video")
+        # FFmpeg passes over what it cannot read, and all that follows would seem to come sooner.
+        lost_s = self.length_s - seconds * count / (count - 1)
+        if self._numbered and lost_s > _SLACK_S:
+            raise BadInput(f"{self._path}: the video is damaged: {lost_s:.0f} s are missing")
 
     def close(self) -> None:
         self._capture.release()
@@ -84,7 +89,8 @@ class Video:
             raise BadInput(f"{self._path}: the video is over the limit of {MAX_MINUTES} minutes")
 
 
-def _require_whole(path: Path) -> None:
+def _whole_head(path: Path) -> bytes:
+    """The first bytes of a file that is all there, and may be a video."""
     try:
         about = path.stat()
         if not stat.S_ISREG(about.st_mode):
@@ -101,6 +107,7 @@ def _require_whole(path: Path) -> None:
         raise BadInput(f"{path}: a still picture, not a video")
     if promised > about.st_size:
         raise BadInput(f"{path}: the video is cut short")
+    return head
 
 
 def _promised_size(file: BinaryIO, head: bytes, size: int) -> int:

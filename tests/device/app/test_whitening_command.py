@@ -105,8 +105,13 @@ def still(path):
     path.with_suffix(".jpg").rename(path)
 
 
-def holed(path):
-    write(path, frames())
+def holed_avi(path):
+    holed(avi := path.with_suffix(".avi"), "mjpeg")
+    avi.rename(path)
+
+
+def holed(path, codec="libx264"):
+    write(path, frames(), codec)
     data = bytearray(path.read_bytes())
     data[len(data) // 3 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
     path.write_bytes(data)
@@ -124,6 +129,7 @@ def holed(path):
         (still, "a still picture"),
         (lambda path: write(path, frames()[:1]), "a still picture"),
         (holed, "damaged"),
+        (holed_avi, "damaged"),
         (lambda path: write(path, [(s, mottled()) for s in (0, 500, 1000)]), "of 15 minutes"),
         (lambda path: write(path, [(0, np.zeros((16, 4112, 3), np.uint8))]), "limit of 4096"),
     ],
