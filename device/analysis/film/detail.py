@@ -40,3 +40,11 @@ class Detail:
             for product in (mine * theirs, mine * mine, theirs * theirs)
         )
         return np.asarray(both / np.sqrt(first * second + 0.003), np.float32)
+
+
+def sharpness(rgb: Picture) -> float:
+    """The typical fine contrast of what is lit, whatever the exposure."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    fine, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.4))
+    lit = rgb[..., 0] >= _DARK
+    return float(np.median(np.abs(fine - coarse)[lit] / coarse[lit])) if lit.any() else 0.0

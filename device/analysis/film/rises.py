@@ -22,6 +22,7 @@ _FEWEST = 20  # cells, to judge a frame's cast by
 _JUMP = 0.06  # a change in pallor between samples that acid cannot make
 _FASTEST_RISE, _FASTEST_FADE = 0.03, 0.01  # per second
 _SAME_PATTERN = 0.6
+_BLOODIED = 0.8  # of a cell's pallor at the baseline
 
 _X, _Y = np.meshgrid(*[np.linspace(-1, 1, CELLS)] * 2)
 _SMOOTH = np.stack([np.ones_like(_X), _X, _Y, _X * _X, _X * _Y, _Y * _Y], -1)
@@ -36,6 +37,9 @@ def rises(
     before = _pallor(baseline, baseline[..., 0])
     after = _pallor(colours, _reds(baseline[..., 0], colours[..., 0], seconds))
     gains = after / before.clip(0.05)
+    # Blood hides the pattern, which a change of light does not. It must not set the balance.
+    usual = _quantiles(gains, 0.5)[:, None, None].clip(max=1)
+    gains[(gains < _BLOODIED * usual) & (likeness < _SAME_PATTERN)] = np.nan
     rough = after / _quantiles(gains, 0.25)[:, None, None] - before
     gains[_covered(rough, likeness, seconds)] = np.nan
     balance = _quantiles(gains, _LEAST)[:, None, None]

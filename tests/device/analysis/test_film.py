@@ -70,6 +70,15 @@ def test_a_resting_swab_is_not_whitening(rests):
     assert filmed(Clip(mottled(), 2, swabs=[rests]), range(0, 40, 2)).film.whitened_share < 0.01
 
 
+def test_blood_that_stays_does_not_make_the_rest_seem_to_whiten():
+    def bleeding(rgb, seconds):
+        return cv2.circle(rgb.copy(), (160, 130), 70, (150, 40, 45), -1) if seconds > 5 else rgb
+
+    film = filmed(Clip(mottled(), 2), range(0, 70, 3), bleeding).film
+    assert film.whitened_share < 0.01
+    assert Reason.PART_UNSEEN in film.reasons
+
+
 def test_a_lesion_over_most_of_the_view_is_not_taken_for_a_change_of_light():
     found = filmed(Clip(mottled(), 3, Patch(0, 0, 0.31, 0.35, 8, 60)), range(0, 40, 2))
     assert found.film.whitened_share > 0.65
@@ -133,13 +142,14 @@ def test_the_view_is_found_again_after_a_quarter_turn():
     assert carried(fixes[-1].matrix, (0.3, 0.6)) == pytest.approx((y, 1 - x), abs=0.005)
 
 
-def test_other_tissue_is_never_taken_for_the_cervix():
+@pytest.mark.parametrize(("from_s", "glare"), [(3, (7, 8, 9, 10)), (9, (6, 6, 6, 6))])
+def test_other_tissue_is_never_taken_for_the_cervix(from_s, glare):
     filming = Filming()
     assert all(
         filming.add(Clip(mottled(), 6).frame(seconds), seconds).tracked for seconds in (0, 2)
     )
-    others = [Clip(mottled(seed), 6).frame(0) for seed in range(1, 5)]
-    assert not any(filming.add(others[n % 4], 3 + n).tracked for n in range(20))
+    others = [Clip(mottled(seed), look).frame(0) for seed, look in enumerate(glare, 1)]
+    assert not any(filming.add(others[n % 4], from_s + n).tracked for n in range(20))
     assert filming.place(others[0]) is None
     assert filming.finish().reasons == (Reason.NOT_TRACKED,)
 
@@ -152,6 +162,27 @@ def test_motion_is_in_widths_per_second_and_a_still_of_any_size_is_placed():
     large = cv2.resize(rgb[20:320, 26:326], (1900, 1900))
     np.testing.assert_allclose(filming.place(large), fix.matrix, atol=0.004)
     assert filming.add(rgb[20:320, 26:326], 0.2).motion < 0.02
+
+
+@pytest.mark.parametrize("opening", ["black", "blur", "other tissue"])
+def test_what_a_clip_opens_on_is_forgotten(opening):
+    def change(rgb, seconds):
+        blurred, other = cv2.GaussianBlur(rgb, (0, 0), 4), Clip(mottled(1), 6).frame(seconds)
+        first = {"black": 0 * rgb, "blur": blurred, "other tissue": other}[opening]
+        return first if seconds <= 2 else rgb
+
+    found = filmed(Clip(mottled(), 1, Patch(rise_s=20)), (0, 1, 2, 3, *range(4, 40, 2)), change)
+    assert found.film.seconds[0] == 3
+    assert found.dice > 0.85
+
+
+def test_a_baseline_outlasts_what_hides_the_cervix_soon_after():
+    def change(rgb, seconds):
+        return Clip(mottled(1), 6).frame(seconds) if 3 <= seconds < 10 else rgb
+
+    found = filmed(Clip(mottled(), 1, QUICK), (0, 1, 2, 3, *range(4, 40, 2)), change)
+    assert found.film.seconds[0] == 0
+    assert found.dice > 0.85
 
 
 def test_a_false_start_before_the_acid_is_forgotten():
