@@ -4,12 +4,14 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import onnx
 import pytest
 import torch
+from msgspec import structs
 
 from colpo.device.analysis.analyse import analyse
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle
@@ -48,10 +50,15 @@ def test_every_recipe_reads():
     assert len({recipe.read_recipe(name) for name in recipe.names()}) > 20
 
 
-def test_the_device_and_training_make_the_same_tensors(checked, bundle, tmp_path):
-    visit = checked.visits[0]
-    white, green, *_ = Pairs(tmp_path, {visit: 0}, Instruments(detector=bundle.detector))[0]
-    found = analyse(visit.pair(), bundle)
+@pytest.mark.parametrize("glare", [None, 220])
+def test_the_device_and_training_make_the_same_tensors(checked, bundle, tmp_path, glare):
+    visit, settings = (
+        checked.visits[0],
+        structs.replace(bundle.card.preprocessing, glare_threshold=glare),
+    )
+    white, green, *_ = Pairs(tmp_path, {visit: 0}, Instruments(settings, bundle.detector))[0]
+    card = structs.replace(bundle.card, preprocessing=settings)
+    found = analyse(visit.pair(), replace(bundle, card=card))
     assert (white == found.white.filled).all()
     assert (green == found.green.filled).all()
 

@@ -91,6 +91,8 @@ class Page(HTMLParser):
 
     def handle_endtag(self, tag):
         self._cell &= tag not in ("td", "th")
+        if tag == "section":
+            self._section = self.rows[""]
 
     def handle_data(self, data):
         if self._cell:

@@ -8,6 +8,8 @@ import pytest
 from colpo.device import __version__
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.app.cli import main
+from colpo.device.app.settings import Settings
+from colpo.device.clinic.protocol import Protocol
 from colpo.device.errors import BadInput
 from colpo.device.records import schema
 from colpo.device.records.photos import exam_folder, load_photo
@@ -23,7 +25,9 @@ def station(open_station):
     return station
 
 
-def test_a_frame_keeps_its_circumstances_and_a_result_its_makers(station, bundle):
+def test_a_frame_keeps_its_circumstances_and_a_result_its_makers(open_station, bundle):
+    station = open_station(settings=Settings(protocol=Protocol(hands_free=False)))
+    station.play("007")
     (exam,) = station.records.visits("007")
     shot = exam.shots[1]
     white, green = shot.photos
