@@ -129,8 +129,8 @@ def main(kills):
     cv2.setNumThreads(0)  # threads do not survive a fork
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        writes = 0
-        while fill_at(writes, folder / f"full-{writes}"):
+        writes, stride = 0, 1 if kills >= 100 else 4  # each is a whole exam
+        while fill_at(writes * stride, folder / f"full-{writes}"):
             writes += 1
         checked = kill_at_random(kills, folder)
     print(f"Nothing lost: a full disk at {writes} writes, {kills} kills, {checked.total()} saves.")

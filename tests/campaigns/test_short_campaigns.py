@@ -11,7 +11,8 @@ import pytest
 
 def campaign(name, length, *options):
     command = [sys.executable, "-m", f"campaigns.{name}", str(length), *options]
-    place = {"cwd": Path(__file__).parents[1], "env": os.environ | {"MALLOC_ARENA_MAX": "2"}}
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")}
+    place = {"cwd": Path(__file__).parents[1], "env": plain | {"MALLOC_ARENA_MAX": "2"}}
     done = subprocess.run(command, capture_output=True, text=True, **place)  # as the service runs
     assert done.returncode == 0, done.stderr
     return done.stdout

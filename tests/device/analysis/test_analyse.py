@@ -165,10 +165,11 @@ def test_no_real_photograph_of_the_bowel_gets_an_outcome(tmp_path, capsys):
     green, sheet = tmp_path / "green.jpg", tmp_path / "sheet.jpg"
     for path in photographs():
         write_picture(green, relight(read_picture(path), Light.GREEN))
-        result = command(capsys, path, "--green", green, "--camera", "phantom", "--picture", sheet)
+        result = command(capsys, path, "--green", green, "--camera", "phantom")
         assert result["outcome"] == "not_assessed"
         assert "no_cervix" in result["reason_codes"]
         assert result["raw_score"] is not None
+    command(capsys, path, "--green", green, "--picture", sheet)
     assert read_picture(sheet).shape[1] > 1000
 
 

@@ -222,16 +222,17 @@ def test_a_clock_that_cannot_be_trusted_is_warned_of(tmp_path, year, battery, wo
 
 
 def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
-    def doctor():
+    def cached_by(*command):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        command = [*COLPO, "doctor", "--software", "--data", tmp_path]
         subprocess.run(command, env=environment, check=True)
         return list(tmp_path.rglob("*.nb[ci]"))
 
-    for path in (compiled := doctor()):
+    one_kernel = "import numpy, colpo.kernels as k; k.specular_mask(numpy.zeros((2, 9, 3), 'u1'))"
+    for path in (damaged := cached_by(sys.executable, "-c", one_kernel)):
         path.write_bytes(b"")
-    assert len(compiled) > 20
-    assert all(path.stat().st_size for path in doctor())
+    rebuilt = cached_by(*COLPO, "doctor", "--software", "--data", tmp_path)
+    assert damaged and set(damaged) <= set(rebuilt) and len(rebuilt) > 20
+    assert all(path.stat().st_size for path in rebuilt)
 
 
 def test_bench_times_each_stage(tmp_path, capsys):
