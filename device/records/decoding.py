@@ -1,12 +1,12 @@
 """A stored exam or entry, from its bytes."""
 
-import sqlite3
-import zlib
+from collections.abc import Iterable
 
 import msgspec
 
 from colpo.device.clinic.entries import Entry, Record
 from colpo.device.clinic.record import Exam
+from colpo.device.records.packing import unpack
 
 _exams, _entries = msgspec.json.Decoder(Exam), msgspec.json.Decoder(Entry)
 
@@ -17,21 +17,15 @@ def parse(encoded: bytes) -> Record:
     return record
 
 
-def decode(encoded: bytes, checksum: int) -> Record:
-    return parse(_whole(encoded, checksum))
+def decode(stored: bytes, checksum: int, bases: Iterable[bytes] = ()) -> Record:
+    """Only an exam that is under way can need a base."""
+    return parse(unpack(stored, checksum, bases))
 
 
-def decode_exam(encoded: bytes, checksum: int) -> Exam:
-    return _exams.decode(_whole(encoded, checksum))
+def decode_exam(stored: bytes, checksum: int, bases: Iterable[bytes] = ()) -> Exam:
+    return _exams.decode(unpack(stored, checksum, bases))
 
 
-def decode_entry(encoded: bytes, checksum: int) -> Entry:
-    entry: Entry = _entries.decode(_whole(encoded, checksum))
+def decode_entry(stored: bytes, checksum: int) -> Entry:
+    entry: Entry = _entries.decode(unpack(stored, checksum))
     return entry
-
-
-def _whole(encoded: bytes, checksum: int) -> bytes:
-    """SQLite checks its own structure, but not what its rows hold."""
-    if not isinstance(encoded, bytes) or zlib.crc32(encoded) != checksum:
-        raise sqlite3.DatabaseError("a record does not match its checksum")
-    return encoded

@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -17,25 +16,19 @@ import msgspec
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import append_to_file, write_file
 from colpo.device.records.decoding import parse
+from colpo.device.records.packing import inflate
 from colpo.device.records.photos import exam_folder
-from colpo.device.records.store import MIRROR, Revision, mirror_line
+from colpo.device.records.store import MIRROR, Line, Revision, mirror_line
 
 # A line is also known by how it starts, so that a damaged line break costs nothing.
 _START = re.compile(rb'\n|(?<=\}.)(?=\d{1,10} \{"number":)')
 _EXAM = re.compile(r"[0-9a-f]{32}")
 
 
-class _Line(msgspec.Struct):
-    number: int
-    at: datetime
-    operator: str
-    change: str
-    exam: msgspec.Raw  # or an entry
-
-
 @dataclass
 class Log:
     revisions: list[Revision] = field(default_factory=list)
+    texts: list[bytes] = field(default_factory=list)  # their records' JSON, as it was saved
     damaged: bool = False  # in a way that no cut explains
     whole_bytes: int = 0  # up to the end of its last valid line
     ends_badly: bool = False  # by a cut, or by damage
@@ -62,12 +55,13 @@ def read_log(data: Path, exam: str) -> Log:
     for start, end in zip(starts, [*starts[1:], len(content)], strict=True):
         if not (line := content[start:end].removeprefix(b"\n")):
             continue
-        revision = _revision(line, path)
+        revision, text = _revision(line, path)
         if not revision and not (end == len(content) and _is_torn(line)):
-            log.damaged, revision = True, _revision(line[:-1], path)
+            log.damaged, (revision, text) = True, _revision(line[:-1], path)
         log.ends_badly = not revision
         if revision and revision.record.id == exam and revision not in log.revisions:
             log.revisions.append(revision)
+            log.texts.append(text)
             log.whole_bytes = end
         elif revision:
             log.damaged = True
@@ -97,14 +91,16 @@ def heal(data: Path, log: Log, history: Sequence[Revision]) -> None:
         append_to_file(path, b"".join(map(mirror_line, history[held:])))
 
 
-def _revision(line: bytes, path: Path) -> Revision | None:
+def _revision(line: bytes, path: Path) -> tuple[Revision | None, bytes]:
     checksum, _, record = line.partition(b" ")
     if not record or checksum != b"%d" % zlib.crc32(record):
-        return None
+        return None, b""
     try:
-        read = msgspec.json.decode(record, type=_Line)
-        return Revision(read.number, read.at, read.operator, read.change, parse(bytes(read.exam)))
-    except (ValueError, RecursionError) as error:  # to pass over a valid line would be to drop it
+        read = msgspec.json.decode(record, type=Line)
+        if (encoded := bytes(read.exam)).startswith(b'"'):
+            encoded = inflate(msgspec.json.decode(encoded, type=bytes))
+        return Revision(read.number, read.at, read.operator, read.change, parse(encoded)), encoded
+    except (ValueError, RecursionError, zlib.error) as error:  # a valid line is never passed over
         raise BadInput(f"{path}: written by a newer colpo; upgrade to open it") from error
 
 

@@ -56,7 +56,7 @@ class Mending(Records):
 
     def mend(self) -> None:
         """Raises DatabaseError if it is the database that has fallen behind."""
-        last = next(iter(self._revisions("ORDER BY number DESC LIMIT 1")), None)
+        last = self.last_revision()
         if not last or logs.ends_with(self.folder, last):
             return
         found = logs.read_log(self.folder, last.record.id)

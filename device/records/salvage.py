@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime, time
 from itertools import count
 from pathlib import Path
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -16,11 +17,13 @@ from colpo.device.errors import BadInput
 from colpo.device.records import logs
 from colpo.device.records.carving import Carving, Place, Value
 from colpo.device.records.decoding import decode
+from colpo.device.records.packing import inflate, leans
 from colpo.device.records.schema import MIGRATIONS
 from colpo.device.records.store import DATABASE, Records, Revision
 
 DAMAGED, SALVAGED = "damaged", "salvaged"
 _Note = tuple[datetime, bool, str, str]
+_Places = dict[str, list[tuple[int, Place]]]  # of each record's rows, with their numbers
 
 
 def set_aside(data: Path) -> list[Path]:
@@ -51,7 +54,7 @@ class Salvage:
 
     def __init__(self, data: Path) -> None:
         self._data, self._files = data, ExitStack()
-        self._databases: list[tuple[Carving, dict[str, dict[int, Place]]]] = []
+        self._databases: list[tuple[Carving, _Places, _Places]] = []  # alone, and leaning
         self._notes: list[_Note] = []
         self._spoilt: dict[str, int] = {}  # the last row of each exam that failed its checksum
         self.losses: list[str] = []  # in words that name no patient; complete after `fill`
@@ -90,7 +93,7 @@ class Salvage:
     def _survey(self) -> tuple[list[tuple[int, str]], int]:
         """Each exam with its first revision's number, and the last number of all."""
         firsts, last = [], 0
-        known = (places for _, places in self._databases)
+        known = (alone for _, alone, _ in self._databases)
         for exam in sorted(logs.exams_with_files(self._data).union(*known)):
             log = logs.read_log(self._data, exam)
             if not (history := self._history(exam, log)):
@@ -105,12 +108,25 @@ class Salvage:
         return firsts, last
 
     def _history(self, exam: str, log: logs.Log) -> list[Revision]:
+        """A row whose base is damaged takes it from the log."""
         history = log.revisions
-        for carving, places in reversed(self._databases):
-            rows = sorted(places.get(exam, {}).items())
-            found = (_revision(number, carving.row(place)) for number, place in rows)
-            history = union([revision for revision in found if revision], history)
+        for carving, alone, leaning in reversed(self._databases):
+            found, bases = {}, []
+            for number, place in alone.get(exam, ()):
+                if revision := _revision(number, row := carving.row(place)):
+                    found[number] = revision
+                    bases.append(inflate(cast(bytes, row[5])))
+            bases += log.texts
+            for number, place in leaning.get(exam, ()):
+                if revision := _revision(number, carving.row(place), bases):
+                    found[number] = revision
+                else:
+                    self._spoil(exam, number)
+            history = union([found[number] for number in sorted(found)], history)
         return history
+
+    def _spoil(self, exam: str, number: int) -> None:
+        self._spoilt[exam] = max(number, self._spoilt.get(exam, 0))
 
     def _carve(self, path: Path) -> None:
         _settle(path)
@@ -118,18 +134,21 @@ class Salvage:
             carving = self._files.enter_context(closing(Carving(path)))
         except OSError:
             return
-        places: dict[str, dict[int, Place]] = defaultdict(dict)
+        alone: _Places = defaultdict(list)
+        leaning: _Places = defaultdict(list)
         notes: dict[int, _Note] = {}
         for place, number, row in carving.rows():
             match row:
+                case [None, str(exam), _, _, _, bytes(stored), _] if leans(stored):
+                    leaning[exam].append((number, place))
                 case _ if revision := _revision(number, row):
-                    places[revision.record.id][number] = place
+                    alone[revision.record.id].append((number, place))
                 case [None, str(exam), _, _, _, bytes(), _]:
-                    self._spoilt[exam] = max(number, self._spoilt.get(exam, 0))
+                    self._spoil(exam, number)
                 case [None, str(at), 0 | 1 as simulated, str(kind), str(detail)]:
                     with suppress(ValueError):
                         notes[number] = datetime.fromisoformat(at), bool(simulated), kind, detail
-        self._databases.append((carving, places))
+        self._databases.append((carving, alone, leaning))
         known = Counter(self._notes)  # a rebuild that was cut short has copied them already
         for _, note in sorted(notes.items()):
             known[note] -= 1
@@ -148,11 +167,11 @@ def _settle(path: Path) -> None:
             raise BadInput(f"{path}: written by a newer colpo; upgrade to open it")
 
 
-def _revision(number: int, row: list[Value]) -> Revision | None:
+def _revision(number: int, row: list[Value], bases: Iterable[bytes] = ()) -> Revision | None:
     match row:
         case [_, _, str(at), str(operator), str(change), bytes(record), int(checksum)]:
             try:
-                saved = decode(record, checksum)
+                saved = decode(record, checksum, bases)
             except sqlite3.DatabaseError:
                 return None
             except ValueError as error:

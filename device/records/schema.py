@@ -72,6 +72,8 @@ MIGRATIONS = (
     );
     """,
     """
+    -- From here on a revision's record may be packed (packing.py). Earlier rows stay as they are.
+
     -- The plans say who needs care.
     DROP INDEX open_referrals;
     ALTER TABLE exams DROP COLUMN referral_open;

@@ -3,8 +3,10 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -17,6 +19,7 @@ from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import append_to_file, make_folder
 from colpo.device.records.decoding import decode, decode_entry, decode_exam, parse
 from colpo.device.records.filing import Filing, file
+from colpo.device.records.packing import LEANING, leans, pack, unpack
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.plans import Plans
 from colpo.device.records.policy import Policy, keep_policy, last_policy
@@ -40,6 +43,16 @@ class Revision(msgspec.Struct, frozen=True):
         if not isinstance(self.record, Exam):
             raise TypeError("this is a revision of an entry")
         return self.record
+
+
+class Line(msgspec.Struct, frozen=True):
+    """A revision in a log."""
+
+    number: int
+    at: datetime
+    operator: str
+    change: str
+    exam: msgspec.Raw  # or an entry; a string if it is packed
 
 
 class HealthEntry(msgspec.Struct, frozen=True):
@@ -90,23 +103,35 @@ class Records:
 
     def save(self, record: Record, at: datetime, operator: str, change: str) -> None:
         """Append a revision, with the plans that it changes. Then it is on the disk twice."""
+        row = self._row_of(record)  # first, for a transaction that meets damage cannot write
         with self.database:
             self.database.execute("BEGIN IMMEDIATE")
             (last,) = self.database.execute("SELECT max(number) FROM revisions").fetchone()
             revision = Revision((last or 0) + 1, at, operator, change, record)
             planning, women = self.plans.current, self.plans.filing.named_by(record.id)
-            self.append(revision)
+            self._insert(revision, row)
             if planning and (women := women + self.plans.filing.named_by(record.id)):
                 self.plans.follow(women)
         append_to_file(exam_folder(self.folder, record.id) / MIRROR, mirror_line(revision))
 
     def append(self, revision: Revision) -> None:
         """To the database alone, within the caller's transaction. The plans go stale."""
-        record, encoded = revision.record, msgspec.json.encode(revision.record)
+        self._insert(revision, self._row_of(revision.record))
+
+    def _row_of(self, record: Record) -> tuple[bytes, int]:
+        """Packed, and its checksum. Entries and closed exams stand alone."""
+        encoded, base = msgspec.json.encode(record), b""
+        if _under_way(record):
+            with suppress(sqlite3.DatabaseError):
+                base = next(self.bases(record.id), b"")
+        return pack(encoded, base), zlib.crc32(encoded)
+
+    def _insert(self, revision: Revision, row: tuple[bytes, int]) -> None:
+        record = revision.record
         who = revision.at.isoformat(), revision.operator, revision.change
         self.database.execute(
             "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (revision.number, record.id, *who, encoded, zlib.crc32(encoded)),
+            (revision.number, record.id, *who, *row),
         )
         file(self.database, record, revision.number)
         if isinstance(record, Exam):
@@ -165,8 +190,8 @@ class Records:
         """Real and simulated, in the order in which they began: number, revision and exam."""
         number = 0
         while rows := self._rows("exams.number > ? ORDER BY exams.number LIMIT ?", number, _PAGE):
-            for number, revision, record, checksum in rows:
-                yield number, revision, decode_exam(record, checksum)
+            for number, revision, stored in rows:
+                yield number, revision, self._exam(*stored)
 
     def all_entries(self) -> Iterator[tuple[int, int, Entry]]:
         """Real, simulated and struck, as they were first saved: number, revision and entry."""
@@ -199,10 +224,7 @@ class Records:
     def closed_since(self, revision: int, count: int) -> list[tuple[int, int, Exam]]:
         """Those closed or corrected after this revision, in that order."""
         rows = self._rows("revision > ? AND closed ORDER BY revision LIMIT ?", revision, count)
-        return [
-            (number, latest, decode_exam(record, checksum))
-            for number, latest, record, checksum in rows
-        ]
+        return [(number, latest, self._exam(*stored)) for number, latest, stored in rows]
 
     def count_closed_since(self, revision: int) -> int:
         query = "SELECT count(*) FROM exams WHERE revision > ? AND closed"
@@ -210,6 +232,23 @@ class Records:
 
     def revisions(self, identity: str) -> list[Revision]:
         return self._revisions("WHERE exam = ? ORDER BY number", identity)
+
+    def last_revision(self, identity: str | None = None) -> Revision | None:
+        """Of one record, or of them all."""
+        which, values = ("WHERE exam = ?", [identity]) if identity else ("", [])
+        return next(iter(self._revisions(f"{which} ORDER BY number DESC LIMIT 1", *values)), None)
+
+    def bases(self, identity: str) -> Iterator[bytes]:
+        """The JSON of each of its sound rows that stands alone, the latest first."""
+        query = (
+            "SELECT record, checksum FROM revisions WHERE exam = ? AND substr(record, 1, 1) != ?"
+        )
+        rows = self.database.execute(f"{query} ORDER BY number DESC", (identity, LEANING))
+        for stored in rows.fetchall():
+            try:
+                yield unpack(*stored)
+            except sqlite3.DatabaseError:
+                continue
 
     def last_time(self) -> datetime | None:
         row = self.database.execute("SELECT at FROM revisions ORDER BY number DESC").fetchone()
@@ -231,23 +270,40 @@ class Records:
         ]
 
     def _exams(self, where: str, *values: object) -> list[Exam]:
-        return [decode_exam(*row[2:]) for row in self._rows(where, *values)]
+        return [self._exam(*stored) for *_, stored in self._rows(where, *values)]
 
-    def _rows(self, where: str, *values: object) -> list[tuple[int, int, bytes, int]]:
-        """Each exam's number, and its latest revision's number, record and checksum."""
+    def _exam(self, identity: str, record: bytes, checksum: int) -> Exam:
+        return decode_exam(record, checksum, self.bases(identity))
+
+    def _rows(self, where: str, *values: object) -> list[tuple[int, int, tuple[str, bytes, int]]]:
+        """Each exam's number and its latest revision's; then its identity, row and checksum."""
         latest = "exams JOIN revisions ON revisions.number = revision"
-        query = f"SELECT exams.number, revision, record, checksum FROM {latest} WHERE {where}"
-        return self.database.execute(query, values).fetchall()
+        query = f"SELECT exams.number, revision, id, record, checksum FROM {latest} WHERE {where}"
+        return [(*row[:2], row[2:]) for row in self.database.execute(query, values).fetchall()]
 
     def _revisions(self, which: str, *values: object) -> list[Revision]:
-        query = f"SELECT number, at, operator, change, record, checksum FROM revisions {which}"
-        rows = self.database.execute(query, values).fetchall()
-        return [
-            Revision(number, datetime.fromisoformat(at), operator, change, decode(*stored))
-            for number, at, operator, change, *stored in rows
-        ]
+        query = (
+            f"SELECT number, at, operator, change, exam, record, checksum FROM revisions {which}"
+        )
+        rows, found, base = self.database.execute(query, values).fetchall(), [], b""
+        for number, at, operator, change, identity, stored, checksum in rows:
+            encoded = unpack(stored, checksum, chain([base], self.bases(identity)))
+            base = base if leans(stored) else encoded
+            found.append(
+                Revision(number, datetime.fromisoformat(at), operator, change, parse(encoded))
+            )
+        return found
 
 
 def mirror_line(revision: Revision) -> bytes:
-    line = msgspec.json.encode(revision)
+    """No line needs another. Only the steps of an exam are packed, so a person can read its end."""
+    encoded = msgspec.json.encode(revision.record)
+    if _under_way(revision.record) and (packed := pack(encoded)) != encoded:
+        encoded = msgspec.json.encode(packed)
+    who = revision.at, revision.operator, revision.change
+    line = msgspec.json.encode(Line(revision.number, *who, msgspec.Raw(encoded)))
     return b"\n%d %s" % (zlib.crc32(line), line)
+
+
+def _under_way(record: Record) -> bool:
+    return isinstance(record, Exam) and not record.closed

@@ -24,7 +24,7 @@ def verify(data: Path) -> list[str]:
         with closing(read_records(data)) as records:
             if isinstance(records, Stopgap):
                 problems.append(f"{data / DATABASE}: cannot be used as it is. {_REMEDY}")
-            problems.extend(_database_problems(records.database))
+            problems.extend(_database_problems(records))
             problems.extend(_log_problems(records))
             problems.extend(_picture_problems(records))
             problems.extend(_plan_problems(records))
@@ -33,13 +33,15 @@ def verify(data: Path) -> list[str]:
     return problems
 
 
-def _database_problems(database: sqlite3.Connection) -> Iterator[str]:
+def _database_problems(records: Records) -> Iterator[str]:
+    database = records.database
     for (finding,) in database.execute("PRAGMA integrity_check").fetchall():
         if finding != "ok":
             yield f"{DATABASE}: {finding}"
-    for number, *stored in database.execute("SELECT number, record, checksum FROM revisions"):
+    query = "SELECT number, exam, record, checksum FROM revisions"
+    for number, identity, stored, checksum in database.execute(query):
         try:
-            decode(*stored)
+            decode(stored, checksum, records.bases(identity))
         except sqlite3.DatabaseError as error:
             yield f"{DATABASE}: revision {number}: {error}"
     for (exam,) in database.execute(
