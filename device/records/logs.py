@@ -16,6 +16,7 @@ import msgspec
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import append_to_file, write_file
 from colpo.device.records.decoding import parse
+from colpo.device.records.folders import private
 from colpo.device.records.packing import inflate
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.store import MIRROR, Line, Revision, mirror_line
@@ -39,7 +40,7 @@ def log_path(data: Path, exam: str) -> Path:
 
 
 def exams_with_files(data: Path) -> set[str]:
-    paths = (path for name in (MIRROR, "*.jpg") for path in data.glob(f"exams/*/*/{name}"))
+    paths = (path for name in (MIRROR, "*.jpg") for path in private(data).glob(f"exams/*/*/{name}"))
     return {path.parent.name for path in paths if _EXAM.fullmatch(path.parent.name)}
 
 

@@ -17,6 +17,7 @@ from colpo.device.clinic.record import Photo
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
 from colpo.device.files.hashed_folder import sha256
+from colpo.device.records.folders import private
 from colpo.hw.parts import LIGHTS, Frame, Light
 from colpo.kernels.arrays import Picture
 
@@ -43,7 +44,7 @@ class Still:
 
 
 def exam_folder(data: Path, exam: str) -> Path:
-    return data / "exams" / exam[:2] / exam
+    return private(data) / "exams" / exam[:2] / exam
 
 
 def exams_left(data: Path) -> int:

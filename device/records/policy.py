@@ -8,6 +8,7 @@ import msgspec
 from colpo.device.clinic.intervals import Intervals
 from colpo.device.clinic.woman import Woman, woman
 from colpo.device.files.durable import write_file
+from colpo.device.records.folders import private
 
 POLICY = "care-policy.json"
 
@@ -36,4 +37,4 @@ def keep_policy(data: Path, policy: Policy, *, simulated: bool) -> None:
 
 
 def _path(data: Path, simulated: bool) -> Path:
-    return data / (f"simulated-{POLICY}" if simulated else POLICY)
+    return private(data) / (f"simulated-{POLICY}" if simulated else POLICY)

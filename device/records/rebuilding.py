@@ -10,6 +10,7 @@ from shutil import rmtree
 from colpo.device.errors import BadInput
 from colpo.device.files import durable
 from colpo.device.records import logs
+from colpo.device.records.folders import private
 from colpo.device.records.room import FULL_CARD, is_full
 from colpo.device.records.salvage import DAMAGED, SALVAGED, Salvage, set_aside
 from colpo.device.records.store import DATABASE, EXPORTED, Records
@@ -22,19 +23,21 @@ log = logging.getLogger(__name__)
 
 def ask_for_rebuild(data: Path) -> None:
     """With an empty file, for which even a full card has room."""
-    if not (data / WANTED).exists():
-        durable.write_file(data / WANTED, b"")
+    if not (private(data) / WANTED).exists():
+        durable.write_file(private(data) / WANTED, b"")
 
 
 def rebuild(data: Path) -> list[str]:
     """Returns what could not be recovered. With no room it raises, and has changed no record."""
-    draft = data / _DRAFT
+    draft = private(data) / _DRAFT
     rmtree(draft, ignore_errors=True)
     try:
         with closing(Salvage(data)) as salvage, closing(Records(draft, create=True)) as records:
             salvage.fill(records)
         if losses := list(dict.fromkeys([*untold_losses(data), *salvage.losses])):
-            durable.write_file(data / LOSSES, "".join(f"{line}\n" for line in losses).encode())
+            durable.write_file(
+                private(data) / LOSSES, "".join(f"{line}\n" for line in losses).encode()
+            )
         ask_for_rebuild(data)
         _replace_database(data, draft / DATABASE)
     finally:
@@ -42,15 +45,15 @@ def rebuild(data: Path) -> list[str]:
     _heal_logs(data)
     for path in set_aside(data):
         durable.write_file(path.with_name(SALVAGED), b"")
-    (data / EXPORTED).unlink(missing_ok=True)  # its revision numbers may be used again
-    (data / WANTED).unlink()
-    durable.sync_folder(data)
+    (private(data) / EXPORTED).unlink(missing_ok=True)  # its revision numbers may be used again
+    (private(data) / WANTED).unlink()
+    durable.sync_folder(private(data))
     return losses
 
 
 def rebuild_on_request(data: Path) -> list[str]:
     """`colpo records rebuild`."""
-    if not ((data / DATABASE).is_file() or (data / "exams").is_dir()):
+    if not ((private(data) / DATABASE).is_file() or (private(data) / "exams").is_dir()):
         raise BadInput(f"{data}: holds no colpo records")
     if hasattr(os, "geteuid") and os.geteuid() != data.stat().st_uid:
         raise BadInput(f"{data}: belongs to another user. Run this with `sudo -u colpo`.")
@@ -65,26 +68,26 @@ def rebuild_on_request(data: Path) -> list[str]:
 def untold_losses(data: Path) -> list[str]:
     """Of rebuilds since the device last showed them."""
     with suppress(OSError):
-        return (data / LOSSES).read_text(errors="replace").splitlines()
+        return (private(data) / LOSSES).read_text(errors="replace").splitlines()
     return []
 
 
 def file_losses(data: Path) -> None:
     """Once told, they are kept with the damaged databases."""
-    durable.append_to_file(data / DAMAGED / LOSSES, (data / LOSSES).read_bytes())
-    (data / LOSSES).unlink()
+    durable.append_to_file(private(data) / DAMAGED / LOSSES, (private(data) / LOSSES).read_bytes())
+    (private(data) / LOSSES).unlink()
 
 
 def _replace_database(data: Path, new: Path) -> None:
-    kept = data / DAMAGED / os.urandom(4).hex()
+    kept = private(data) / DAMAGED / os.urandom(4).hex()
     # The journal goes first: left beside the new database, it would be played into it.
-    for path in sorted(data.glob(f"{DATABASE}*"), reverse=True):
+    for path in sorted(private(data).glob(f"{DATABASE}*"), reverse=True):
         durable.make_folder(kept)
         path.rename(kept / path.name)
         durable.sync_folder(kept)
-        durable.sync_folder(data)
-    new.rename(data / DATABASE)
-    durable.sync_folder(data)
+        durable.sync_folder(private(data))
+    new.rename(private(data) / DATABASE)
+    durable.sync_folder(private(data))
 
 
 def _heal_logs(data: Path) -> None:

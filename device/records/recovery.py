@@ -10,6 +10,7 @@ from pathlib import Path
 from colpo.device.clinic.entries import Record
 from colpo.device.clinic.intervals import Intervals
 from colpo.device.records import logs
+from colpo.device.records.folders import private
 from colpo.device.records.rebuilding import WANTED, ask_for_rebuild, rebuild
 from colpo.device.records.room import is_full
 from colpo.device.records.salvage import Salvage, union
@@ -99,9 +100,9 @@ def is_unreadable(error: BaseException) -> bool:
 
 
 def awaits_rebuild(data: Path) -> bool:
-    path = data / DATABASE
-    gone = (data / "exams").exists() and not (path.exists() and path.stat().st_size)
-    return gone or (data / WANTED).exists()
+    path = private(data) / DATABASE
+    gone = (private(data) / "exams").exists() and not (path.exists() and path.stat().st_size)
+    return gone or (private(data) / WANTED).exists()
 
 
 def open_records(data: Path, *, simulated: bool) -> Records:

@@ -17,6 +17,7 @@ from colpo.device.errors import BadInput
 from colpo.device.records import logs
 from colpo.device.records.carving import Carving, Place, Value
 from colpo.device.records.decoding import decode
+from colpo.device.records.folders import private
 from colpo.device.records.packing import inflate, leans
 from colpo.device.records.schema import MIGRATIONS
 from colpo.device.records.store import DATABASE, Records, Revision
@@ -28,7 +29,7 @@ _Places = dict[str, list[tuple[int, Place]]]  # of each record's rows, with thei
 
 def set_aside(data: Path) -> list[Path]:
     """Damaged databases that no finished rebuild has read, the oldest first."""
-    paths = data.glob(f"{DAMAGED}/*/{DATABASE}")
+    paths = private(data).glob(f"{DAMAGED}/*/{DATABASE}")
     unread = (path for path in paths if not path.with_name(SALVAGED).exists())
     return sorted(unread, key=lambda path: path.stat().st_mtime)
 
@@ -58,7 +59,7 @@ class Salvage:
         self._notes: list[_Note] = []
         self._spoilt: dict[str, int] = {}  # the last row of each exam that failed its checksum
         self.losses: list[str] = []  # in words that name no patient; complete after `fill`
-        for path in [*set_aside(data), data / DATABASE]:
+        for path in [*set_aside(data), private(data) / DATABASE]:
             self._carve(path)
         if not self._databases:
             self.losses.append("The database is gone, and with it the health log.")

@@ -19,6 +19,7 @@ from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import append_to_file, make_folder
 from colpo.device.records.decoding import decode, decode_entry, decode_exam, parse
 from colpo.device.records.filing import Filing, file
+from colpo.device.records.folders import private
 from colpo.device.records.packing import LEANING, leans, pack, unpack
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.plans import Plans
@@ -69,9 +70,9 @@ class Records:
     def __init__(self, folder: Path, *, simulated: bool = False, create: bool = False) -> None:
         if create:
             make_folder(folder)
-        elif not (folder / DATABASE).is_file():
+        elif not (private(folder) / DATABASE).is_file():
             raise BadInput(f"{folder}: holds no colpo records")
-        self._open(folder, folder / DATABASE, simulated=simulated)
+        self._open(folder, private(folder) / DATABASE, simulated=simulated)
 
     def _open(self, folder: Path, database: Path, *, simulated: bool) -> None:
         self.folder, self.simulated, self.database = folder, simulated, connect(database)

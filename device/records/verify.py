@@ -9,6 +9,7 @@ from colpo.device.errors import BadInput
 from colpo.device.records import logs
 from colpo.device.records.decoding import decode
 from colpo.device.records.films import film_bytes
+from colpo.device.records.folders import private
 from colpo.device.records.photos import exam_folder, photo_bytes
 from colpo.device.records.plans import Plans
 from colpo.device.records.recovery import Stopgap, read_records
@@ -23,13 +24,13 @@ def verify(data: Path) -> list[str]:
     try:
         with closing(read_records(data)) as records:
             if isinstance(records, Stopgap):
-                problems.append(f"{data / DATABASE}: cannot be used as it is. {_REMEDY}")
+                problems.append(f"{private(data) / DATABASE}: cannot be used as it is. {_REMEDY}")
             problems.extend(_database_problems(records))
             problems.extend(_log_problems(records))
             problems.extend(_picture_problems(records))
             problems.extend(_plan_problems(records))
     except (sqlite3.DatabaseError, ValueError) as error:
-        problems.append(f"{data / DATABASE}: {error}")
+        problems.append(f"{private(data) / DATABASE}: {error}")
     return problems
 
 

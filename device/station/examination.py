@@ -15,6 +15,7 @@ from colpo.device.clinic.record import Exam, Shot
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, sync_folder, write_file
 from colpo.device.language import N_
+from colpo.device.records.folders import private
 from colpo.device.records.store import CORRECTED
 from colpo.device.station.device import Device
 from colpo.device.station.filmer import Filmer
@@ -43,7 +44,7 @@ class Examination:
         self._device, self._rig, self._saved = device, device.rig, device.records.under_way()
         self._last_operator, self._retry_s = "", 0.0
         self._filmer = Filmer(device, self.send)
-        self._aside = device.data / ("simulated-" * device.simulated + _UNSAVED)
+        self._aside = private(device.data) / ("simulated-" * device.simulated + _UNSAVED)
         if exam := read_json(self._aside, Exam, self._saved):
             self._last_operator = exam.operator
             self.state = machine.resume(exam, device.settings.protocol)

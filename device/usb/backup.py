@@ -19,6 +19,7 @@ from colpo.device.files.durable import sync_folder, write_file
 from colpo.device.files.hashed_folder import FolderWriter, HashedFolder, decode
 from colpo.device.records import logs, rebuilding
 from colpo.device.records.films import pictures_in
+from colpo.device.records.folders import private
 from colpo.device.records.naming import NAME_FILE
 from colpo.device.records.photos import exam_folder
 from colpo.device.records.policy import POLICY
@@ -30,7 +31,7 @@ from colpo.device.usb.export import Progress
 from colpo.device.usb.layout import BACKUP, EXPORTS, device_folder
 
 _DEVICE, _HEALTH = "device.tar.age", "health.json"
-_DEVICE_FILES = ("*operators*.json", f"*{POLICY}", keys.PUBLIC, "installed/**/*")
+_DEVICE_FILES = ("*operators*.json", keys.PUBLIC, "installed/**/*")
 _MEMBER = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
 
 
@@ -68,12 +69,13 @@ def _back_up(records: Records, stick: Path, progress: Progress) -> int:
         if old and _is_whole(old, name):
             writer.hashes[name] = old.hashes[name]
         else:
-            made = {(home / MIRROR).relative_to(data).as_posix(): log}
-            writer.add(name, programme.encrypt(_tar(data, pictures_in(home), made)))
+            made = {(home / MIRROR).relative_to(private(data)).as_posix(): log}
+            writer.add(name, programme.encrypt(_tar(private(data), pictures_in(home), made)))
         count += any(isinstance(revision.record, Exam) for revision in history)
         progress(done, len(identities))
     paths = (path for pattern in _DEVICE_FILES for path in data.glob(pattern))
     made = {_HEALTH: msgspec.json.encode(records.health()), NAME_FILE: folder.parent.name.encode()}
+    made |= {path.name: path.read_bytes() for path in private(data).glob(f"*{POLICY}")}
     rest = _tar(data, filter(Path.is_file, paths), made)
     writer.add(f"{secrets.token_hex(4)}-{_DEVICE}", programme.encrypt(rest))
     writer.seal()
@@ -88,7 +90,7 @@ def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
     found = sorted([*stick.glob(BACKUP), *stick.glob(f"{EXPORTS}/device-*/{BACKUP}")])
     if len(found) != 1:
         raise BadInput(f"{stick}: holds {len(found)} backups; give the folder of one device")
-    if (data / "exams").exists():
+    if (private(data) / "exams").exists():
         raise BadInput(f"{data}: already holds exams, which a restore would replace")
     backup, draft = HashedFolder(found[0]), data / "restoring"
     shutil.rmtree(draft, ignore_errors=True)  # of a restore that was cut short

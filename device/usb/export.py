@@ -17,6 +17,7 @@ from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, write_file
 from colpo.device.files.hashed_folder import HASHES, FolderWriter
 from colpo.device.records.films import film_bytes
+from colpo.device.records.folders import private
 from colpo.device.records.photos import exams_left, photo_bytes
 from colpo.device.records.recovery import read_records
 from colpo.device.records.store import EXPORTED, Records
@@ -90,7 +91,7 @@ def export(
         for leftover in folder.iterdir():
             if BATCH.fullmatch(leftover.name) and not (leftover / HASHES).exists():
                 shutil.rmtree(leftover)
-        mark = read_json(data / EXPORTED, _Mark, _Mark())
+        mark = read_json(private(data) / EXPORTED, _Mark, _Mark())
         since = mark.revision if mark.encrypt_to == programme.encrypt_to and not everything else 0
         total, done, damaged = records.count_closed_since(since), 0, 0
         while batch := records.closed_since(since, _BATCH):
@@ -109,7 +110,10 @@ def export(
             writer.seal()
             since = rows[-1].revision
             with suppress(OSError):  # a full device must still export; it will merely repeat itself
-                write_file(data / EXPORTED, msgspec.json.encode(_Mark(programme.encrypt_to, since)))
+                write_file(
+                    private(data) / EXPORTED,
+                    msgspec.json.encode(_Mark(programme.encrypt_to, since)),
+                )
     return Exported(done, True, damaged)
 
 
