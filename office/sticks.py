@@ -52,6 +52,7 @@ class Sticks:
         self._versions: dict[str, tuple[Digest, ...]] = {}
         self._rows: dict[str, tuple[int, str, Path]] = {}  # each exam's revision, device and batch
         self._has_pictures: dict[str, bool] = {}  # that batch has none if she had not yet agreed
+        self._packed: dict[str, list[Path]] = defaultdict(list)  # the batches with its pictures
         self._entries = Gathered()
         self._open = lru_cache(8)(self._batch)
         for device in (device for folder in folders for device in _devices(folder)):
@@ -82,14 +83,14 @@ class Sticks:
 
         Its number and answers are the latest: a correction's batch may be on another stick.
         """
-        if not (shares_pictures(exam.answers) and self._has_pictures.get(exam.id)):
+        if not (shares_pictures(exam.answers) and self._holds_pictures(exam.id)):
             return None
         whole = self.exam(exam.id)
         return marks.consistent(replace(whole, patient=exam.patient, answers=exam.answers))
 
     def is_elsewhere(self, exam: Digest) -> bool:
         """Whether her pictures left the device on a stick that is not among these."""
-        return shares_pictures(exam.answers) and not self._has_pictures.get(exam.id)
+        return shares_pictures(exam.answers) and not self._holds_pictures(exam.id)
 
     def picture(self, exam: Exam, photo: Photo) -> bytes | None:
         """None if it was not exported."""
@@ -99,9 +100,16 @@ class Sticks:
         """As it was stored. None if it was not exported."""
         return self._file(exam, film_name(exam.film)) if exam.film else None
 
+    def _holds_pictures(self, identity: str) -> bool:
+        return bool(self._has_pictures.get(identity) and self._packed.get(identity))
+
     def _file(self, exam: Exam, name: str) -> bytes | None:
-        batch, _ = self._open(self._rows[exam.id][2])
-        return self.key.read(batch, name) if self.key and name in batch.hashes else None
+        """A row that left again after its pictures were freed has them in an earlier batch."""
+        folders = self._packed[exam.id] if self._holds_pictures(exam.id) else ()
+        for batch, _ in map(self._open, folders):
+            if self.key and name in batch.hashes:
+                return self.key.read(batch, name)
+        return None
 
     def _read(self, folder: Path) -> None:
         (export := HashedFolder(folder)).check()
@@ -130,6 +138,8 @@ class Sticks:
             identity = row.exam.id
             if not self._is_known(row):
                 self._learn(digest(row.number, row.revision, row.exam, row.corrected))
+            if shares_pictures(row.exam.answers) and not row.freed:
+                self._packed[identity].append(folder)
             if identity not in self._rows or self._rows[identity][0] <= row.revision:
                 self._rows[identity] = row.revision, device, folder
                 self._has_pictures[identity] = shares_pictures(row.exam.answers)

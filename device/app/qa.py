@@ -52,6 +52,11 @@ def add_commands(qa: argparse.ArgumentParser) -> None:
     visit.add_argument("--date", type=date.fromisoformat, metavar="YYYY-MM-DD")
     manifest = add(_manifest, "write a training manifest", "sticks --key --out --histology")
     manifest.add_argument("--simulated", action="store_true", help="of simulated exams instead")
+    receipt = add(_receipt, "keep a stick's exports, and sign for their pictures", "stick --key")
+    kept = "the lasting copy, which must not be on the stick"
+    receipt.add_argument("--keep", type=Path, metavar="DIR", required=True, help=kept)
+    signing = "by default, the signing.key beside --key"
+    receipt.add_argument("--signing", type=Path, metavar="FILE", help=signing)
     add(_keys, "make the programme's keys", "folder")
     add(_enrol, "give a device the programme's public keys", "public --data")
     add(_sign, "put a signed bundle or settings on a stick", "stick --key --bundle --settings")
@@ -147,6 +152,21 @@ def _manifest(args: _Args) -> None:
         print(f"Left out: {elsewhere} visits whose pictures are on other sticks.", file=sys.stderr)
     count = write_training_set(sticks, key, histology.values, args.out, simulated=args.simulated)
     print(f"Wrote {args.out / 'manifest.csv'}: {count} visits with histology and consent.")
+
+
+@_uncollected()
+def _receipt(args: _Args) -> None:
+    from colpo.device.usb.keys import SIGNING, SecretKey
+    from colpo.office.keeping import give_receipt
+
+    both = SecretKey(args.key), args.signing or args.key.with_name(SIGNING)
+    with _progress() as advance:
+        given = give_receipt(args.stick, args.keep, *both, date.today(), advance)
+    if given.lacking:
+        remedy = 'If they are still on the device, "Export everything again" brings them.'
+        print(f"Left out: {given.lacking} exams not whole in the copy. {remedy}", file=sys.stderr)
+    print(f"Wrote {given.path}, for {given.files} pictures and films of {given.exams} exams.")
+    print(f"Once the card is freed, {args.keep} may be their only copy. Back it up first.")
 
 
 def _keys(args: _Args) -> None:

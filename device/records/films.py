@@ -7,7 +7,7 @@ from colpo.device.analysis.film import Film, decode
 from colpo.device.clinic.record import Exam, FilmFile
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import sync_folder
-from colpo.device.records.photos import checked_bytes, exam_folder, save_by_hash
+from colpo.device.records.photos import FREED, checked_bytes, exam_folder, save_by_hash
 
 _FILMS = "film-*.bin"
 
@@ -41,5 +41,5 @@ def film_features(data: Path, exam: Exam) -> dict[str, float]:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """All of an exam's, still and moving, whether or not its latest revision names them."""
-    return [*folder.glob("*.jpg"), *folder.glob(_FILMS)]
+    """All of an exam's, still, moving or freed, whether or not its latest revision names them."""
+    return [*folder.glob("*.jpg"), *folder.glob(_FILMS), *folder.glob(f"*{FREED}")]

@@ -2,7 +2,6 @@
 
 import errno
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -18,11 +17,15 @@ from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
 from colpo.device.files.hashed_folder import sha256
 from colpo.device.records.folders import private
-from colpo.hw.parts import LIGHTS, Frame, Light
+from colpo.device.records.room import RESERVE_BYTES
+from colpo.hw.parts import Frame, Light
 from colpo.kernels.arrays import Picture
 
-RESERVE_BYTES = 50_000_000  # kept free of pictures, so that findings can always be saved
-EXAM_BYTES = 10_000_000 * len(LIGHTS)  # five pictures of 5 MP under each, and a film
+FREED = ".freed"  # the suffix of what stands in for a file that was freed
+
+
+class Freed(BadInput):
+    """The file was let go, on the programme's receipt. It is no damage."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +50,6 @@ def exam_folder(data: Path, exam: str) -> Path:
     return private(data) / "exams" / exam[:2] / exam
 
 
-def exams_left(data: Path) -> int:
-    with suppress(OSError):  # a card that has gone has no room
-        return max(shutil.disk_usage(data).free - RESERVE_BYTES, 0) // EXAM_BYTES
-    return 0
-
-
 def save_by_hash(data: Path, exam: str, pattern: str, encoded: bytes) -> tuple[str, str]:
     """Returns its name and its hash. The one holds the other, so no file can overwrite another."""
     if shutil.disk_usage(data).free - len(encoded) < RESERVE_BYTES:
@@ -65,12 +62,14 @@ def save_by_hash(data: Path, exam: str, pattern: str, encoded: bytes) -> tuple[s
 def checked_bytes(data: Path, exam: str, name: str, digest: str) -> bytes:
     path = exam_folder(data, exam) / name
     try:
-        encoded = path.read_bytes()
+        if sha256(encoded := path.read_bytes()) == digest:
+            return encoded
+        fault = "changed or damaged; its hash does not match"
     except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-    if sha256(encoded) != digest:
-        raise BadInput(f"{path}: changed or damaged; its hash does not match")
-    return encoded
+        fault = str(error.strerror)
+    if path.with_suffix(FREED).exists():
+        raise Freed(f"{path}: freed; the programme holds it")
+    raise BadInput(f"{path}: {fault}")
 
 
 def save_photo(

@@ -8,11 +8,11 @@ from pathlib import Path
 from colpo.device.errors import BadInput
 from colpo.device.records import logs
 from colpo.device.records.decoding import decode
-from colpo.device.records.films import film_bytes
 from colpo.device.records.folders import private
-from colpo.device.records.photos import exam_folder, photo_bytes
+from colpo.device.records.photos import exam_folder
 from colpo.device.records.plans import Plans
 from colpo.device.records.recovery import Stopgap, read_records
+from colpo.device.records.stand_ins import check_file, files_of
 from colpo.device.records.store import DATABASE, Records
 
 _REMEDY = "`colpo records rebuild` mends each copy from the other."
@@ -90,13 +90,8 @@ def _plan_problems(records: Records) -> Iterator[str]:
 
 def _picture_problems(records: Records) -> Iterator[str]:
     for *_, exam in records.all_exams():
-        for photo in (photo for shot in exam.shots for photo in shot.photos):
+        for file in files_of(exam):
             try:
-                photo_bytes(records.folder, exam.id, photo)
-            except BadInput as error:
-                yield str(error)
-        if exam.film:
-            try:
-                film_bytes(records.folder, exam.id, exam.film)
+                check_file(records.folder, exam.id, file)
             except BadInput as error:
                 yield str(error)

@@ -18,6 +18,7 @@ from colpo.device.errors import BadInput
 from colpo.device.language import N_
 from colpo.device.records.films import load_film
 from colpo.device.records.photos import load_photo
+from colpo.device.records.stand_ins import any_freed
 from colpo.device.station.device import Device
 from colpo.device.station.view import Album, Footage, Layer, Measurements
 from colpo.hw.parts import Part, Reagent
@@ -26,6 +27,7 @@ from colpo.kernels.geometry import Place, carried
 
 _ON_SCREEN = Preprocessing(crop_size=448)
 _NO_FILM = N_("No film was kept of this exam.")
+_FREED = N_("The programme holds these pictures. Only small copies are here, and are not measured.")
 _DAMAGED = N_("The film is damaged.")
 _UNPLACED = N_("The film does not match this picture.")
 _AGAIN = N_("Filmed after a second swab, so it may have been white already.")
@@ -52,6 +54,8 @@ class Albums:
         return Album(exam, best, review, self._result(exam) if exam.step is Step.RESULT else ())
 
     def measurements(self, exam: Exam, study: Study) -> Measurements:
+        if any_freed(self._device.data, exam.id):
+            return Measurements(study, None, {}, remarks=(_FREED,))
         if (cervix := self._cervix(exam, exam.shots[study.shot], study)) is None:
             return Measurements(study, None, {})
         maps = {N_("Redness"): feature_maps.redness, N_("Texture"): feature_maps.roughness}

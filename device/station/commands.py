@@ -36,6 +36,7 @@ class StickJob(Enum):
     EXPORT_ALL = auto()
     BACK_UP = auto()
     INSTALL = auto()
+    FREE = auto()
 
 
 @dataclass(frozen=True)

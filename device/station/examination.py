@@ -58,6 +58,11 @@ class Examination:
         return self.state if under_way and self._device.access.operator else None
 
     @property
+    def in_hand(self) -> Exam | None:
+        """Under way, or closed and not yet saved."""
+        return self.state.exam if self.state else None
+
+    @property
     def unsaved(self) -> bool:
         return self.state is not None and self.state.exam != self._saved
 

@@ -71,6 +71,12 @@ class Health:
         elif self.faults.pop(part, None):
             self.note("recovered", part.value)
 
+    def has_room(self) -> None:
+        """Again, after the card was freed. Records that wait in their logs get their database."""
+        self.rebuild_wanted |= isinstance(self._records, Stopgap)
+        if self.faults.get(Part.STORAGE) == FULL_CARD:
+            self.clear(Part.STORAGE)
+
     def _show(self, part: Part, words: str) -> None:
         if part not in self.faults:
             self.note("fault", words)

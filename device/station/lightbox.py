@@ -10,7 +10,8 @@ from colpo.device.analysis.framing import find_cervix
 from colpo.device.analysis.whitening import find_opening
 from colpo.device.clinic.record import Photo
 from colpo.device.errors import BadInput
-from colpo.device.records.photos import load_photo
+from colpo.device.records.photos import Freed
+from colpo.device.records.stand_ins import load_to_show
 from colpo.device.station.device import Device
 from colpo.device.station.view import Plate, Wanted
 from colpo.hw.parts import Part
@@ -55,29 +56,32 @@ class Lightbox:
         photo, base = wanted.photo, wanted.base
         if wanted.whole:
             reduced = self._plate(replace(wanted, whole=False))
-            if not reduced or reduced.picture.shape[1] == photo.width:
+            if not reduced or reduced.small or reduced.picture.shape[1] == photo.width:
                 return reduced
             whole = self._decoded(wanted.exam, photo, photo.width)
-            return reduced if whole is None else replace(reduced, picture=whole)
+            return reduced if whole is None else replace(reduced, picture=whole[0], small=whole[1])
         # The cervix takes about half of a picture's height.
         width = min(2 * self.height * photo.width // photo.height, photo.width)
-        if (picture := self._decoded(wanted.exam, photo, width)) is None:
+        if (decoded := self._decoded(wanted.exam, photo, width)) is None:
             return None
+        picture, small = decoded
         if photo == base:
-            return _framed(picture)
+            return replace(_framed(picture), small=small)
         if not (under := self._plate(Wanted(wanted.exam, base, base, same_press=True))):
-            return replace(_framed(picture), laid=None)
+            return replace(_framed(picture), laid=None, small=small)
         laid = np.eye(3) if wanted.same_press else _laid(picture, under, wanted.tracked)
-        return replace(under, picture=picture, laid=laid)
+        return replace(under, picture=picture, laid=laid, small=small)
 
-    def _decoded(self, exam: str, photo: Photo, width: int) -> Picture | None:
+    def _decoded(self, exam: str, photo: Photo, width: int) -> tuple[Picture, bool] | None:
         try:
-            picture = load_photo(self._device.data, exam, photo, width)
+            picture, small = load_to_show(self._device.data, exam, photo, width)
+        except Freed:
+            return None
         except BadInput as error:
             self._device.health.fail(error, Part.STORAGE)
             return None
         picture.flags.writeable = False
-        return picture
+        return picture, small
 
 
 def _framed(picture: Picture) -> Plate:

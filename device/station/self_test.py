@@ -12,7 +12,7 @@ from colpo.device.analysis.bundle import Bundle
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
 from colpo.device.language import N_
-from colpo.device.records.photos import exams_left
+from colpo.device.records.room import exams_left
 from colpo.device.station import lighting
 from colpo.device.station.device import Device
 from colpo.device.station.first_views import FirstViews

@@ -135,7 +135,7 @@ class Station:
             case _ if isinstance(command, OfTheRegister):
                 self._registrar.obey(command)
             case commands.UseStick(job, stick):
-                self._stick_jobs.start(job, stick)
+                self._stick_jobs.start(job, stick, examination.in_hand)
             case commands.PrintSheets():
                 self._stick_jobs.print_sheets(command)
             case commands.SwitchLight(light):

@@ -11,14 +11,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from colpo.device.clinic.record import Exam
 from colpo.device.clinic.referral import has_withdrawn, referral
 from colpo.device.clinic.slip import slip
 from colpo.device.errors import BadInput
 from colpo.device.files.toml import read_toml
 from colpo.device.language import N_, _
-from colpo.device.records.photos import exams_left
 from colpo.device.records.recovery import is_damage
-from colpo.device.records.room import FULL_CARD, is_full
+from colpo.device.records.room import FULL_CARD, exams_left, is_full
 from colpo.device.station.commands import PrintSheets, StickJob
 from colpo.device.station.device import Device
 from colpo.device.station.health import ADVICE
@@ -36,20 +36,25 @@ class StickJobs:
         self._sticks: tuple[tuple[Path, int], ...] = ()
         self._device, self._reload_bundle = device, reload_bundle
         self._words, self._detail = "", ""
+        self._notes: tuple[str, ...] = ()
         self._on_yes: Callable[[], None] | None = None  # set while the words ask a question
 
     @property
     def view(self) -> StickWork:
         worker = self._device.stick_worker
         detail = worker.progress if worker.busy else self._detail
-        return StickWork(self._sticks, self._words, detail, worker.busy, bool(self._on_yes))
+        asking = bool(self._on_yes)
+        return StickWork(self._sticks, self._words, detail, worker.busy, asking, self._notes)
 
     def find_sticks(self) -> None:
         self._sticks = tuple((stick, _size(stick)) for stick in self._device.rig.sticks())
 
-    def start(self, job: StickJob, stick: Path) -> None:
+    def start(self, job: StickJob, stick: Path, in_hand: Exam | None) -> None:
+        """`in_hand` is the station's exam, which may not be saved yet."""
         if job in (StickJob.EXPORT, StickJob.EXPORT_ALL):
             self._export(stick, everything=job is StickJob.EXPORT_ALL)
+        elif job is StickJob.FREE:
+            self._free(stick, in_hand)
         else:
             self._back_up(stick) if job is StickJob.BACK_UP else self._take_in(stick)
 
@@ -114,6 +119,40 @@ class StickJobs:
 
         self._start(lambda: back_up(self._device.data, stick, self._progress), done)
 
+    def _free(self, stick: Path, in_hand: Exam | None) -> None:
+        from colpo.device.records import freeing
+        from colpo.device.station.offers import in_words
+        from colpo.device.usb import keys, receipts
+
+        def survey() -> "tuple[receipts.Receipt, freeing.Offer] | receipts.Refused":
+            try:
+                receipt = receipts.read_receipt(stick, keys.enrolled(device.data))
+            except receipts.Refused as refused:
+                return refused
+            return receipt, freeing.offer(device.data, grounds(receipt), self._progress)
+
+        def grounds(receipt: receipts.Receipt) -> freeing.Grounds:
+            return freeing.Grounds(receipt.holds, today, in_hand)
+
+        def ask(found: "tuple[receipts.Receipt, freeing.Offer] | receipts.Refused") -> None:
+            if isinstance(found, receipts.Refused):
+                self._words, self._detail = _(found.words), str(found.path)
+                return
+            receipt, offer = found
+            self._words, self._notes = in_words(offer, receipt.made)
+            job = partial(freeing.free, device.data, offer, grounds(receipt), self._progress)
+            self._on_yes = partial(self._start, job, done) if offer.exams else None
+
+        def done(count: int) -> None:
+            device.health.note("freed", f"{count} exams")
+            if left := exams_left(device.data):
+                device.health.has_room()
+            lines = _("Exams freed: {count}."), _("Room for about {count} more exams")
+            self._finish(f"{lines[0].format(count=count)}\n{lines[1].format(count=left)}")
+
+        device, today = self._device, self._device.calendar.now().date()
+        self._start(survey, ask)
+
     def _take_in(self, stick: Path) -> None:
         """The programme's key if there is none yet; after that, only what it has signed."""
         from colpo.device.usb import keys
@@ -137,7 +176,7 @@ class StickJobs:
         self._words = (
             _("Go back to the previous model and settings?") if possible else _("There are none.")
         )
-        self._detail, self._on_yes = "", go_back if possible else None
+        self._detail, self._notes, self._on_yes = "", (), go_back if possible else None
 
     def _offer_key(self, programme: "Programme") -> None:
         from colpo.device.usb.keys import enrol
@@ -169,6 +208,7 @@ class StickJobs:
 
     def _start(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
         self._words, self._detail, self._on_yes = _("Working. Do not remove the stick."), "", None
+        self._notes = ()
         self._device.stick_worker.submit(job, done, self._failed)
 
     def _progress(self, done: int, total: int) -> None:

@@ -80,6 +80,7 @@ class Plate:
     cervix: tuple[float, float, float, float]
     opening: tuple[float, float]
     laid: Affine | None  # from there to shares of this picture; none if the two do not match
+    small: bool = False  # it is all that stays of one that was freed
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,6 +195,7 @@ class StickWork:
     detail: str = ""
     busy: bool = False
     asking: bool = False
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,10 @@ from colpo.device.files.durable import read_json, write_file
 from colpo.device.files.hashed_folder import HASHES, FolderWriter
 from colpo.device.records.films import film_bytes
 from colpo.device.records.folders import private
-from colpo.device.records.photos import exams_left, photo_bytes
+from colpo.device.records.photos import Freed, photo_bytes
 from colpo.device.records.recovery import read_records
+from colpo.device.records.room import exams_left
+from colpo.device.records.stand_ins import any_freed
 from colpo.device.records.store import EXPORTED, Records
 from colpo.device.usb import keys
 from colpo.device.usb.consent import as_consented
@@ -98,7 +100,13 @@ def export(
             name = f"batch-{now:%Y%m%d%H%M%S}{done:06}-{secrets.token_hex(2)}"
             writer = FolderWriter(folder / name, stick)
             rows = [
-                Row(number, revision, as_consented(exam), corrected.get(exam.id, ()))
+                Row(
+                    number,
+                    revision,
+                    as_consented(exam),
+                    corrected.get(exam.id, ()),
+                    any_freed(data, exam.id),
+                )
                 for number, revision, exam in batch
             ]
             for row in rows:
@@ -159,6 +167,8 @@ def _pack_pictures(writer: FolderWriter, data: Path, exam: Exam, programme: keys
     for name, read in files:
         try:
             encoded = read()
+        except Freed:
+            continue
         except BadInput:
             damaged += 1
         else:

@@ -26,6 +26,7 @@ class Row(msgspec.Struct, frozen=True):
     revision: int
     exam: Exam
     corrected: tuple[str, ...] = ()
+    freed: bool = False  # its pictures left in an earlier batch, and are no longer on the device
 
 
 def picture_name(photo: Photo) -> str:

@@ -17,7 +17,7 @@ from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
 from colpo.device.files.pages import fill
 from colpo.device.language import N_, _, spoken, translator
-from colpo.device.records.photos import load_photo
+from colpo.device.records.stand_ins import load_to_show
 from colpo.device.usb.layout import SHEETS, plugged_in
 from colpo.device.usb.settings import Clinic
 from colpo.hw.parts import Light, Reagent
@@ -105,13 +105,16 @@ def _pictures(data: Path, exam: Exam) -> dict[str, str | None]:
         photos = {_(_SIGHTS[Reagent.SALINE]): before.white} | photos
     elif green := judged.photo(Light.GREEN):
         photos[_(Light.GREEN.words)] = green
-    urls: dict[str, str | None] = dict.fromkeys(photos)
+    urls: dict[str, str | None] = {}
     for name, photo in photos.items():
         try:
-            picture = overlays.fitted(load_photo(data, exam.id, photo, _SIDE), _SIDE, _SIDE)
+            picture, small = load_to_show(data, exam.id, photo, _SIDE)
         except BadInput:
+            urls[name] = None
             continue
+        picture = overlays.fitted(picture, _SIDE, _SIDE)
         if photo is judged.white and marks.marked_shot(exam):
             picture = marks.drawn_on(picture, exam)
-        urls[name] = overlays.data_url(picture, _SIDE)
+        caption = f"{name} · {_('Small copy')}" if small else name
+        urls[caption] = overlays.data_url(picture, _SIDE)
     return urls

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from colpo.device.app.doctor.findings import Notes
 from colpo.device.errors import BadInput
-from colpo.device.records.photos import exams_left
 from colpo.device.records.recovery import awaits_rebuild
-from colpo.device.records.room import FULL_CARD, is_full
+from colpo.device.records.room import FULL_CARD, exams_left, is_full
 from colpo.device.station.self_test import check_storage
 
 _MEGABYTES = 4  # about the pictures of one press

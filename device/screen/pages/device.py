@@ -19,7 +19,7 @@ def verdict(host: Host, footer: Sequence[Key], first: Key | None = None) -> Page
     icon, head, cautions = Icon("", 44), text("", "title"), text("", "warning")
     lines = [(text("", "warning"), text("", "small")) for _place in range(_DETAILED)]
     cards = [Card(column(*labels)) for labels in lines]
-    camera, model = text(""), text("")
+    camera, model, room = text(""), text(""), text("")
 
     def refresh() -> None:
         condition = host.view.condition
@@ -36,6 +36,7 @@ def verdict(host: Host, footer: Sequence[Key], first: Key | None = None) -> Page
                 label.setText(_(words)[:200])
         camera.setText(condition.camera or "-")
         model.setText(condition.model or "-")
+        room.setText(str(condition.exams_left))
         notes = [] if condition.validated else [_("No model is validated for this camera.")]
         notes += [] if condition.calibrated else [_("The lights are not calibrated.")]
         cautions.setText("\n".join(notes))
@@ -43,6 +44,7 @@ def verdict(host: Host, footer: Sequence[Key], first: Key | None = None) -> Page
         about.setVisible(len(faults) < _DETAILED)
 
     facts = {"colpo": text(__version__), _("Camera"): camera, _("Model"): model}
+    facts[_("Room for exams")] = room
     about = Card(row(*(column(text(name, "small"), fact) for name, fact in facts.items())))
     body = column(row(icon, head, shares=(0, 1)), *cards, cautions, None, about)
     page = Page("", body, footer, first)

@@ -11,6 +11,7 @@ from colpo.device.clinic.questions import Step
 from colpo.device.language import N_, _
 from colpo.device.screen.curve import Curve
 from colpo.device.screen.page import Host, Page, back_key
+from colpo.device.screen.pages.lists import notice
 from colpo.device.screen.pages.whitening import Choice, Tab, whitening
 from colpo.device.screen.widgets import Key, column, grid, photo, row, text
 from colpo.device.station.commands import Do
@@ -43,6 +44,8 @@ def _measurements(host: Host, choice: Choice, place: int = 0, which: int = 0) ->
         for index, (name, _make) in enumerate(tabs)
         if name != title
     ]
+    if found.cervix is None and found.remarks:
+        return notice(_("Measurements"), _(found.remarks[0]), [back_key(host)])
     picture, notes = (photo(None), []) if found.cervix is None else make(found)
     if Reason.CENTRE_CROPPED.name in found.study.remarks:
         notes = [text(_(Reason.CENTRE_CROPPED.value), "warning"), *notes]

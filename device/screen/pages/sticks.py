@@ -40,12 +40,17 @@ def _choose(host: Host, title: str, work: Callable[[Path], Command]) -> None:
 def progress(host: Host, title: str) -> Page:
     words, detail = text("", "notice", centred=True), text("", "warning", centred=True)
     back, yes = back_key(host), Key(_("Yes"), partial(host.do, Do.AGREE), "main")
-    page = Page(title, message(Icon("stick", 56), words, detail), [back, yes])
+    icon, notes = Icon("stick", 56), text("", centred=True)
+    page = Page(title, message(icon, words, notes, detail), [back, yes])
 
     def refresh() -> None:
         work = host.view.stick
         words.setText(work.words)
         detail.setText(work.detail[:300])
+        notes.setText("\n".join(work.notes))
+        notes.setVisible(bool(work.notes))
+        for part in (icon, detail):
+            part.setVisible(not work.notes)
         back.setEnabled(not work.busy)
         yes.setVisible(work.asking)
 

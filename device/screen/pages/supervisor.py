@@ -6,7 +6,7 @@ from colpo.device.language import _
 from colpo.device.screen.page import Host, Maker, Page, back_key
 from colpo.device.screen.pages import device, people
 from colpo.device.screen.pages.sticks import progress, with_stick
-from colpo.device.screen.widgets import Key, grid
+from colpo.device.screen.widgets import Key, column, grid, text
 from colpo.device.station.commands import Do, StickJob, UseStick
 
 
@@ -26,10 +26,13 @@ def menu(host: Host, name: str) -> Page:
         on_stick(_("Export"), StickJob.EXPORT, "export"),
         on_stick(_("Export everything again"), StickJob.EXPORT_ALL, "again"),
         on_stick(_("Back up"), StickJob.BACK_UP, "backup"),
+        on_stick(_("Free the card"), StickJob.FREE, "card"),
         on_stick(_("Install from the stick"), StickJob.INSTALL, "install"),
         Key(_("Undo the last install"), roll_back, "tile", "undo"),
         opening(_("Operators"), partial(people.operators, supervisor=name), "people"),
         opening(_("Calibrate the lights"), device.calibration, "light"),
         opening(_("Date"), people.today, "calendar"),
     ]
-    return Page(_("Supervisor"), grid(keys, 4), [back_key(host)])
+    room = _("Room for about {count} more exams").format(count=host.view.condition.exams_left)
+    body = column(grid(keys, 3), text(room, "small", centred=True), shares=(1, 0))
+    return Page(_("Supervisor"), body, [back_key(host)])

@@ -21,7 +21,7 @@ from support.clinic import StationUnderTest, make_rig
 from support.damage import LOG_HARMS, by_eye, held, log_of, rewrite, stored, wipe_header
 from support.programme import NOW, colpo
 
-ADVICE = "an export frees no room. Back up, and restore onto a larger card."
+ADVICE = "Export, get a receipt on the laptop, and free the card."
 HARMS = {
     "none": lambda data: None,
     "header": wipe_header,

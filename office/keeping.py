@@ -1,0 +1,115 @@
+"""The lasting copy of the sticks, and the receipt for the pictures that it holds.
+
+A stick goes back to the clinic, where it may be wiped or lost. So a receipt is never made from
+one: its exports are copied, still encrypted, and it is the copy that is opened and checked.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from colpo.device.clinic.record import Exam
+from colpo.device.errors import BadInput
+from colpo.device.files.durable import make_folder, sync_folder
+from colpo.device.files.hashed_folder import HASHES, FolderWriter, HashedFolder, sha256
+from colpo.device.records.naming import DEVICE
+from colpo.device.usb import keys
+from colpo.device.usb.export import Progress
+from colpo.device.usb.layout import BATCH, EXPORTS, TOTALS, plugged_in
+from colpo.device.usb.receipts import write_receipt
+from colpo.office.sticks import Sticks
+
+_DRAFT = "copying"
+
+
+@dataclass(frozen=True)
+class Receipted:
+    path: Path
+    exams: int
+    files: int
+    lacking: int  # exams whose pictures may leave the device, and are not all in the copy
+
+
+def give_receipt(
+    stick: Path,
+    kept: Path,
+    key: keys.SecretKey,
+    signing: Path,
+    today: date,
+    progress: Progress = lambda done, total: None,
+) -> Receipted:
+    """For all that the copy holds of the stick's devices; or of every device, if it has none."""
+    _require_apart(plugged_in(stick), kept)
+    keys.sign(b"", signing)  # a wrong key must fail before the long work
+    exports = sorted(path.parent for path in stick.glob(f"{EXPORTS}/device-*/{TOTALS}"))
+    if exports := [export for export in exports if DEVICE.fullmatch(export.name)]:
+        Sticks(exports, key)  # what would be refused must not get into the copy
+        for export in exports:
+            _keep(export, kept)
+    copies = [copy for export in exports for copy in sorted(kept.glob(f"{export.name}-*"))]
+    sticks, files, exams, lacking = Sticks(copies or [kept], key), [], 0, 0
+    for done, visit in enumerate(sticks.visits, 1):
+        lacking += sticks.is_elsewhere(visit.exam)
+        if (exam := sticks.pictured(visit.exam)) and (found := dict(_checked(sticks, exam))):
+            if all(found.values()):
+                files += [(exam.id, digest) for digest in found]
+                exams += 1
+            else:
+                lacking += 1
+        progress(done, len(sticks.visits))
+    return Receipted(write_receipt(stick, files, signing, today), exams, len(files), lacking)
+
+
+def _require_apart(stick: Path, kept: Path) -> None:
+    here, there = stick.resolve(), kept.resolve()
+    disk = next(path for path in (there, *there.parents) if path.exists()).stat().st_dev
+    same_stick = os.path.ismount(here) and here.stat().st_dev == disk
+    if same_stick or there.is_relative_to(here) or here.is_relative_to(there):
+        raise BadInput(
+            f"{kept}: the copy must lie apart from {stick}, which may be wiped or lost. "
+            "Give a folder on the laptop, or on a disk that stays with you."
+        )
+
+
+def _keep(export: Path, kept: Path) -> None:
+    """A folder for each export, so none overwrites another; but each batch is kept only once."""
+    make_folder(kept)
+    source = HashedFolder(export)
+    if (copy := kept / f"{export.name}-{sha256(source.listing)[:12]}").exists():
+        _copy(source, copy, kept)
+    else:
+        shutil.rmtree(kept / _DRAFT, ignore_errors=True)  # of a run that was cut short
+        _copy(source, kept / _DRAFT, kept)
+        (kept / _DRAFT).rename(copy)
+        sync_folder(kept)
+    known = {batch.name: batch for batch in kept.glob(f"{export.name}-*/batch-*")}
+    for batch in sorted(export.iterdir()):
+        if BATCH.fullmatch(batch.name) and (batch / HASHES).exists():
+            _copy(HashedFolder(batch), known.get(batch.name, copy / batch.name), kept)
+
+
+def _copy(source: HashedFolder, to: Path, kept: Path) -> None:
+    """Whatever the copy lacks or has damaged. The hashes go last, since they make it count."""
+    writer = FolderWriter(to, kept, keep_hashes=True)
+    for name, content in _contents(source):
+        with suppress(OSError):
+            if (to / name).read_bytes() == content:
+                continue
+        writer.add(name, content)
+
+
+def _contents(source: HashedFolder) -> Iterator[tuple[str, bytes]]:
+    yield from ((name, source.read(name)) for name in source.hashes)
+    yield HASHES, source.listing
+
+
+def _checked(sticks: Sticks, exam: Exam) -> Iterator[tuple[str, bool]]:
+    """Each file's hash in the record, and whether the copy decrypts to just that."""
+    for photo in (photo for shot in exam.shots for photo in shot.photos):
+        yield photo.sha256, sha256(sticks.picture(exam, photo) or b"") == photo.sha256
+    if exam.film:
+        yield exam.film.sha256, sha256(sticks.film(exam) or b"") == exam.film.sha256
