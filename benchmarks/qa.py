@@ -18,6 +18,7 @@ from colpo.device.records.photos import exam_folder
 from colpo.device.usb import digest, keys, layout, totals
 from colpo.device.usb.register import Entered, Entries
 from colpo.device.usb.settings import Quality
+from colpo.device.usb.signatures import Purpose, seal
 from support.clinic import make_station
 from support.histories import entry
 from support.programme import NOW, colpo, made_up, store
@@ -66,10 +67,11 @@ def write_sticks(folder, programme):
         writer.add(layout.TOTALS, msgspec.json.encode(clear))
         writer.add(layout.DIGESTS, programme.encrypt(msgspec.json.encode(slim)))
         writer.add(layout.ENTRIES, programme.encrypt(msgspec.json.encode(treatments(own))))
-        writer.seal()
+        (data := folder / name).mkdir()
+        seal(writer, data, name, Purpose.EXPORT)
         writer = FolderWriter(writer.folder / "batch-00001000-0000", stick)
         writer.add(layout.ROWS, programme.encrypt(msgspec.json.encode(rows)))
-        writer.seal()
+        seal(writer, data, name, Purpose.BATCH)
 
 
 def treatments(exams):

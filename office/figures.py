@@ -1,7 +1,7 @@
 """The figures that a report and its spreadsheets show, and a word on any that fall short."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -25,6 +25,7 @@ class Figures:
     notes: list[str]
     drift: Mapping[str, list[Drift]]
     org_units: Mapping[str, str]  # each folded site's name in DHIS2
+    signatures: Sequence[tuple[str, str]]  # each device, and how it is vouched for
 
 
 def of_sticks(sticks: Sticks) -> Figures:
@@ -52,8 +53,8 @@ def of_sticks(sticks: Sticks) -> Figures:
     sealed = (place[0] for exam, place in sticks.census.places.items() if exam not in opened)
     cells += [*indicators.tally(visits, sticks.women), *begun_cells(sealed)]
     drift |= indicators.drift(visits)
-    units = _org_units(sticks)
-    return Figures(sticks.devices, sticks.quality, _merged(cells), clinical, notes, drift, units)
+    about = [*sticks.notes, *notes], drift, _org_units(sticks), sticks.provenance.table()
+    return Figures(sticks.devices, sticks.quality, _merged(cells), clinical, *about)
 
 
 def _doubts(sticks: Sticks, by_device: Mapping[str, list[Visit]]) -> Iterator[str]:

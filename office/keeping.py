@@ -21,6 +21,7 @@ from colpo.device.usb import keys
 from colpo.device.usb.export import Progress
 from colpo.device.usb.layout import BATCH, EXPORTS, TOTALS, plugged_in
 from colpo.device.usb.receipts import write_receipt
+from colpo.office.known import KnownDevices
 from colpo.office.sticks import Sticks
 
 _DRAFT = "copying"
@@ -32,6 +33,7 @@ class Receipted:
     exams: int
     files: int
     lacking: int  # exams whose pictures may leave the device, and are not all in the copy
+    notes: list[str]  # on who wrote the exports
 
 
 def give_receipt(
@@ -41,17 +43,18 @@ def give_receipt(
     signing: Path,
     today: date,
     progress: Progress = lambda done, total: None,
+    known: KnownDevices | None = None,
 ) -> Receipted:
     """For all that the copy holds of the stick's devices; or of every device, if it has none."""
     _require_apart(plugged_in(stick), kept)
     keys.sign(b"", signing)  # a wrong key must fail before the long work
     exports = sorted(path.parent for path in stick.glob(f"{EXPORTS}/device-*/{TOTALS}"))
     if exports := [export for export in exports if DEVICE.fullmatch(export.name)]:
-        Sticks(exports, key)  # what would be refused must not get into the copy
+        Sticks(exports, key, known)  # what would be refused must not get into the copy
         for export in exports:
             _keep(export, kept)
     copies = [copy for export in exports for copy in sorted(kept.glob(f"{export.name}-*"))]
-    sticks, files, exams, lacking = Sticks(copies or [kept], key), [], 0, 0
+    sticks, files, exams, lacking = Sticks(copies or [kept], key, known), [], 0, 0
     for done, visit in enumerate(sticks.visits, 1):
         lacking += sticks.is_elsewhere(visit.exam)
         if (exam := sticks.pictured(visit.exam)) and (found := dict(_checked(sticks, exam))):
@@ -61,7 +64,8 @@ def give_receipt(
             else:
                 lacking += 1
         progress(done, len(sticks.visits))
-    return Receipted(write_receipt(stick, files, signing, today), exams, len(files), lacking)
+    path = write_receipt(stick, files, signing, today)
+    return Receipted(path, exams, len(files), lacking, sticks.notes)
 
 
 def _require_apart(stick: Path, kept: Path) -> None:

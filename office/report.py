@@ -46,7 +46,7 @@ class Sources:
 def render(sources: Sources) -> str:
     figures = sources.figures
     if not figures.clinical:
-        return clear.render(figures.devices, figures.cells, figures.notes)
+        return clear.render(figures.devices, figures.cells, figures.notes, figures.signatures)
     rates, parts = _rates(figures.quality), list(clear.parts(figures.devices, figures.cells))
     return pages.fill(
         Path(__file__).with_name("templates") / "clinical.html",
@@ -54,6 +54,7 @@ def render(sources: Sources) -> str:
         devices=figures.devices,
         notes=[*figures.notes, *(_keyed_notes(sources.sticks) if sources.sticks else ())],
         left_out=sources.histology.left_out + sources.grades.left_out,
+        signatures=figures.signatures,
         parts=parts,
         clinical={part.simulated: _clinical(sources, part, rates) for part in parts},
         rates=rates,

@@ -6,47 +6,49 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from colpo.device.clinic import marks
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.clinic.rules import shares_pictures
 from colpo.device.errors import BadInput
-from colpo.device.files.hashed_folder import HASHES, HashedFolder, decode
+from colpo.device.files.hashed_folder import decode
 from colpo.device.records.naming import DEVICE
 from colpo.device.usb.digest import Digest, digest
 from colpo.device.usb.keys import SecretKey
 from colpo.device.usb.layout import (
-    BATCH,
     DIGESTS,
     ENTRIES,
     EXPORTS,
     ROWS,
-    TOTALS,
     Row,
     film_name,
     picture_name,
 )
 from colpo.device.usb.register import Entries
+from colpo.device.usb.signatures import SignedFolder
 from colpo.device.usb.totals import Heading, Totals, headings, mark
 from colpo.office import format1
 from colpo.office.census import Census, Visit, visit
 from colpo.office.entries import Gathered
 from colpo.office.format1 import Totals1
+from colpo.office.known import KnownDevices
+from colpo.office.provenance import Export, Provenance, open_export
 from colpo.office.versions import settled, with_version
 from colpo.office.women import Women
-
-
-class _Format(msgspec.Struct):
-    format: int
 
 
 class Sticks:
     """Each device's latest totals and, with the key, each exam's latest revision, once."""
 
-    def __init__(self, folders: Sequence[Path], key: SecretKey | None = None) -> None:
-        self.key = key
+    def __init__(
+        self,
+        folders: Sequence[Path],
+        key: SecretKey | None = None,
+        known: KnownDevices | None = None,
+    ) -> None:
+        """`known` judges the signatures, and learns from them. The caller saves it."""
+        self.key, self._known = key, known or KnownDevices()
         self.older: dict[str, list[Totals1]] = defaultdict(list)  # devices known by no later format
         self._totals: list[Totals] = []
         self._versions: dict[str, tuple[Digest, ...]] = {}
@@ -54,10 +56,21 @@ class Sticks:
         self._has_pictures: dict[str, bool] = {}  # that batch has none if she had not yet agreed
         self._packed: dict[str, list[Path]] = defaultdict(list)  # the batches with its pictures
         self._entries = Gathered()
-        self._open = lru_cache(8)(self._batch)
-        for device in (device for folder in folders for device in _devices(folder)):
-            self._read(device)
+        self._batches: dict[Path, SignedFolder] = {}  # as they were when they were verified
+        self._open = lru_cache(8)(self._rows_of)
+        exports = [open_export(device) for folder in folders for device in _devices(folder)]
+        self.provenance = Provenance(exports, self._known)
+        self.signed = self.provenance.signed
+        for export in exports:
+            self._read(export)
+        vouched = {totals.device for totals in self._totals if totals.encrypted}
+        batches = [(batch, export.totals.device) for export in exports for batch in export.batches]
+        # The signed ones go last, so that theirs is the row that stands.
+        for batch, device in sorted(batches, key=lambda pair: bool(pair[0].statement)):
+            doubted = device in vouched and batch.folder in self.provenance.doubted
+            self._read_batch(batch, device, doubted=doubted)
         self.census = Census(self._totals)
+        self.notes = list(self.provenance.notes(self.census.devices))
         self.upgraded = {n: self.older.pop(n) for n in self.census.devices if n in self.older}
         older = {name: format1.latest(exports).as_totals for name, exports in self.older.items()}
         self.devices = dict(sorted((self.census.devices | older).items()))
@@ -75,7 +88,7 @@ class Sticks:
         return [visit for visit in self.visits if len(self._versions[visit.exam.id]) > 1]
 
     def exam(self, identity: str) -> Exam:
-        _, rows = self._open(self._rows[identity][2])
+        rows = self._open(self._rows[identity][2])
         return next(row.exam for row in rows if row.exam.id == identity)
 
     def pictured(self, exam: Digest) -> Exam | None:
@@ -106,37 +119,34 @@ class Sticks:
     def _file(self, exam: Exam, name: str) -> bytes | None:
         """A row that left again after its pictures were freed has them in an earlier batch."""
         folders = self._packed[exam.id] if self._holds_pictures(exam.id) else ()
-        for batch, _ in map(self._open, folders):
+        for batch in (self._batches[folder] for folder in reversed(folders)):
             if self.key and name in batch.hashes:
                 return self.key.read(batch, name)
         return None
 
-    def _read(self, folder: Path) -> None:
-        (export := HashedFolder(folder)).check()
-        clear, totals = export.read(TOTALS), None
-        if decode(clear, _Format, folder / TOTALS).format == 1:
-            older = decode(clear, Totals1, folder / TOTALS)
-            self.older[device := older.device].append(older)
-        else:
-            self._totals.append(totals := decode(clear, Totals, folder / TOTALS))
-            device = totals.device
-        if self.key and totals and totals.encrypted:
-            exams = decode(self.key.read(export, DIGESTS), list[Digest], folder / DIGESTS)
+    def _read(self, export: Export) -> None:
+        top, totals = export.top, export.totals
+        if isinstance(totals, Totals1):
+            self.older[totals.device].append(totals)
+            return
+        self._totals.append(totals)
+        if self.key and totals.encrypted:
+            exams = decode(self.key.read(top, DIGESTS), list[Digest], top.folder / DIGESTS)
             for exam in exams:
                 self._learn(exam)
-            entries = decode(self.key.read(export, ENTRIES), Entries, folder / ENTRIES)
+            entries = decode(self.key.read(top, ENTRIES), Entries, top.folder / ENTRIES)
             self._entries.add(totals, entries, exams)
-        for batch in sorted(folder.iterdir()):
-            # One with no hashes was cut short, so the device did not count it either.
-            if BATCH.fullmatch(batch.name) and (batch / HASHES).exists():
-                self._read_batch(batch, device)
 
-    def _read_batch(self, folder: Path, device: str) -> None:
-        batch, rows = self._batch(folder)
+    def _read_batch(self, batch: SignedFolder, device: str, *, doubted: bool) -> None:
         batch.check()
-        for row in rows:
+        self._batches[folder := batch.folder] = batch
+        for row in self._rows_of(folder):
             identity = row.exam.id
-            if not self._is_known(row):
+            if doubted:
+                if all(v.revision < row.revision for v in self._versions.get(identity, ())):
+                    cause = "it holds an exam or a correction that the device has not signed"
+                    raise self._known.passed_off(device, folder, cause)
+            elif not self._is_known(row):
                 self._learn(digest(row.number, row.revision, row.exam, row.corrected))
             if shares_pictures(row.exam.answers) and not row.freed:
                 self._packed[identity].append(folder)
@@ -151,10 +161,9 @@ class Sticks:
     def _learn(self, exam: Digest) -> None:
         self._versions[exam.id] = with_version(self._versions.get(exam.id, ()), exam)
 
-    def _batch(self, folder: Path) -> tuple[HashedFolder, list[Row]]:
-        batch = HashedFolder(folder)
-        plain = self.key.read(batch, ROWS) if self.key else b"[]"
-        return batch, decode(plain, list[Row], folder / ROWS)
+    def _rows_of(self, folder: Path) -> list[Row]:
+        plain = self.key.read(self._batches[folder], ROWS) if self.key else b"[]"
+        return decode(plain, list[Row], folder / ROWS)
 
     def _visits(self) -> list[Visit]:
         """By date across devices, while each device's own order holds."""

@@ -3,6 +3,7 @@ import os
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests themselves run in parallel
 
+import uuid
 from contextlib import ExitStack, closing
 
 import pytest
@@ -20,6 +21,13 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """The longest test goes first, or one core would wait for it at the end."""
     items.sort(key=lambda item: item.name != "test_the_tutorial")
+
+
+@pytest.fixture(autouse=True)
+def own_laptop(tmp_path_factory, monkeypatch):
+    """No test reads or changes what the user's laptop has learnt of devices."""
+    home = tmp_path_factory.getbasetemp() / f"home-{uuid.uuid4().hex}"
+    monkeypatch.setenv("XDG_DATA_HOME", str(home))
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from colpo.device.errors import BadInput
+
+if TYPE_CHECKING:
+    from colpo.office.known import KnownDevices
+    from colpo.office.sticks import Sticks
 
 _Args = argparse.Namespace
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -25,6 +29,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--grades": {"metavar": "FILE", "nargs": "+", "action": "extend", "default": []},
     "--bundle": {"metavar": "DIR"},
     "--settings": {"metavar": "FILE"},
+    "--devices": {"metavar": "FILE", "help": "the devices' keys; by default beside --key"},
 }
 
 
@@ -32,9 +37,11 @@ def add_commands(qa: argparse.ArgumentParser) -> None:
     actions = qa.add_subparsers(required=True, metavar="ACTION")
 
     def add(command: Callable[[_Args], None], purpose: str, paths: str) -> argparse.ArgumentParser:
-        parser = actions.add_parser(command.__name__[1:], help=purpose)
+        parser = actions.add_parser(command.__name__[1:].replace("_", "-"), help=purpose)
         for name in paths.split():
             parser.add_argument(name, type=Path, **_OPTIONS[name])
+        if "sticks" in paths:
+            parser.add_argument("--devices", type=Path, **_OPTIONS["--devices"])
         if "--histology" in paths:
             parser.add_argument("--dates", choices=("day-first", "month-first"))
         parser.set_defaults(command=command)
@@ -53,15 +60,26 @@ def add_commands(qa: argparse.ArgumentParser) -> None:
     manifest = add(_manifest, "write a training manifest", "sticks --key --out --histology")
     manifest.add_argument("--simulated", action="store_true", help="of simulated exams instead")
     receipt = add(_receipt, "keep a stick's exports, and sign for their pictures", "stick --key")
+    receipt.add_argument("--devices", type=Path, **_OPTIONS["--devices"])
     kept = "the lasting copy, which must not be on the stick"
     receipt.add_argument("--keep", type=Path, metavar="DIR", required=True, help=kept)
     signing = "by default, the signing.key beside --key"
     receipt.add_argument("--signing", type=Path, metavar="FILE", help=signing)
     add(_keys, "make the programme's keys", "folder")
     add(_enrol, "give a device the programme's public keys", "public --data")
-    add(_sign, "put a signed bundle or settings on a stick", "stick --key --bundle --settings")
+    sign = add(_sign, "put a signed update on a stick", "stick --key --bundle --settings")
+    sign.add_argument("--after", type=int, default=0, metavar="N", help="as a device asks for it")
     add(_backup, "write an encrypted backup to a stick", "stick --data")
-    add(_restore, "restore a backup onto a new device", "stick --key --data")
+    add(_restore, "restore a backup onto a new device", "stick --key --data --devices")
+    add(_new_key, "give a copied card a name and a key of its own", "--data")
+    listing = add(_devices, "list the devices that this laptop knows", "--devices")
+    trust = add(_trust, "accept a device's key, as its screen shows it", "--devices")
+    forget = add(_forget, "forget a device, so that its next key is learnt", "--devices")
+    for parser in (listing, trust, forget):
+        parser.add_argument("--key", type=Path, metavar="FILE", help="the programme's")
+    for parser in (trust, forget):
+        parser.add_argument("device", metavar="DEVICE")
+    trust.add_argument("fingerprint", metavar="FINGERPRINT", nargs="+")
 
 
 @contextmanager
@@ -88,7 +106,37 @@ def _export(args: _Args) -> None:
     if done.damaged_pictures:
         print(f"{done.damaged_pictures} pictures are damaged on the device.", file=sys.stderr)
     what = f"Totals and {done.exams} exams" if done.encrypted else "No key is enrolled: totals only"
+    print(f"Signed by {done.device}, key {done.fingerprint}.")
     print(f"{what} written and read back. Safe to remove.")
+
+
+def _known(args: _Args) -> "KnownDevices":
+    from colpo.office.known import KnownDevices, usual_place
+
+    return KnownDevices(args.devices or usual_place(args.key))
+
+
+def _remember(known: "KnownDevices") -> list[str]:
+    """A key may be kept where nothing can be written, and must still open its sticks."""
+    try:
+        known.save()
+    except OSError as error:
+        return [
+            f"{known.path}: {error.strerror}. What was learnt of the devices is not kept, so a "
+            "forged stick may pass. Name another file with --devices."
+        ]
+    return []
+
+
+def _open(args: _Args) -> "Sticks":
+    from colpo.device.usb.keys import SecretKey
+    from colpo.office.sticks import Sticks
+
+    key = SecretKey(args.key) if args.key else None
+    sticks = Sticks(args.sticks, key, known := _known(args))
+    sticks.notes += _remember(known)
+    sys.stderr.writelines(f"{note}\n" for note in sticks.notes)
+    return sticks
 
 
 @contextmanager
@@ -103,14 +151,12 @@ def _uncollected() -> Iterator[None]:
 
 @_uncollected()
 def _report(args: _Args) -> None:
-    from colpo.device.usb.keys import SecretKey
     from colpo.office import figures, joining, report
     from colpo.office.spreadsheets import spreadsheets
-    from colpo.office.sticks import Sticks
 
     if not args.key and (args.histology or args.grades):
         raise BadInput("--histology and --grades need --key, to find each patient's exam")
-    sticks = Sticks(args.sticks, SecretKey(args.key) if args.key else None)
+    sticks = _open(args)
     histology = joining.all_histology(args.histology, sticks.women, args.dates)
     grades = joining.join_grades(args.grades, sticks.women.under_every_number(), args.dates)
     counted = figures.of_sticks(sticks)
@@ -126,11 +172,9 @@ def _report(args: _Args) -> None:
 
 
 def _visit(args: _Args) -> None:
-    from colpo.device.usb.keys import SecretKey
-    from colpo.office.sticks import Sticks
     from colpo.office.visit import choose_visit, write_visit
 
-    sticks = Sticks(args.sticks, SecretKey(args.key))
+    sticks = _open(args)
     visit, others = choose_visit(sticks.women, args.patient, args.site, args.date)
     write_visit(sticks, visit, others, args.out)
     print(f"Wrote her visit of {visit.exam.day} at {visit.heading.site} to {args.out}.")
@@ -139,10 +183,9 @@ def _visit(args: _Args) -> None:
 def _manifest(args: _Args) -> None:
     from colpo.device.usb.keys import SecretKey
     from colpo.office.joining import all_histology
-    from colpo.office.sticks import Sticks
     from colpo.office.training_set import write_training_set
 
-    sticks = Sticks(args.sticks, key := SecretKey(args.key))
+    sticks, key = _open(args), SecretKey(args.key)
     histology = all_histology(args.histology, sticks.women, args.dates)
     if not (args.histology or histology.values or histology.left_out):
         raise BadInput("a manifest needs --histology, or results typed on a device")
@@ -160,8 +203,10 @@ def _receipt(args: _Args) -> None:
     from colpo.office.keeping import give_receipt
 
     both = SecretKey(args.key), args.signing or args.key.with_name(SIGNING)
+    known = _known(args)
     with _progress() as advance:
-        given = give_receipt(args.stick, args.keep, *both, date.today(), advance)
+        given = give_receipt(args.stick, args.keep, *both, date.today(), advance, known)
+    sys.stderr.writelines(f"{note}\n" for note in given.notes + _remember(known))
     if given.lacking:
         remedy = 'If they are still on the device, "Export everything again" brings them.'
         print(f"Left out: {given.lacking} exams not whole in the copy. {remedy}", file=sys.stderr)
@@ -187,7 +232,7 @@ def _enrol(args: _Args) -> None:
 def _sign(args: _Args) -> None:
     from colpo.device.usb.updates import write_update
 
-    print(f"Wrote {write_update(args.stick, args.key, args.bundle, args.settings)}.")
+    print(f"Wrote {write_update(args.stick, args.key, args.bundle, args.settings, args.after)}.")
 
 
 def _backup(args: _Args) -> None:
@@ -199,7 +244,36 @@ def _backup(args: _Args) -> None:
 
 
 def _restore(args: _Args) -> None:
-    from colpo.device.usb.backup import restore
+    from colpo.device.usb.backup import find_backup, restore
     from colpo.device.usb.keys import SecretKey
 
+    print(_known(args).vouch_for_backup(find_backup(args.stick)), file=sys.stderr)
     print(f"Restored {restore(args.stick, SecretKey(args.key), args.data)} exams.")
+
+
+def _new_key(args: _Args) -> None:
+    from colpo.device.records.recovery import read_records
+    from colpo.device.usb.device_key import become_another
+
+    read_records(args.data).close()  # a mistyped folder must not pass for a device
+    name, key = become_another(args.data)
+    print(f"This is now {name}, with the key {key.fingerprint}.")
+
+
+def _devices(args: _Args) -> None:
+    known = _known(args)
+    print(f"Kept in {known.path}.", file=sys.stderr)
+    for name, device in sorted(known.devices.items()):
+        print(name, ", ".join(device.fingerprints) or "unsigned", sep="  ")
+
+
+def _trust(args: _Args) -> None:
+    printed = (known := _known(args)).trust(args.device, "".join(args.fingerprint))
+    known.save()
+    print(f"{args.device} may sign with the key {printed}.")
+
+
+def _forget(args: _Args) -> None:
+    (known := _known(args)).forget(args.device)
+    known.save()
+    print(f"Forgot {args.device}. The next key that signs for it will be trusted.")

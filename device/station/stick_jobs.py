@@ -99,7 +99,10 @@ class StickJobs:
             self._device.health.note("export", f"{exported.exams} exams")
             words = _("{count} exams and the totals are on the stick.").format(count=exported.exams)
             no_key = _("No key is enrolled, so only totals are on the stick.")
-            self._finish(words if exported.encrypted else no_key)
+            signed = _("Signed by {device}, key {fingerprint}").format(
+                device=exported.device, fingerprint=exported.fingerprint
+            )
+            self._finish(f"{words if exported.encrypted else no_key}\n{signed}")
             if damaged := exported.damaged_pictures:
                 self._detail = _("{count} pictures are damaged.").format(count=damaged)
             if not exams_left(self._device.data):
@@ -160,7 +163,9 @@ class StickJobs:
 
         def read() -> "Programme | Update":
             if programme := keys.enrolled(self._device.data):
-                return read_update(stick, programme)
+                update = read_update(stick, programme)
+                installed.require_not_older(self._device.data, update.files)
+                return update
             return read_toml(stick / keys.PUBLIC, keys.Programme)
 
         def offer(found: "Programme | Update") -> None:

@@ -27,8 +27,10 @@ from colpo.device.records.recovery import is_unreadable, read_records
 from colpo.device.records.salvage import DAMAGED, union
 from colpo.device.records.store import DATABASE, MIRROR, HealthEntry, Records, mirror_line
 from colpo.device.usb import keys
+from colpo.device.usb.device_key import KEY_FILE, device_key
 from colpo.device.usb.export import Progress
 from colpo.device.usb.layout import BACKUP, EXPORTS, device_folder
+from colpo.device.usb.signatures import Purpose, SignedFolder, seal
 
 _DEVICE, _HEALTH = "device.tar.age", "health.json"
 _DEVICE_FILES = ("*operators*.json", keys.PUBLIC, "installed/**/*")
@@ -58,7 +60,7 @@ def _back_up(records: Records, stick: Path, progress: Progress) -> int:
     identities = sorted(records.identities() | logs.exams_with_files(data))
     folder, old, count = device_folder(stick, data) / BACKUP, None, 0
     with suppress(BadInput):
-        old = HashedFolder(folder)
+        old = SignedFolder(folder, Purpose.BACKUP)
     writer = FolderWriter(folder, stick, keep_hashes=True)
     for done, identity in enumerate(identities, 1):
         history = union(records.revisions(identity), logs.read_log(data, identity).revisions)
@@ -76,23 +78,28 @@ def _back_up(records: Records, stick: Path, progress: Progress) -> int:
     paths = (path for pattern in _DEVICE_FILES for path in data.glob(pattern))
     made = {_HEALTH: msgspec.json.encode(records.health()), NAME_FILE: folder.parent.name.encode()}
     made |= {path.name: path.read_bytes() for path in private(data).glob(f"*{POLICY}")}
+    made[KEY_FILE] = device_key(data).as_kept.encode()
     rest = _tar(data, filter(Path.is_file, paths), made)
     writer.add(f"{secrets.token_hex(4)}-{_DEVICE}", programme.encrypt(rest))
-    writer.seal()
+    seal(writer, data, folder.parent.name, Purpose.BACKUP)
     for path in folder.rglob("*.tar.age*"):
         if path.relative_to(folder).as_posix() not in writer.hashes:
             path.unlink()
     return count
 
 
-def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
-    """Onto a device with no exams. Its records change only once the whole backup has been read."""
+def find_backup(stick: Path) -> Path:
     found = sorted([*stick.glob(BACKUP), *stick.glob(f"{EXPORTS}/device-*/{BACKUP}")])
     if len(found) != 1:
         raise BadInput(f"{stick}: holds {len(found)} backups; give the folder of one device")
+    return found[0]
+
+
+def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
+    """Onto a device with no exams. Its records change only once the whole backup has been read."""
     if (private(data) / "exams").exists():
         raise BadInput(f"{data}: already holds exams, which a restore would replace")
-    backup, draft = HashedFolder(found[0]), data / "restoring"
+    backup, draft = SignedFolder(find_backup(stick), Purpose.BACKUP), data / "restoring"
     shutil.rmtree(draft, ignore_errors=True)  # of a restore that was cut short
     try:
         for name in backup.hashes:

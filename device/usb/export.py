@@ -1,5 +1,6 @@
 """From the device to a stick. Everything about the women is encrypted (safety rule 7)."""
 
+import math
 import secrets
 import shutil
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from colpo.device.clinic.record import Exam
 from colpo.device.clinic.rules import shares_pictures
@@ -25,6 +27,7 @@ from colpo.device.records.stand_ins import any_freed
 from colpo.device.records.store import EXPORTED, Records
 from colpo.device.usb import keys
 from colpo.device.usb.consent import as_consented
+from colpo.device.usb.device_key import device_key
 from colpo.device.usb.digest import Digest, digest
 from colpo.device.usb.layout import (
     AUDIT,
@@ -41,6 +44,7 @@ from colpo.device.usb.layout import (
 from colpo.device.usb.register import entries_to_export
 from colpo.device.usb.report import clear_files
 from colpo.device.usb.settings import Quality
+from colpo.device.usb.signatures import Batches, Purpose, Token, seal, token
 from colpo.device.usb.totals import Totals, begun
 
 _BATCH = 25  # exams; a full or pulled stick loses no more work than this
@@ -55,6 +59,8 @@ class _Mark(msgspec.Struct, frozen=True):
 
     encrypt_to: str = ""
     revision: int = 0
+    series: Token = msgspec.field(default_factory=token)
+    batches: int = 0  # of that series
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,8 @@ class Exported:
     exams: int  # encrypted on this stick
     encrypted: bool
     damaged_pictures: int
+    device: str
+    fingerprint: str  # of the key that signed it
 
 
 def export(
@@ -87,16 +95,18 @@ def export(
         if programme:
             sealed[DIGESTS] = _sealed(digests, programme)
             sealed[ENTRIES] = _sealed(entries_to_export(records, names=names), programme)
-        _write_totals(FolderWriter(folder, stick), records, digests, quality, now, sealed)
+        mark = _mark(data, programme.encrypt_to if programme else "", everything=everything)
+        total, done, damaged = records.count_closed_since(mark.revision) if programme else 0, 0, 0
+        due = Batches(mark.series, mark.batches + 1, mark.batches + math.ceil(total / _BATCH))
+        _write_totals(writer := FolderWriter(folder, stick), records, digests, quality, now, sealed)
+        seal(writer, data, folder.name, Purpose.EXPORT, due)
+        signer = folder.name, device_key(data).fingerprint
         if not programme:
-            return Exported(0, False, 0)
+            return Exported(0, False, 0, *signer)
         for leftover in folder.iterdir():
             if BATCH.fullmatch(leftover.name) and not (leftover / HASHES).exists():
                 shutil.rmtree(leftover)
-        mark = read_json(private(data) / EXPORTED, _Mark, _Mark())
-        since = mark.revision if mark.encrypt_to == programme.encrypt_to and not everything else 0
-        total, done, damaged = records.count_closed_since(since), 0, 0
-        while batch := records.closed_since(since, _BATCH):
+        while batch := records.closed_since(mark.revision, _BATCH):
             name = f"batch-{now:%Y%m%d%H%M%S}{done:06}-{secrets.token_hex(2)}"
             writer = FolderWriter(folder / name, stick)
             rows = [
@@ -115,14 +125,16 @@ def export(
             audit = [entry for row in rows for entry in _audit(records, row.exam)]
             writer.add(ROWS, _sealed(rows, programme))
             writer.add(AUDIT, _sealed(audit, programme))
-            writer.seal()
-            since = rows[-1].revision
+            mark = replace(mark, revision=rows[-1].revision, batches=(place := mark.batches + 1))
+            seal(writer, data, folder.name, Purpose.BATCH, Batches(mark.series, place, place))
             with suppress(OSError):  # a full device must still export; it will merely repeat itself
-                write_file(
-                    private(data) / EXPORTED,
-                    msgspec.json.encode(_Mark(programme.encrypt_to, since)),
-                )
-    return Exported(done, True, damaged)
+                write_file(private(data) / EXPORTED, msgspec.json.encode(mark))
+    return Exported(done, True, damaged, *signer)
+
+
+def _mark(data: Path, encrypt_to: str, *, everything: bool) -> _Mark:
+    mark = read_json(private(data) / EXPORTED, _Mark, _Mark())
+    return mark if mark.encrypt_to == encrypt_to and not everything else _Mark(encrypt_to)
 
 
 def _write_totals(
@@ -146,7 +158,6 @@ def _write_totals(
     (writer.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear
     for name, content in files.items():
         writer.add(name, content)
-    writer.seal()
 
 
 def _sealed(value: object, programme: keys.Programme) -> bytes:

@@ -10,10 +10,12 @@ import msgspec
 from colpo.device.analysis.bundle import BUILT_IN, Bundle, load_bundle
 from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import read_json, write_file
+from colpo.device.files.hashed_folder import decode
 from colpo.device.files.toml import read_toml
+from colpo.device.language import _
 from colpo.device.usb.settings import ProgrammeSettings
 
-SETTINGS, BUNDLE = "settings.toml", "bundle"
+SETTINGS, BUNDLE, SERIAL = "settings.toml", "bundle", "serial.json"
 _Settings = TypeVar("_Settings", bound=ProgrammeSettings)
 _PROGRAMME_TABLES = {
     "clinic",
@@ -59,6 +61,7 @@ def overlay(settings: _Settings, path: Path) -> _Settings:
 
 def install(data: Path, files: dict[str, bytes], settings: ProgrammeSettings) -> None:
     """What the update does not bring is kept. It takes effect only after its self-test."""
+    require_not_older(data, files)
     choice, old = _choice(data), _current(data)
     brought = {name.split("/")[0] for name in files}
     paths = [path.relative_to(old) for path in old.rglob("*") if path.is_file()]
@@ -79,6 +82,17 @@ def install(data: Path, files: dict[str, bytes], settings: ProgrammeSettings) ->
         for other in filter(Path.is_dir, folder.parent.iterdir()):
             if other.name not in (choice.current, choice.previous):
                 shutil.rmtree(other)
+
+
+def require_not_older(data: Path, files: dict[str, bytes]) -> None:
+    """An update's serial is installed with it, so undoing the install takes that back too."""
+    offered = decode(files.get(SERIAL, b"0"), int, Path(SERIAL))  # format 1 has none
+    if offered < (number := read_json(_current(data) / SERIAL, int, 0)):
+        words = _(
+            "This update is older than the one installed. Undo the last install first, "
+            "or have it signed again with: {option}"
+        )
+        raise BadInput(words.format(option=f"--after {number}"))
 
 
 def can_roll_back(data: Path) -> bool:

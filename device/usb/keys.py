@@ -20,13 +20,14 @@ from colpo.device.files.hashed_folder import HashedFolder
 from colpo.device.files.toml import Table, read_toml
 
 PUBLIC, SECRET, SIGNING = "programme.toml", "programme.key", "signing.key"
+Hex32 = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]  # a public key, or a hash
 
 
 class Programme(Table, frozen=True):
     """The public halves, which a device holds."""
 
     encrypt_to: str
-    signed_by: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+    signed_by: Hex32
 
     def __post_init__(self) -> None:
         try:
@@ -43,12 +44,7 @@ class Programme(Table, frozen=True):
         return bytes(pyrage.encrypt(plain, [pyrage.x25519.Recipient.from_str(self.encrypt_to)]))
 
     def has_signed(self, message: bytes, signature: bytes) -> bool:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.signed_by))
-        try:
-            key.verify(signature, message)
-        except InvalidSignature:
-            return False
-        return True
+        return has_signed(self.signed_by, message, signature)
 
 
 class SecretKey:
@@ -103,6 +99,14 @@ def sign(message: bytes, key: Path) -> bytes:
     if not isinstance(signer, Ed25519PrivateKey):
         raise BadInput(f"{key}: not an Ed25519 key; give {SIGNING}")
     return signer.sign(message)
+
+
+def has_signed(public: str, message: bytes, signature: bytes) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public)).verify(signature, message)
+    except InvalidSignature:
+        return False
+    return True
 
 
 def enrolled(data: Path) -> Programme | None:

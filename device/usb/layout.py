@@ -12,6 +12,7 @@ from colpo.device.files.durable import read_json
 from colpo.device.records.logs import exams_with_files
 from colpo.device.records.naming import device_name, draw_name
 from colpo.device.records.recovery import read_records
+from colpo.device.usb.device_key import device_key
 from colpo.device.usb.totals import Begun, mark
 
 EXPORTS, UPDATE, BACKUP = "colpo", "colpo-update", "backup"
@@ -19,6 +20,7 @@ TOTALS, DIGESTS, ENTRIES = "totals.json", "digests.json.age", "entries.json.age"
 ROWS, AUDIT = "exams.json.age", "audit.json.age"
 SHEETS = "colpo-print.html"  # always this one name, which says nothing
 BATCH = re.compile(r"batch-\d{8,}-[0-9a-f]{4}")
+RELEASED_BATCH = re.compile(r"batch-\d{8}-[0-9a-f]{4}")  # of format 1, which is unsigned
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -46,6 +48,7 @@ def plugged_in(stick: Path) -> Path:
 def device_folder(stick: Path, data: Path) -> Path:
     """The name is drawn once, and a restored device keeps it. But a copy of a data folder has it
     too, so a device that finds another's exams under its name takes a new one."""
+    device_key(data)  # before the name: a key that finds one takes the device for an upgraded one
     if _is_anothers(plugged_in(stick) / EXPORTS / (name := device_name(data)), data):
         name = draw_name(data)
     return stick / EXPORTS / name

@@ -43,10 +43,15 @@ def clear_files(totals: Totals) -> dict[str, bytes]:
     }
 
 
-def render(devices: Mapping[str, Totals], cells: Sequence[Cell], notes: Sequence[str]) -> str:
-    return pages.fill(
-        TEMPLATE, devices=devices, parts=parts(devices, cells), notes=[_UNDER_THE_KEY, *notes]
-    )
+def render(
+    devices: Mapping[str, Totals],
+    cells: Sequence[Cell],
+    notes: Sequence[str],
+    signatures: Sequence[tuple[str, str]] = (),
+) -> str:
+    """Only a laptop has `signatures` to show: a page on a stick cannot vouch for itself."""
+    about = {"notes": [_UNDER_THE_KEY, *notes], "signatures": signatures}
+    return pages.fill(TEMPLATE, devices=devices, parts=parts(devices, cells), **about)
 
 
 def parts(devices: Mapping[str, Totals], cells: Sequence[Cell]) -> Iterator[Part]:

@@ -1,18 +1,21 @@
 """Bundles and settings on a stick, signed by the programme. They are data: nothing is executed."""
 
 import shutil
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from colpo.device.analysis import bundle as bundles
 from colpo.device.errors import BadInput
-from colpo.device.files.durable import write_file
+from colpo.device.files.durable import read_json, write_file
 from colpo.device.files.hashed_folder import HASHES, FolderWriter, HashedFolder, decode
 from colpo.device.usb import installed, keys
 from colpo.device.usb.layout import UPDATE
 from colpo.device.usb.settings import ProgrammeSettings
 
 SIGNATURE = "hashes.sig"
+_LAST_SERIAL, _MAX_SERIAL = "last-serial.json", 10**15  # the file lies beside the key
 _PURPOSE = b"colpo update 1\n"  # so that nothing else the key has signed can pass for one
 
 
@@ -29,7 +32,10 @@ class Update:
         return installed.SETTINGS in self.files
 
 
-def write_update(stick: Path, key: Path, bundle: Path | None, settings: Path | None) -> Path:
+def write_update(
+    stick: Path, key: Path, bundle: Path | None, settings: Path | None, after: int = 0
+) -> Path:
+    """`after` is a serial that this one must exceed."""
     files = {}
     if bundle:
         bundles.load_bundle(bundle)
@@ -40,6 +46,7 @@ def write_update(stick: Path, key: Path, bundle: Path | None, settings: Path | N
     if not files:
         raise BadInput("give --bundle, --settings or both")
     keys.sign(b"", key)  # a wrong key must fail before the stick is touched
+    files[installed.SERIAL] = b"%d" % _next_serial(key.with_name(_LAST_SERIAL), after)
     if (folder := stick / UPDATE).exists():
         shutil.rmtree(folder)
     writer = FolderWriter(folder, stick)
@@ -47,6 +54,16 @@ def write_update(stick: Path, key: Path, bundle: Path | None, settings: Path | N
         writer.add(name, data)
     write_file(folder / SIGNATURE, keys.sign(_PURPOSE + writer.seal(), key))
     return folder
+
+
+def _next_serial(last: Path, after: int) -> int:
+    """The clock orders two laptops' updates. The count orders one's, whatever its clock does."""
+    if not 0 <= after < _MAX_SERIAL:
+        raise BadInput(f"--after {after}: not a serial; give the number that the device shows")
+    serial = max(int(time.time()), read_json(last, int, 0) + 1, after + 1)
+    with suppress(OSError):  # the key may be kept where nothing can be written
+        write_file(last, b"%d" % serial)
+    return serial
 
 
 def read_update(stick: Path, programme: keys.Programme) -> Update:

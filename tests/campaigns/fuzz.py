@@ -2,8 +2,8 @@
 
     python -m campaigns.fuzz [ROUNDS]      from the tests folder
 
-A reader must succeed or raise BadInput. Hashes are mended after the damage, so that it gets
-past them to the code behind.
+A reader must succeed or raise BadInput. Hashes and signatures are mended after the damage, so
+that it gets past them to the code behind.
 """
 
 import hashlib
@@ -38,16 +38,18 @@ from colpo.device.records.store import DATABASE, MIRROR, Records
 from colpo.device.usb import keys
 from colpo.device.usb.export import export
 from colpo.device.usb.settings import Quality
+from colpo.device.usb.signatures import SIGNATURES, Purpose
 from colpo.export.importers import coco
 from colpo.export.manifest import read_rows
 from colpo.export.masks import read_mask
 from colpo.export.phantoms import write_phantoms
 from colpo.office import figures, report
 from colpo.office.joining import join_histology
+from colpo.office.known import KnownDevices
 from colpo.office.sticks import Sticks
 from support.clinic import make_station
 from support.histories import SITE, any_entry
-from support.programme import NOW
+from support.programme import NOW, sign_again
 
 SECONDS, BYTES = 10, 4 * 2**30
 ODD = [
@@ -110,6 +112,10 @@ def rehash(path):
     if listing.exists() and path != listing:
         digest = hashlib.sha256(path.read_bytes()).hexdigest()
         listing.write_text(json.dumps(json.loads(listing.read_text()) | {path.name: digest}))
+        if listing.with_name(SIGNATURES[0]).exists() and path.name not in SIGNATURES:
+            top = next(folder for folder in path.parents if folder.parent.name == "colpo")
+            purpose = Purpose.EXPORT if path.parent == top else Purpose.BATCH
+            sign_again(path.parent, top.parents[1] / "data", top.name, purpose)
 
 
 def marked(picture):
@@ -155,12 +161,15 @@ def targets(folder):
         Image.open(masks[0]).save(path)
     (marks := folder / "coco.json").write_text(json.dumps(marked(picture)))
 
+    Sticks([folder], key, known := KnownDevices(devices := folder / "devices.json"))
+    known.save()
+
     def read_marks():
         with redirect_stderr(io.StringIO()):
             list(coco.rows(marks, folder / "masks"))
 
     def read_sticks():
-        sticks = Sticks([folder], key)
+        sticks = Sticks([folder], key, KnownDevices(devices))
         report.render(report.Sources(figures.of_sticks(sticks), sticks))
 
     def damage_sealed(data, rng):
@@ -177,6 +186,7 @@ def targets(folder):
     yield "entries", entries, damage_entry, lambda: due.worklist(clinic, date.max, as_then=True)
     yield "bundle", sorted(bundle.iterdir()), damage, lambda: load_bundle(bundle, 1)
     yield "totals", sorted(folder.glob("colpo/*/*.json")), damage, read_sticks
+    yield "known devices", [devices], damage, read_sticks
     yield "sealed entries", sorted(folder.rglob("entries.json.age")), damage_sealed, read_sticks
     yield "digests", sorted(folder.rglob("digests.json.age")), damage_sealed, read_sticks
     yield "rows", sorted(folder.rglob("exams.json.age")), damage_sealed, read_sticks

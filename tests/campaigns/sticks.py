@@ -22,6 +22,8 @@ from colpo.device.records.verify import verify
 from colpo.device.usb import keys
 from colpo.device.usb.export import export
 from colpo.device.usb.settings import Quality
+from colpo.office.known import KnownDevices
+from colpo.office.sticks import Sticks
 from support.clinic import make_station
 from support.programme import NOW, rows_on
 
@@ -73,7 +75,8 @@ class Stick:
 
 
 def fingerprint(data):
-    files = sorted(p for p in data.rglob("*") if p.is_file() and p.name != "exported.json")
+    marks = "exported.json", "chain.json"
+    files = sorted(p for p in data.rglob("*") if p.is_file() and p.name not in marks)
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 
@@ -84,6 +87,7 @@ def main(removals, folder, kinds=KINDS):
             station.play(str(number))
     keys.enrol(data, keys.make_keys(folder / "keys"))
     key = keys.SecretKey(folder / "keys" / keys.SECRET)
+    known = KnownDevices()
 
     def attempt(path, **options):
         try:
@@ -94,6 +98,7 @@ def main(removals, folder, kinds=KINDS):
     def completes(path):
         export(data, path, Quality(), NOW)
         assert rows_on([path], key) == EXAMS
+        assert all("is new" in note for note in Sticks([path], key, known).notes)
 
     def forget():
         (data / "exported.json").unlink(missing_ok=True)

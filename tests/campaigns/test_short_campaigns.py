@@ -35,7 +35,7 @@ def test_cameras():
 
 
 def test_damaged_files():
-    assert campaign("fuzz", 25).count("refused") == 13
+    assert campaign("fuzz", 25).count("refused") == 14
 
 
 @pytest.mark.skipif(

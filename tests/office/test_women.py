@@ -237,6 +237,8 @@ def test_the_clear_files_are_the_same_whatever_was_found():
         totals = json.loads(files.pop("totals.json"))
         room = str(totals.pop("exams_left"))  # of the disk that the test runs on
         del files["hashes.json"]
+        signed = json.loads(files.pop("signature.json"))["statement"]
+        assert (signed["link"]["sequence"], signed["batches"]["last"]) == (1, 1)
         seen.append((totals, files | {"report.html": files["report.html"].replace(room, "")}))
     assert seen[0] == seen[1] == seen[2]
     assert seen[0][1].keys() == {"report.html", "indicators.csv", "health.csv"}

@@ -1,5 +1,6 @@
 """A screening programme in miniature: its keys, its commands and made-up exams."""
 
+import json
 import uuid
 from contextlib import closing
 from datetime import datetime, timezone
@@ -11,8 +12,10 @@ from colpo.device.clinic.questions import Step
 from colpo.device.clinic.record import Exam, Photo, Shot
 from colpo.device.clinic.terms import Adequacy, Answers, Decision, Impression, Junction, VisitType
 from colpo.device.clinic.verdict import Result
+from colpo.device.files.hashed_folder import FolderWriter
 from colpo.device.records.store import Records, Revision
 from colpo.device.usb.digest import digest
+from colpo.device.usb.signatures import SIGNATURES, seal
 from colpo.device.usb.totals import Heading
 from colpo.hw.parts import Exposure, Light, Reagent
 from colpo.office import census
@@ -67,6 +70,14 @@ def rows_on(folders, key):
     """How many exams have their whole record, and not only their digest, on these sticks."""
     sticks = Sticks(folders, key)
     return sum(bool(sticks.pictured(visit.exam)) for visit in sticks.visits)
+
+
+def sign_again(folder, data, device, purpose):
+    """With the key in `data`, whatever the folder's hashes now list."""
+    hashes = json.loads((folder / "hashes.json").read_text())
+    writer = FolderWriter(folder, folder)
+    writer.hashes = {name: digest for name, digest in hashes.items() if name not in SIGNATURES}
+    seal(writer, data, device, purpose)
 
 
 class Page(HTMLParser):

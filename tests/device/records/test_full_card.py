@@ -15,7 +15,10 @@ from colpo.device.records.store import DATABASE
 from colpo.device.records.verify import verify
 from colpo.device.station.commands import ConfirmDate, Do, EnterPin, StickJob, UseStick
 from colpo.device.usb import keys
+from colpo.device.usb.export import export
+from colpo.device.usb.settings import Quality
 from colpo.hw.parts import Part
+from colpo.office.known import KnownDevices
 from colpo.office.sticks import Sticks
 from support.clinic import StationUnderTest, make_rig
 from support.damage import LOG_HARMS, by_eye, held, log_of, rewrite, stored, wipe_header
@@ -116,6 +119,18 @@ def test_export_backup_and_restore_work_from_a_full_card(card, data, key, tmp_pa
     assert stored(larger)[0] == exams
     assert verify(larger) == []
     assert [path.name for path in stick.glob("colpo/*")] == [(larger / "device-name").read_text()]
+
+
+def test_a_full_card_signs_with_one_key_and_is_not_taken_for_a_copy(card, key, tmp_path):
+    known = KnownDevices()
+    for number, change in enumerate((card.fill, None, card.free, card.fill, None)):
+        if change:
+            change()
+        (stick := tmp_path / f"stick{number}").mkdir()
+        export(card.data, stick, Quality(), NOW, everything=True)
+        (note,) = Sticks([stick], keys.SecretKey(key), known).notes
+        assert "is new" in note
+    assert [path.name for path in card.data.glob("device.key*")] == ["device.key"]
 
 
 def test_a_full_card_is_not_called_a_full_stick(card, key, tmp_path):
