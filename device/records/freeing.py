@@ -21,6 +21,7 @@ from colpo.device.clinic.woman import folded
 from colpo.device.records import room, stand_ins
 from colpo.device.records.decoding import decode
 from colpo.device.records.photos import exam_folder
+from colpo.device.records.rebuilding import doubted
 from colpo.device.records.recovery import Stopgap, read_records
 from colpo.device.records.store import Records
 
@@ -112,7 +113,7 @@ def _why_stay(records: Records, exam: Exam, grounds: Grounds) -> Stays | None:
     filing = records.filing(simulated=exam.simulated)
     numbers, stored = filing.gather(filing.policy.woman(exam.site, filed_under(exam)))
     history: list[Record] = [decode(*record) for record in stored]
-    if exam not in history:
+    if exam not in history or doubted(records.folder) & {record.id for record in history}:
         return Stays.DOUBT
     if not _may_leave(exam, history):
         return Stays.CONSENT

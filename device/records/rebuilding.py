@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
@@ -70,6 +71,13 @@ def untold_losses(data: Path) -> list[str]:
     with suppress(OSError):
         return (private(data) / LOSSES).read_text(errors="replace").splitlines()
     return []
+
+
+def doubted(data: Path) -> set[str]:
+    """The records that any rebuild has found lost, or perhaps lacking their last changes."""
+    paths = (folder / LOSSES for folder in (private(data), private(data) / DAMAGED))
+    told = "".join(path.read_text(errors="replace") for path in paths if path.exists())
+    return set(re.findall(r"[0-9a-f]{32}", told))
 
 
 def file_losses(data: Path) -> None:

@@ -47,7 +47,7 @@ def _exam_bytes(data: Path, free: int) -> int:
     return _USUAL_BYTES
 
 
-@lru_cache(1)  # each view asks
+@lru_cache(4)  # each view asks, and so does a practice exam's
 def _sampled(exams: Path, _fullness: int) -> int:
     sizes = list(islice(_sizes(exams), _SAMPLE))
     return round(_MARGIN * fmean(sizes)) + _ROW_BYTES if len(sizes) >= _FEWEST else _USUAL_BYTES

@@ -16,10 +16,12 @@ from colpo.device.clinic.terms import Abandonment, Decision, Hpv, Status
 from colpo.device.errors import BadInput
 from colpo.device.records import room
 from colpo.device.records.freeing import Grounds, Stays, free, offer
+from colpo.device.records.logs import log_path
 from colpo.device.records.photos import Freed, exam_folder, load_photo
-from colpo.device.records.rebuilding import rebuild
+from colpo.device.records.rebuilding import file_losses, rebuild
+from colpo.device.records.recovery import Stopgap, open_records
 from colpo.device.records.stand_ins import load_to_show
-from colpo.device.records.store import Records
+from colpo.device.records.store import DATABASE, Records
 from colpo.device.records.verify import verify
 from support.clinic import photos_of
 from support.damage import rewrite, wipe_header
@@ -107,6 +109,18 @@ def test_a_damaged_record_of_hers_keeps_them_and_holds_up_nobody_else(data):
     )
 
 
+def test_a_withdrawal_that_a_rebuild_could_not_recover_still_keeps_them(data):
+    exam, other = pictured(data, "1"), pictured(data, "2")
+    save(data, corrected(exam, **REFUSED))
+    (data / DATABASE).unlink()
+    rewrite(log_path(data, exam.id), lambda content: content[:-9] + b"?" + content[-8:])
+    assert f"Record {exam.id} may lack its last changes. Check its answers." in rebuild(data)
+    for told in (file_losses, bool):
+        found = offer(data, ALL_HELD)
+        assert (found.exams, found.staying) == ((other.id,), {Stays.DOUBT: 1})
+        told(data)
+
+
 def test_afterwards_there_is_a_small_picture_and_no_damage(data):
     exam = pictured(data, "1")
     white = exam.shots[0].white
@@ -142,6 +156,19 @@ def test_the_oldest_go_from_a_full_card_and_no_more_than_is_useful(card, monkeyp
     assert shutil.disk_usage(card.data).free == pytest.approx(4 * 2**20, rel=0.15)
     assert verify(card.data) == []
     assert all(load_to_show(card.data, exams[0].id, p, 9)[1] for p in photos_of(exams[0]))
+
+
+def test_it_makes_the_room_that_a_damaged_database_waits_for(card, monkeypatch):
+    monkeypatch.setattr(room, "RESERVE_BYTES", 0)
+    shutil.rmtree(card.data)
+    pictured(card.data, "1")
+    wipe_header(card.data)
+    card.fill()
+    with closing(open_records(card.data, simulated=False)) as records:
+        assert isinstance(records, Stopgap)
+    assert free(card.data, offer(card.data, ALL_HELD), ALL_HELD) == 1
+    open_records(card.data, simulated=False).close()
+    assert verify(card.data) == []
 
 
 class Cut(BaseException):
