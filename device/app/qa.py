@@ -248,7 +248,13 @@ def _restore(args: _Args) -> None:
     from colpo.device.usb.keys import SecretKey
 
     print(_known(args).vouch_for_backup(find_backup(args.stick)), file=sys.stderr)
-    print(f"Restored {restore(args.stick, SecretKey(args.key), args.data)} exams.")
+    exams, left_behind = restore(args.stick, SecretKey(args.key), args.data)
+    print(f"Restored {exams} exams.")
+    if left_behind:
+        print(
+            f"{left_behind} files of freed pictures were not brought back: there is too little "
+            "room, or this key does not open them. Keep the stick."
+        )
 
 
 def _new_key(args: _Args) -> None:

@@ -20,10 +20,9 @@ from colpo.device.records.decoding import decode
 from colpo.device.records.folders import private
 from colpo.device.records.packing import inflate, leans
 from colpo.device.records.schema import MIGRATIONS
-from colpo.device.records.store import DATABASE, Records, Revision
+from colpo.device.records.store import DATABASE, Note, Records, Revision
 
 DAMAGED, SALVAGED = "damaged", "salvaged"
-_Note = tuple[datetime, bool, str, str]
 _Places = dict[str, list[tuple[int, Place]]]  # of each record's rows, with their numbers
 
 
@@ -56,7 +55,7 @@ class Salvage:
     def __init__(self, data: Path) -> None:
         self._data, self._files = data, ExitStack()
         self._databases: list[tuple[Carving, _Places, _Places]] = []  # alone, and leaning
-        self._notes: list[_Note] = []
+        self._notes: list[Note] = []
         self._spoilt: dict[str, int] = {}  # the last row of each exam that failed its checksum
         self.losses: list[str] = []  # in words that name no patient; complete after `fill`
         for path in [*set_aside(data), private(data) / DATABASE]:
@@ -84,10 +83,7 @@ class Salvage:
                     taken.add(before := number)
                     if not latest_only or revision is history[-1]:
                         records.append(replace(revision, number=number))
-            records.database.executemany(
-                "INSERT INTO health VALUES (NULL, ?, ?, ?, ?)",
-                ((note[0].isoformat(timespec="seconds"), *note[1:]) for note in self._notes),
-            )
+            records.note_all(self._notes)
         if gone := last - sum(number <= last for number in taken):
             self.losses.append(f"{gone} saved changes are in neither copy.")
 
@@ -137,7 +133,7 @@ class Salvage:
             return
         alone: _Places = defaultdict(list)
         leaning: _Places = defaultdict(list)
-        notes: dict[int, _Note] = {}
+        notes: dict[int, Note] = {}
         for place, number, row in carving.rows():
             match row:
                 case [None, str(exam), _, _, _, bytes(stored), _] if leans(stored):

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
@@ -30,6 +30,8 @@ DATABASE, MIRROR = "records.sqlite", "revisions.log"
 EXPORTED = "exported.json"
 CORRECTED = "corrected"  # begins the change of each revision that is a correction
 _PAGE = 200  # rows per query, so that a long read never holds up a write
+
+Note = tuple[datetime, bool, str, str]  # a health entry, without its number
 
 
 class Revision(msgspec.Struct, frozen=True):
@@ -257,10 +259,13 @@ class Records:
 
     def note(self, at: datetime, kind: str, detail: str) -> None:
         """Add to the health log, which leaves the device in the clear."""
+        self.note_all([(at, self.simulated, kind, detail)])
+
+    def note_all(self, notes: Iterable[Note]) -> None:
         with self.database:
-            self.database.execute(
+            self.database.executemany(
                 "INSERT INTO health VALUES (NULL, ?, ?, ?, ?)",
-                (at.isoformat(timespec="seconds"), self.simulated, kind, detail),
+                ((note[0].isoformat(timespec="seconds"), *note[1:]) for note in notes),
             )
 
     def health(self) -> list[HealthEntry]:

@@ -1,46 +1,57 @@
 """All of a device's records, encrypted on a stick, and back onto a new device."""
 
-import hashlib
+import gzip
 import io
 import re
-import secrets
 import shutil
 import sqlite3
 import tarfile
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from colpo.device.clinic.record import Exam
 from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import sync_folder, write_file
-from colpo.device.files.hashed_folder import FolderWriter, HashedFolder, decode
+from colpo.device.files.hashed_folder import MAX_BYTES, decode, sha256
 from colpo.device.records import logs, rebuilding
 from colpo.device.records.films import pictures_in
 from colpo.device.records.folders import private
 from colpo.device.records.naming import NAME_FILE
-from colpo.device.records.photos import exam_folder
+from colpo.device.records.photos import FREED, exam_folder
 from colpo.device.records.policy import POLICY
 from colpo.device.records.recovery import is_unreadable, read_records
 from colpo.device.records.salvage import DAMAGED, union
-from colpo.device.records.store import DATABASE, MIRROR, HealthEntry, Records, mirror_line
+from colpo.device.records.store import DATABASE, HealthEntry, Records, mirror_line
 from colpo.device.usb import keys
 from colpo.device.usb.device_key import KEY_FILE, device_key
 from colpo.device.usb.export import Progress
 from colpo.device.usb.layout import BACKUP, EXPORTS, device_folder
-from colpo.device.usb.signatures import Purpose, SignedFolder, seal
+from colpo.device.usb.shelf import DEVICE, Backup, Shelf
 
-_DEVICE, _HEALTH = "device.tar.age", "health.json"
-_DEVICE_FILES = ("*operators*.json", keys.PUBLIC, "installed/**/*")
+_Files = dict[str, bytes]  # by their paths in the data folder
+
+_HEALTH_PAGE = 500  # entries in a file; only the last file changes
+_DEVICE_FILES = ("*operators*.json", keys.PUBLIC)
 _MEMBER = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
+_PICTURE = re.compile(r"exams/\w\w/\w{32}/[a-z]+-([0-9a-f]{16})\.(jpg|bin)")
+_GZIP = b"\x1f\x8b"
+
+
+class Restored(NamedTuple):
+    exams: int
+    left_behind: int  # files of pictures that the card had let go, and that only the stick has
 
 
 def back_up(data: Path, stick: Path, progress: Progress = lambda done, total: None) -> int:
-    """One file for each exam or entry, so that none outgrows FAT32. Returns the number of exams.
+    """One file for each picture and each log, written only if new. Returns the number of exams.
 
-    The stick's earlier backup stays whole until this one is; unchanged exams are not rewritten.
+    The stick's earlier backup stays whole until this one is.
     """
     try:
         with closing(read_records(data)) as records:
@@ -58,34 +69,71 @@ def _back_up(records: Records, stick: Path, progress: Progress) -> int:
     if not (programme := keys.enrolled(data := records.folder)):
         raise BadInput(f"{data}: no key is enrolled, and a backup is never written in the clear")
     identities = sorted(records.identities() | logs.exams_with_files(data))
-    folder, old, count = device_folder(stick, data) / BACKUP, None, 0
-    with suppress(BadInput):
-        old = SignedFolder(folder, Purpose.BACKUP)
-    writer = FolderWriter(folder, stick, keep_hashes=True)
+    folder, count = device_folder(stick, data) / BACKUP, 0
+    shelf = Shelf(folder, stick, data, programme)
     for done, identity in enumerate(identities, 1):
-        history = union(records.revisions(identity), logs.read_log(data, identity).revisions)
-        log, home = b"".join(map(mirror_line, history)), exam_folder(data, identity)
-        # By content, since a revision's number may be used again after a loss.
-        version = hashlib.sha256(log + programme.encrypt_to.encode()).hexdigest()[:12]
-        name = f"{identity[:2]}/{identity}-{version}.tar.age"
-        if old and _is_whole(old, name):
-            writer.hashes[name] = old.hashes[name]
-        else:
-            made = {(home / MIRROR).relative_to(private(data)).as_posix(): log}
-            writer.add(name, programme.encrypt(_tar(private(data), pictures_in(home), made)))
-        count += any(isinstance(revision.record, Exam) for revision in history)
+        count += _put_record(shelf, records, identity)
         progress(done, len(identities))
-    paths = (path for pattern in _DEVICE_FILES for path in data.glob(pattern))
-    made = {_HEALTH: msgspec.json.encode(records.health()), NAME_FILE: folder.parent.name.encode()}
-    made |= {path.name: path.read_bytes() for path in private(data).glob(f"*{POLICY}")}
-    made[KEY_FILE] = device_key(data).as_kept.encode()
-    rest = _tar(data, filter(Path.is_file, paths), made)
-    writer.add(f"{secrets.token_hex(4)}-{_DEVICE}", programme.encrypt(rest))
-    seal(writer, data, folder.parent.name, Purpose.BACKUP)
-    for path in folder.rglob("*.tar.age*"):
-        if path.relative_to(folder).as_posix() not in writer.hashes:
-            path.unlink()
+    for files in filter(None, _device_files(records, folder.parent.name)):
+        label = sha256(msgspec.json.encode(files, order="sorted"))
+        shelf.put(DEVICE, label, partial(_zipped, files))
+    shelf.close()
     return count
+
+
+def _put_record(shelf: Shelf, records: Records, identity: str) -> bool:
+    """Returns whether it is an exam. Of one that is unchanged it reads the last revision alone."""
+    data, root = records.folder, private(records.folder)
+    path, stamp = logs.log_path(data, identity), ""
+    with suppress(OSError):
+        stamp = f"{path.stat().st_size} {path.stat().st_mtime_ns}"
+
+    def log() -> bytes:
+        history = union(records.revisions(identity), logs.read_log(data, identity).revisions)
+        return _zipped({path.relative_to(root).as_posix(): b"".join(map(mirror_line, history))})
+
+    def picture(file: Path) -> bytes:
+        return _tar(_read(root, [file]))
+
+    last = records.last_revision(identity)
+    last = last or next(reversed(logs.read_log(data, identity).revisions), None)
+    if last:  # by content, since a revision's number may be used again after a loss
+        shelf.put(identity, f"{stamp} {sha256(msgspec.json.encode(last))}", log)
+    files = pictures_in(exam_folder(data, identity))
+    for file in files:
+        shelf.put(identity, _label(file), partial(picture, file))
+    exam = last.record if last and isinstance(last.record, Exam) else None
+    wanted = {file.stem for file in files} | {_label(Path(name)) for name in _named_by(exam)}
+    for label in wanted - set(map(_label, files)):
+        shelf.keep_gone(identity, label)
+    if not last:
+        shelf.keep_all(identity)
+    return bool(exam)
+
+
+def _label(file: Path) -> str:
+    """A picture's name holds its hash. What stands in for a freed one has the same stem."""
+    return file.name if file.suffix == FREED else file.stem
+
+
+def _named_by(exam: Exam | None) -> Iterator[str]:
+    if exam:
+        yield from (photo.file for shot in exam.shots for photo in shot.photos)
+        yield from [exam.film.file] if exam.film else []
+
+
+def _device_files(records: Records, name: str) -> Iterator[_Files]:
+    """In groups that change at different times."""
+    data, root, health = records.folder, private(records.folder), records.health()
+    yield {
+        NAME_FILE: name.encode(),
+        KEY_FILE: device_key(data).as_kept.encode(),
+        **_read(data, (path for pattern in _DEVICE_FILES for path in data.glob(pattern))),
+        **_read(root, root.glob(f"*{POLICY}")),
+    }
+    yield _read(data, data.glob("installed/**/*"))
+    for first in range(0, len(health), _HEALTH_PAGE):
+        yield {f"health-{first:09}.json": msgspec.json.encode(health[first : first + _HEALTH_PAGE])}
 
 
 def find_backup(stick: Path) -> Path:
@@ -95,58 +143,100 @@ def find_backup(stick: Path) -> Path:
     return found[0]
 
 
-def restore(stick: Path, key: keys.SecretKey, data: Path) -> int:
+def restore(stick: Path, key: keys.SecretKey, data: Path) -> Restored:
     """Onto a device with no exams. Its records change only once the whole backup has been read."""
+    folder = find_backup(stick)
     if (private(data) / "exams").exists():
         raise BadInput(f"{data}: already holds exams, which a restore would replace")
-    backup, draft = SignedFolder(find_backup(stick), Purpose.BACKUP), data / "restoring"
+    backup, draft = Backup(folder), private(data) / "restoring"
     shutil.rmtree(draft, ignore_errors=True)  # of a restore that was cut short
     try:
-        for name in backup.hashes:
-            _untar(key.read(backup, name), draft, backup.folder / name)
-        Records(draft, create=True).close()  # or the rebuild would report it lost
-        rebuilding.rebuild(draft)
-        shutil.rmtree(draft / DAMAGED)
-        with closing(Records(draft)) as records:
-            for entry in decode((draft / _HEALTH).read_bytes(), list[HealthEntry], backup.folder):
-                records.simulated = entry.simulated
-                records.note(entry.at, entry.kind, entry.detail)
-            count = sum(1 for _ in records.all_exams())
-        for leftover in (_HEALTH, f"{DATABASE}-journal"):
-            (draft / leftover).unlink(missing_ok=True)
-        shutil.rmtree(data / "installed", ignore_errors=True)
-        for path in sorted(draft.iterdir(), key=lambda path: path.name == "exams"):
-            path.replace(data / path.name)  # with the exams last, a cut lets it be run again
-        sync_folder(data)
+        for name in (name for name, part in backup.parts.items() if not part.gone):
+            for member, content in _untar(key.read(backup, name), folder / name).items():
+                write_file(draft / member, content)
+        count = _make_database(draft, folder)
+        left_behind = _bring_back(backup, key, draft)
+        _move_in(draft, data)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+    return Restored(count, left_behind)
+
+
+def _make_database(draft: Path, source: Path) -> int:
+    Records(draft, create=True).close()  # or the rebuild would report it lost
+    rebuilding.rebuild(draft)
+    shutil.rmtree(draft / DAMAGED)
+    with closing(Records(draft)) as records:
+        for path in sorted(draft.glob("health*.json")):
+            health = decode(path.read_bytes(), list[HealthEntry], source)
+            records.note_all((one.at, one.simulated, one.kind, one.detail) for one in health)
+            path.unlink()
+        count = sum(1 for _ in records.all_exams())
+    (draft / f"{DATABASE}-journal").unlink(missing_ok=True)
     return count
 
 
-def _is_whole(backup: HashedFolder, name: str) -> bool:
-    with suppress(BadInput):
-        return bool(backup.read(name))
-    return False
+def _bring_back(backup: Backup, key: keys.SecretKey, draft: Path) -> int:
+    """Pictures that the card had let go, unless they would take over half the room that is left.
+
+    Returns the number of files left on the stick: for want of room, or as they cannot be opened.
+    """
+    gone = {name: part.size for name, part in backup.parts.items() if part.gone}
+    if sum(gone.values()) > shutil.disk_usage(draft).free // 2:
+        return len(gone)
+    left_behind = 0
+    for name in gone:
+        try:
+            files = _untar(key.read(backup, name), backup.folder / name)
+        except BadInput:
+            left_behind += 1
+            continue
+        for member, content in files.items():
+            if (named := _PICTURE.fullmatch(member)) and sha256(content).startswith(named[1]):
+                write_file(draft / member, content)
+                (draft / member).with_suffix(FREED).unlink(missing_ok=True)
+    return left_behind
 
 
-def _tar(root: Path, paths: Iterable[Path], made: dict[str, bytes]) -> bytes:
+def _move_in(draft: Path, data: Path) -> None:
+    """What lies in the clear is copied, since a file that is moved out of a vault stays locked."""
+    shutil.rmtree(data / "installed", ignore_errors=True)
+    for pattern in (*_DEVICE_FILES, NAME_FILE, "installed/**/*"):
+        for name, content in _read(draft, draft.glob(pattern)).items():
+            write_file(data / name, content)
+            (draft / name).unlink()
+    shutil.rmtree(draft / "installed", ignore_errors=True)
+    for path in sorted(draft.iterdir(), key=lambda path: path.name == "exams"):
+        path.replace(draft.parent / path.name)  # with the exams last, a cut lets it be run again
+    sync_folder(draft.parent)
+
+
+def _read(root: Path, paths: Iterable[Path]) -> _Files:
+    return {p.relative_to(root).as_posix(): p.read_bytes() for p in paths if not p.is_dir()}
+
+
+def _tar(files: _Files) -> bytes:
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
-        for path in paths:
-            archive.add(path, path.relative_to(root).as_posix())
-        for name, content in made.items():
+        for name, content in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return packed.getvalue()
 
 
-def _untar(packed: bytes, root: Path, source: Path) -> None:
-    with (
-        blaming(source, tarfile.TarError, fault="damaged"),
-        tarfile.open(fileobj=io.BytesIO(packed), mode="r:") as archive,
-    ):
-        for member in archive:
-            plain = member.isfile() and not member.issparse() and _MEMBER.fullmatch(member.name)
-            if not (plain and (file := archive.extractfile(member))):
-                raise BadInput(f"{source}: the path {member.name!r} leaves its folder")
-            write_file(root / member.name, file.read())
+def _zipped(files: _Files) -> bytes:
+    return gzip.compress(_tar(files), 6)
+
+
+def _untar(packed: bytes, source: Path) -> _Files:
+    files = {}
+    with blaming(source, tarfile.TarError, zlib.error, fault="damaged"):
+        if packed.startswith(_GZIP):
+            packed = zlib.decompressobj(wbits=31).decompress(packed, MAX_BYTES)
+        with tarfile.open(fileobj=io.BytesIO(packed), mode="r:") as archive:
+            for member in archive:
+                plain = member.isfile() and not member.issparse() and _MEMBER.fullmatch(member.name)
+                if not (plain and (file := archive.extractfile(member))):
+                    raise BadInput(f"{source}: the path {member.name!r} leaves its folder")
+                files[member.name] = file.read()
+    return files

@@ -278,7 +278,7 @@ def test_a_forged_backup_is_not_restored(how, report, capsys):
     colpo("qa", "backup", "1", "--data", "a")
     report("1")
     hashes = json.loads((listing := backup / "hashes.json").read_text())
-    del hashes["signature.json" if how == "stripped" else min(n for n in hashes if "/" in n)]
+    del hashes["signature.json" if how == "stripped" else min(hashes)]  # an index
     listing.write_text(json.dumps(hashes))
     if how == "another key":
         exported("b", 1, "2")
