@@ -99,6 +99,16 @@ def _parser() -> argparse.ArgumentParser:
     actions.choices["due"].add_argument(
         "--on", type=_day, metavar="YYYY-MM-DD", help="as on this day; later records are left out"
     )
+    for name, command, purpose in (
+        ("encrypt", _encrypt, "have the records encrypted when a supervisor next signs in"),
+        ("unlock", _unlock, "open encrypted records with the recovery code, which it asks for"),
+    ):
+        action = actions.add_parser(name, help=purpose)
+        action.add_argument("--data", type=Path, required=True, metavar="DIR")
+        action.set_defaults(command=command)
+    actions.choices["unlock"].add_argument(
+        "--key", type=Path, metavar="FILE", help="use the programme's key instead"
+    )
     return parser
 
 
@@ -186,6 +196,18 @@ def _rebuild(args: argparse.Namespace) -> int:
     words = "\n".join(losses) or "Rebuilt. Nothing is lost."
     print(json.dumps({"ok": not losses, "losses": losses}) if args.json else words)
     return 1 if losses else 0
+
+
+def _encrypt(args: argparse.Namespace) -> None:
+    from colpo.device.app.encryption import encrypt
+
+    print(encrypt(args.data))
+
+
+def _unlock(args: argparse.Namespace) -> None:
+    from colpo.device.app.encryption import unlock
+
+    print(unlock(args.data, args.key))
 
 
 def _analyse(args: argparse.Namespace) -> None:

@@ -20,6 +20,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "stick": {"metavar": "STICK"},
     "sticks": {"metavar": "STICK", "nargs": "+", "help": "sticks, or copies of them"},
     "folder": {"metavar": "DIR"},
+    "place": {"metavar": "STICK|DATA"},
     "public": {"metavar": "programme.toml"},
     "--data": {"metavar": "DIR", "required": True, "help": "the device's records"},
     "--config": {"metavar": "FILE"},
@@ -70,6 +71,7 @@ def add_commands(qa: argparse.ArgumentParser) -> None:
     sign = add(_sign, "put a signed update on a stick", "stick --key --bundle --settings")
     sign.add_argument("--after", type=int, default=0, metavar="N", help="as a device asks for it")
     add(_backup, "write an encrypted backup to a stick", "stick --data")
+    add(_recovery_code, "give a device's recovery code", "place --key")
     add(_restore, "restore a backup onto a new device", "stick --key --data --devices")
     add(_new_key, "give a copied card a name and a key of its own", "--data")
     listing = add(_devices, "list the devices that this laptop knows", "--devices")
@@ -223,9 +225,13 @@ def _keys(args: _Args) -> None:
 
 def _enrol(args: _Args) -> None:
     from colpo.device.files.toml import read_toml
-    from colpo.device.usb import keys
+    from colpo.device.records.folders import State, state
+    from colpo.device.usb import escrow, keys
 
     keys.enrol(args.data, programme := read_toml(args.public, keys.Programme))
+    escrow.keep(args.data)
+    if state(args.data) is State.LOCKED:
+        print("This key can recover the records only after the next sign-in.", file=sys.stderr)
     print(f"Enrolled the key {programme.fingerprint}.")
 
 
@@ -241,6 +247,15 @@ def _backup(args: _Args) -> None:
     with _progress() as advance:
         count = back_up(args.data, args.stick, advance)
     print(f"{count} exams backed up and read back. Safe to remove.")
+
+
+def _recovery_code(args: _Args) -> None:
+    from colpo.device.usb.escrow import codes
+    from colpo.device.usb.keys import SecretKey
+
+    for folder, code in codes(args.place, SecretKey(args.key)).items():
+        print(f"{folder.resolve().name}:", file=sys.stderr, flush=True)
+        print(code, flush=True)
 
 
 def _restore(args: _Args) -> None:

@@ -121,6 +121,7 @@ def connect(path: Path, migrations: Sequence[str] = MIGRATIONS) -> sqlite3.Conne
         # Unlike a write-ahead log, a rollback journal can still be read on a full disk.
         database.execute("PRAGMA journal_mode = TRUNCATE")
         database.execute("PRAGMA synchronous = EXTRA")
+        database.execute("PRAGMA temp_store = MEMORY")  # a temporary file lies outside the vault
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > len(migrations):
             raise BadInput(f"{path}: written by a newer colpo; upgrade to open it")
