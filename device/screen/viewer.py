@@ -182,8 +182,8 @@ class Viewer(QWidget):
             day = _("Today") if exam is self._exam else f"{exam.started:%Y-%m-%d}"
             notes = [day] * gaze.earlier + [_(name)] * (gaze.earlier or len(sides) > 1)
             notes += [_("Not aligned")] * astray + [_("Touch the os")] * gaze.moving_os
-            notes += [_("Small copy")] * bool(plate and plate.small)
-            pane.caption.setText(" · ".join(notes))
+            small = _("Small copy") if plate and plate.small else ""
+            pane.caption.setText(f"{' · '.join(notes)}\n{small}".strip())
             pane.instead.setText(_(_DAMAGED if one else N_("No picture")))
             pane.present(exam, plate, None if astray or exam is not self._exam else self._marking)
         self._arrange()
