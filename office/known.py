@@ -14,13 +14,14 @@ from colpo.device.files.durable import write_file
 from colpo.device.files.hashed_folder import decode
 from colpo.device.records.naming import DEVICE
 from colpo.device.usb.device_key import fingerprint
+from colpo.device.usb.keys import Hex32
 from colpo.device.usb.signatures import Purpose, SignedFolder, Statement
 
 FILE = "devices.json"
 
 
 class Device(msgspec.Struct, omit_defaults=True):
-    keys: list[str] = []
+    keys: list[Hex32] = []
     expected: list[str] = []  # fingerprints that the user has read off its screen
     upgraded: bool = False
     # No unsigned export can be later, or hold more exams, than a signed one.

@@ -10,6 +10,7 @@ import msgspec
 
 from colpo.device.errors import BadInput
 from colpo.device.files.hashed_folder import HASHES, decode
+from colpo.device.records.naming import DEVICE
 from colpo.device.usb.device_key import fingerprint
 from colpo.device.usb.layout import BATCH, RELEASED_BATCH, TOTALS
 from colpo.device.usb.signatures import Purpose, SignedFolder, Statement
@@ -44,6 +45,8 @@ def open_export(folder: Path) -> Export:
         totals = decode(clear, Totals, path)
         if not top.statement:
             raise BadInput(f"{path}: the signature of {totals.device} has been removed")
+    if not (DEVICE.fullmatch(totals.device) and folder.name.startswith(totals.device)):
+        raise BadInput(f"{path}: it is of {totals.device!r}, and not of the folder's device")
     # One with no hashes was cut short, so the device did not count it either.
     paths = (path for path in sorted(folder.iterdir()) if BATCH.fullmatch(path.name))
     batches = [SignedFolder(path, Purpose.BATCH) for path in paths if (path / HASHES).exists()]

@@ -101,6 +101,9 @@ def forge(how, folder):
             inflate(strip(folder))
         case "released":
             as_released(folder)
+        case "look-alike":
+            as_released(folder)
+            rewrite(folder / "totals.json", lambda totals: totals.update(device=f"{folder.name} "))
         case "another key":
             inflate(folder)
             exported("b", 1, "other")
@@ -130,6 +133,7 @@ def forge(how, folder):
         ("totals", "hashes.json: altered since {} signed it"),
         ("stripped", "totals.json: the signature of {} has been removed"),
         ("released", "passes for an old stick of {}, but that device has always signed"),
+        ("look-alike", "it is of '{} ', and not of the folder's device"),
         ("another key", "but the key of {} is"),
         ("statement", "signature.json: altered; {} did not sign this"),
         ("moved batch", "and not by {}"),
