@@ -18,6 +18,7 @@ from colpo.device.usb.totals import BEGUN, Totals
 from colpo.office.format1 import Totals1
 from colpo.office.known import KnownDevices
 
+_NAMED = 3  # new devices that each get a note
 _AGAIN = "choose Export everything again on the device"
 
 
@@ -95,7 +96,12 @@ class Provenance:
 
     def notes(self, counted: Mapping[str, Totals]) -> Iterator[str]:
         """`counted` is the latest export of each history."""
-        for name in self._known.learnt:
+        if many := len(learnt := self._known.learnt) > _NAMED:
+            yield (
+                f"{len(learnt)} devices are new to this laptop, which from now on trusts their "
+                "keys. Check them, in `colpo qa devices`, against what each shows after an export."
+            )
+        for name in () if many else learnt:
             yield (
                 f"{name} is new to this laptop, which from now on trusts its key "
                 f"{self._known.devices[name].fingerprints[0]}. Check that the device shows the "
@@ -174,7 +180,10 @@ class Provenance:
                 last[statement.device, statement.link.chain] = statement
             elif own := statement.batches:
                 here[own.series].add(own.first)
-        for statement in (last[s.device, s.link.chain] for s in latest):
+        for statement in latest:
+            # Of two exports with the same exams, the chain knows which was the later.
+            if statement.link.chain not in self._known.devices[statement.device].forked:
+                statement = last[statement.device, statement.link.chain]
             if not (due := statement.batches):
                 continue
             if lost := set(range(due.first, due.last + 1)) - here[due.series]:

@@ -261,6 +261,14 @@ def test_a_copied_card_is_told_and_counted_and_can_become_another(second, report
     assert begun() == 11
 
 
+def test_a_copy_does_not_hide_the_originals_missing_batch():
+    exported("a", 1, "0")
+    shutil.copytree("a", "b")
+    shutil.rmtree(max(exported("a", 26, "1").glob("batch-*")))
+    exported("b", 1, "2")
+    assert ": batch 3. The export was cut short" in str(read(KnownDevices(), *"012"))
+
+
 def test_a_restored_device_keeps_its_key_and_is_no_copy(report):
     exported("a", 2, "1")
     colpo("qa", "backup", "1", "--data", "a")
