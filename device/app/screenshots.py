@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from colpo.device.app import scripted_nurse
 from colpo.device.app.demo_women import add_women
 from colpo.device.app.practice import WithPractice
-from colpo.device.app.scripted_nurse import PIN
+from colpo.device.app.scripted_nurse import OPERATOR, PIN
 from colpo.device.clinic import marks, steps
 from colpo.device.clinic.events import PlaceMarks
 from colpo.device.clinic.questions import Step
@@ -19,7 +21,10 @@ from colpo.device.language import _
 from colpo.device.screen.event_loop import application, run_pending
 from colpo.device.screen.widgets import Key
 from colpo.device.screen.window import Window
+from colpo.device.station import door
+from colpo.device.station.commands import Command
 from colpo.device.station.station import Station
+from colpo.device.station.view import Ask, View
 from colpo.hw.clock import Clock
 
 _VISIT = ["Find a patient", "DEMO-001\r", "Exam"]
@@ -118,6 +123,24 @@ _BY_EYE = {  # with every question that the checklist has
 }
 _PRACTICE_SEED = 143  # a phantom whose lesion is where the scripted nurse always finds one
 _PRACTICE_MARKS = PlaceMarks(Marking.LESION, ((0.55, 0.6), (0.5, 0.62)), around=(0.49, 0.48))
+_MADE_UP_CODE = "48213 90577 13648 72095 35861 60429 87132 24956 51708 39045"
+_SHOWING_CODE = {"asks": Ask.CODE, "code": tuple(_MADE_UP_CODE.split())}
+# The simulator has no vault, so these are posed: who is signed in, the door's view, and the keys.
+_OF_THE_DOOR: dict[str, tuple[str, dict[str, Any], list[str]]] = {
+    "not-encrypted": (OPERATOR, {"unencrypted": True}, []),
+    "encrypt-now": (OPERATOR, {"asks": Ask.ENCRYPT}, []),
+    "long-pin": (OPERATOR, {"asks": Ask.ENCRYPT, "pin_digits": 10}, ["Encrypt now"]),
+    "recovery-code": ("", _SHOWING_CODE, []),
+    "type-the-code": ("", _SHOWING_CODE, ["I have written it down"]),
+    "encrypting": ("", {"working": door.ENCRYPTING, "progress": "42 %"}, []),
+    "quick-pin": ("", {"encrypted": True, "quick": {OPERATOR}}, [OPERATOR]),
+    "forgot-the-pin": ("", {"encrypted": True}, [OPERATOR, "Forgot the PIN"]),
+    "new-board": ("", {"code_alone": True}, []),
+    "whose-pin": ("", {"asks": Ask.SUPERVISOR}, []),
+    "new-pin": (OPERATOR, {"asks": Ask.NEW_PIN}, []),
+    "supervisor-with-code": (OPERATOR, {"has_code": True}, ["Supervisor", f"{PIN}\r"]),
+    "not-opened": ("", {"asks": Ask.TROUBLE, "trouble": (door.NOT_OPENED, "")}, []),
+}
 
 
 def take_screenshots(station: Station, clock: Clock, folder: Path, size: tuple[int, int]) -> Exam:
@@ -180,12 +203,42 @@ def visit_every_screen(
         follow(["Start"])
         scripted_nurse.carry_on(controls, clock, watch=mark_in_practice)
         save("practice-answer")
+    at_home = station.view
     for name, route in _DETOURS.items():
         window.home()
         follow(route)
         save(name)
     window.close()
+    visit_the_door(at_home, size, look)
     return exam
+
+
+def visit_the_door(
+    at_home: View, size: tuple[int, int], look: Callable[[str, Window], None]
+) -> None:
+    for name, (operator, changes, route) in _OF_THE_DOOR.items():
+        view = replace(at_home, operator=operator, door=replace(at_home.door, **changes))
+        window = Window(_Posed(view), size)
+        window.show()
+        window.activateWindow()
+        for move in route:
+            _follow(window, move)
+            window.tick()
+        run_pending()
+        look(name, window)
+        window.close()
+        window.deleteLater()
+
+
+@dataclass
+class _Posed:
+    view: View
+
+    def send(self, command: Command) -> None:
+        pass
+
+    def tick(self) -> None:
+        pass
 
 
 def _follow(window: Window, move: str) -> None:

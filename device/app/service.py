@@ -18,6 +18,7 @@ from colpo.device.station.device import Device
 from colpo.device.station.health import ADVICE
 from colpo.device.station.station import Station
 from colpo.device.usb.installed import load_installed
+from colpo.hw import board_secret
 from colpo.hw.parts import HardwareError, Part
 from colpo.hw.rig import Rig
 from colpo.hw.systemd import notify
@@ -54,7 +55,8 @@ def _serve(
     new_display: Callable[[], bool],
 ) -> int:
     try:
-        station = Station(Device(rig, data, settings, threaded=True), lambda: load_installed(data))
+        device = Device(rig, data, settings, threaded=True, board_secret=board_secret.read)
+        station = Station(device, lambda: load_installed(data))
     except Exception as error:  # whatever it is, a blank screen would help nobody
         rig.close()
         log.exception("fault: storage")

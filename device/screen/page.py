@@ -75,6 +75,9 @@ class Host(Protocol):
     def do(self, command: Command) -> bool:
         """The same, but a refusal is shown."""
 
+    def ask(self, command: Command, then: Callable[[], object]) -> None:
+        """As `send`, for what the door may take time over. `then` runs only if it succeeds."""
+
     def open(self, make: "Maker") -> None:
         """Lay a page over this one."""
 

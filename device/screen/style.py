@@ -35,6 +35,7 @@ def style(scale: float) -> str:
     QLabel[role=title] {{ font-size: {px(21)}; font-weight: bold; }}
     QLabel[role=notice] {{ font-size: {px(21)}; padding: {px(8)} {px(48)}; }}
     QLabel[role=large] {{ font-size: {px(30)}; font-weight: bold; }}
+    QLabel[role=code] {{ font-size: {px(34)}; font-weight: bold; }}
     QLabel[role=small] {{ font-size: {px(14)}; color: {MUTED}; }}
     QLabel[role=label] {{ font-size: {px(16)}; }}
     QLabel[role=strong] {{ font-weight: bold; }}

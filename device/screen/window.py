@@ -13,7 +13,7 @@ from colpo.device.language import _
 from colpo.device.screen import focus, widgets
 from colpo.device.screen.header import Header
 from colpo.device.screen.page import Host, Maker, Page
-from colpo.device.screen.pages import device, home, people, practice
+from colpo.device.screen.pages import device, door, home, people, practice
 from colpo.device.screen.pages.exam import exam_page, exam_situation
 from colpo.device.screen.style import HEADER, scale_of, style
 from colpo.device.station.commands import Command, Controls, Do, FitPictures
@@ -58,6 +58,8 @@ class Window(QWidget):
         canvas.setLayout(self._layout)
 
         self._over: list[Maker] = []
+        self._waiting = False  # for the door, whose page lies over all the others
+        self._then: Callable[[], object] | None = None
         self._situation: tuple[object, ...] = ()
         self._stale, self._answered, self._message = True, False, ""
         self._shown_s = self._typed_s = self._pressed_s = -1.0
@@ -69,9 +71,18 @@ class Window(QWidget):
 
     def send(self, command: Command) -> None:
         self._station.send(command)
+        if self.view.door.working and not self._waiting:  # it may be over by the next refresh
+            self._waiting = self._stale = True
 
     def do(self, command: Command) -> bool:
         return self.attempt(partial(self.send, command))
+
+    def ask(self, command: Command, then: Callable[[], object]) -> None:
+        self.send(command)
+        if self.view.door.working:
+            self._then = then
+        else:
+            then()
 
     def open(self, make: Maker) -> None:
         self._lay([*self._over, make])
@@ -104,11 +115,12 @@ class Window(QWidget):
         situation, make = self._root()
         if situation != self._situation:
             self._situation, self._over, self._stale = situation, [], True
-            self._message = ""
+            self._message, self._then = "", None
+        self._follow_door()
         if bool(self._over) != self.view.live.covered:
             self.send(Do.COVER if self._over else Do.UNCOVER)
         if self._stale:
-            self._show((self._over or [make])[-1](self))
+            self._show(door.waiting(self) if self._waiting else (self._over or [make])[-1](self))
         self.page.refresh()
         self.header.display(self.view, self.page)
         self.alarm.setText(alarm := self._alarm())
@@ -150,6 +162,16 @@ class Window(QWidget):
         self.send(Do.TOUCH)
         return self._too_soon(self.view.now_s)
 
+    def _follow_door(self) -> None:
+        if self._waiting == bool(self.view.door.working):
+            return
+        self._waiting, self._stale = not self._waiting, True
+        if not self._waiting:
+            then, self._then, refusal = self._then, None, self.view.door.refusal
+            self._message = refusal and _(refusal)
+            if then and not refusal:
+                self.attempt(then)
+
     def _too_soon(self, at_s: float) -> bool:
         took_s = self.view.state.took_s if self.view.state else None
         overtaken = took_s is not None and at_s - took_s < OVERTAKEN_S
@@ -165,6 +187,8 @@ class Window(QWidget):
             waiting = condition.testing and not condition.faults
             return ("starting", waiting), partial(self._self_test, waiting=waiting)
         self._starting = False
+        if view.door.asks:
+            return ("door", view.door.asks), door.asked
         if not view.operator:
             return ("locked",), partial(people.sign_in, footer=partial(home.device_keys, self))
         if view.date_doubtful:

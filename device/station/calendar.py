@@ -11,13 +11,18 @@ _LONGEST_REST = timedelta(days=180)
 class Calendar:
     """Reads the wall clock once and counts on from there, so a later jump changes nothing."""
 
-    def __init__(self, clock: Clock, last_record: datetime | None, *, has_battery: bool) -> None:
-        self._clock = clock
+    def __init__(self, clock: Clock, *, has_battery: bool) -> None:
+        self._clock, self._trusted = clock, has_battery
         self._zero = clock.now() - timedelta(seconds=clock.monotonic())
+        self._confirmed = False
+        self.judge(None)
+
+    def judge(self, last_record: datetime | None) -> None:
+        """Again once the records are open."""
         rest = self.now() - last_record if last_record else timedelta()
         plausible = self.now().date() >= EARLIEST and timedelta() <= rest <= _LONGEST_REST
         # With no battery a Pi resumes from when it was last on: plausible, and wrong.
-        self.doubtful = not (plausible and has_battery)
+        self.doubtful = not (self._confirmed or (plausible and self._trusted))
         self._floor = last_record.date() if last_record else EARLIEST
 
     def now(self) -> datetime:
@@ -31,5 +36,5 @@ class Calendar:
         """Returns the days by which the clock was out."""
         error = today - self.now().date()
         self._zero += error
-        self.doubtful = False
+        self.doubtful, self._confirmed = False, True
         return error.days

@@ -1,6 +1,6 @@
 """All that can be asked of the station. It raises BadInput, in words for her, if it refuses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum, auto
 from pathlib import Path
@@ -27,6 +27,8 @@ class Do(Enum):
     FIND_STICKS = auto()
     UNDO_INSTALL = auto()
     AGREE = auto()  # to what the work on a stick has asked
+    SHOW_CODE = auto()  # the recovery code, to a supervisor
+    LEAVE_DOOR = auto()  # whatever it has asked or shown is dropped
     PRACTISE = auto()  # on a new phantom
     END_PRACTICE = auto()
 
@@ -59,15 +61,30 @@ class PrintSheets:
 @dataclass(frozen=True)
 class EnterPin:
     name: str
-    pin: str
+    pin: str = field(repr=False)
     sign_in: bool = True  # or only check it, as for the supervisor's menu
 
 
 @dataclass(frozen=True)
 class Enrol:
     name: str
-    pin: str
+    pin: str = field(repr=False)
     supervisor: bool
+
+
+@dataclass(frozen=True)
+class ProposePin:
+    """Only asks whether it would do."""
+
+    name: str
+    pin: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class TypeCode:
+    """The recovery code so far: to confirm a new one, or else to open the records with."""
+
+    groups: tuple[str, ...] = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -174,8 +191,8 @@ _OfAnExam = (
 _OfSticks = UseStick | PrintSheets
 _OfAWoman = Find | Compare | Identify | Enter | Strike | OpenVisit | Correct | ChangeNumber
 OfTheRegister = ShowList | Search | _OfAWoman
-_OfPeople = EnterPin | Enrol | RemoveOperator
-Command = Do | _OfAnExam | OfTheRegister | _OfPeople | ConfirmDate | _OfSticks | FitPictures
+OfTheDoor = EnterPin | Enrol | RemoveOperator | ProposePin | TypeCode
+Command = Do | _OfAnExam | OfTheRegister | OfTheDoor | ConfirmDate | _OfSticks | FitPictures
 
 
 class Controls(Protocol):

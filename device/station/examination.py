@@ -41,9 +41,21 @@ class Examination:
     def __init__(self, device: Device) -> None:
         self.state: State | None = None
         self.just_saved = False  # an exam has closed, and is on the disk
-        self._device, self._rig, self._saved = device, device.rig, device.records.under_way()
+        self._device, self._rig = device, device.rig
+        self._saved: Exam | None = None
         self._last_operator, self._retry_s = "", 0.0
         self._filmer = Filmer(device, self.send)
+        if device.has_records:
+            self.resume()
+
+    def suspend(self) -> None:
+        """Before the records close. All of the exam must be in them."""
+        self.state = self._saved = None
+
+    def resume(self) -> None:
+        """Once the records are open."""
+        device = self._device
+        self._saved = device.records.under_way()
         self._aside = private(device.data) / ("simulated-" * device.simulated + _UNSAVED)
         if exam := read_json(self._aside, Exam, self._saved):
             self._last_operator = exam.operator

@@ -2,7 +2,9 @@
 
 import logging
 import sqlite3
+from collections import deque
 from contextlib import suppress
+from datetime import datetime
 
 from colpo.device.language import N_
 from colpo.device.records.rebuilding import ask_for_rebuild, file_losses, untold_losses
@@ -28,6 +30,7 @@ RECORDS_LOST = N_(
     "Damaged records were rebuilt, but not all could be recovered. "
     "The health log of the next export says what is lost."
 )
+_MOST_WAITING = 1000
 
 log = logging.getLogger(__name__)
 
@@ -35,26 +38,33 @@ log = logging.getLogger(__name__)
 class Health:
     """Its notes reach the journal and the stick in the clear, so they hold nothing of a patient."""
 
-    def __init__(self, records: Records, calendar: Calendar) -> None:
+    def __init__(self, calendar: Calendar) -> None:
         self.faults: dict[Part, str] = {}
         self.rebuild_wanted = False  # of the database, which a restart does
-        self._records, self._calendar = records, calendar
+        self._calendar = calendar
+        self._records: Records | None = None
+        self._waiting = deque[tuple[datetime, str, str]](maxlen=_MOST_WAITING)  # for the records
         self._lasting: dict[Part, str] = {}  # until a restart, whatever succeeds meanwhile
+
+    def keep_in(self, records: Records | None) -> None:
+        """With none, notes wait in memory."""
+        self._records = records
+        self._write()
         if isinstance(records, Stopgap):
             self._last(FULL_CARD, records.losses)
-        elif losses := untold_losses(records.folder):
+        elif records and (losses := untold_losses(records.folder)):
             self._last(RECORDS_LOST, losses)
             with suppress(OSError):
                 file_losses(records.folder)
 
     def note(self, kind: str, detail: str) -> None:
         log.log(logging.WARNING if kind == "fault" else logging.INFO, "%s: %s", kind, detail)
-        with suppress(sqlite3.Error):  # the fault may be that nothing can be written
-            self._records.note(self._calendar.now(), kind, detail)
+        self._waiting.append((self._calendar.now(), kind, detail))
+        self._write()
 
     def fail(self, error: Exception, part: Part) -> None:
         """`part` takes the blame, unless the error names another."""
-        if is_damage(error):
+        if self._records and is_damage(error):
             with suppress(OSError):
                 ask_for_rebuild(self._records.folder)
                 self.rebuild_wanted = True
@@ -76,6 +86,11 @@ class Health:
         self.rebuild_wanted |= isinstance(self._records, Stopgap)
         if self.faults.get(Part.STORAGE) == FULL_CARD:
             self.clear(Part.STORAGE)
+
+    def _write(self) -> None:
+        while self._records and self._waiting:
+            with suppress(sqlite3.Error):  # the fault may be that nothing can be written
+                self._records.note(*self._waiting.popleft())
 
     def _show(self, part: Part, words: str) -> None:
         if part not in self.faults:

@@ -40,9 +40,10 @@ class SelfTest:
     @property
     def view(self) -> Condition:
         device, faults = self._device, self._device.health.faults
-        slow = device.stick_worker  # a cheap stick can take minutes to sync
+        # A cheap stick can take minutes to sync, and a large database longer to rebuild.
+        patience = {device.stick_worker: 10, device.door_worker: 40}
         needed = (w for w in device.workers if w is not device.film_worker)
-        stall_s = max(w.stalled_s / (10 if w is slow else 1) for w in needed)
+        stall_s = max(w.stalled_s / patience.get(w, 1) for w in needed)
         return Condition(
             faults={part.value: (ADVICE[part], faults[part]) for part in Part if part in faults},
             testing=bool(self.jobs),

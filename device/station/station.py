@@ -13,8 +13,9 @@ from colpo.device.errors import BadInput
 from colpo.device.language import N_
 from colpo.device.station import commands
 from colpo.device.station.album import Albums
-from colpo.device.station.commands import Command, Do, OfTheRegister
+from colpo.device.station.commands import Command, Do, OfTheDoor, OfTheRegister
 from colpo.device.station.device import Device
+from colpo.device.station.door import Door
 from colpo.device.station.examination import Examination
 from colpo.device.station.lightbox import Lightbox
 from colpo.device.station.register import Registrar
@@ -37,6 +38,7 @@ class Station:
         self._viewfinder, self._albums = Viewfinder(device, self._glimpsed), Albums(device)
         self._lightbox = Lightbox(device)
         self._registrar = Registrar(device, self._examination)
+        self._door = Door(device, self._examination)
         self._album: Album | None = None
         self._measurements: Measurements | None = None
         self._presses = presses = deque[Press]()  # the buttons' own thread only appends
@@ -64,21 +66,28 @@ class Station:
         examination.tick()
         self._self_test.tick()
         self._lightbox.tick()
-        if device.stick_worker.busy:
+        if self._long_job:
             device.access.touch()  # a long export must not be hidden by the lock
         if not examination.timing:
-            device.access.lock_if_idle(device.settings.clinic.lock_after_s)
-        self._viewfinder.tick(None if device.calendar.doubtful else examination.shown)
+            self._door.lock_if_idle()
+        self._viewfinder.tick(
+            None if device.calendar.doubtful or self.view.door.asks else examination.shown
+        )
         self._look(tuple(self._presses.popleft() for _ in range(len(self._presses))))
 
     def restart_is_due(self, *, wanted: bool = False) -> bool:
         """A damaged database wants one too. It waits until it would lose no work."""
         wanted = wanted or self._device.health.rebuild_wanted
-        return wanted and not self._device.stick_worker.busy and self._examination.put_aside()
+        return wanted and not self._long_job and self._examination.put_aside()
 
     def close(self) -> None:
+        self._door.close()
         self._examination.keep_unsaved()
         self._device.close()
+
+    @property
+    def _long_job(self) -> bool:
+        return self._device.stick_worker.busy or self._device.door_worker.busy
 
     @property
     def _measurable(self) -> Exam | None:
@@ -98,7 +107,11 @@ class Station:
             case Do.COVER | Do.UNCOVER:
                 self._viewfinder.covered = command is Do.COVER
             case Do.LOCK:
-                self._device.access.lock()
+                self._door.lock()
+            case Do.SHOW_CODE:
+                self._door.show_code()
+            case Do.LEAVE_DOOR:
+                self._door.leave()
             case Do.ZOOM:
                 self._viewfinder.next_zoom()
             case Do.MEASURE if (exam := self._measurable) and exam.study:
@@ -117,14 +130,10 @@ class Station:
                 self._stick_jobs.agree()
 
     def _obey(self, command: Command) -> None:
-        device, examination, access = self._device, self._examination, self._device.access
+        device, examination = self._device, self._examination
         match command:
-            case commands.EnterPin(name, pin, sign_in):
-                access.sign_in(name, pin) if sign_in else access.check(name, pin)
-            case commands.Enrol(name, pin, supervisor):
-                access.operators.enrol(name, pin, supervisor=supervisor)
-            case commands.RemoveOperator(name):
-                access.operators.remove(name)
+            case _ if isinstance(command, OfTheDoor):
+                self._door.obey(command)
             case commands.ConfirmDate(today):
                 if days := device.calendar.confirm(today):
                     device.health.note("clock", f"moved by {days} days")
@@ -191,4 +200,5 @@ class Station:
             register=self._registrar.view,
             condition=self._self_test.view,
             stick=self._stick_jobs.view,
+            door=self._door.view,
         )

@@ -184,14 +184,19 @@ class StickJobs:
         self._detail, self._notes, self._on_yes = "", (), go_back if possible else None
 
     def _offer_key(self, programme: "Programme") -> None:
+        from colpo.device.usb import escrow
         from colpo.device.usb.keys import enrol
+
+        def take() -> None:
+            enrol(self._device.data, programme)
+            escrow.keep(self._device.data)
 
         def done(_result: None) -> None:
             self._device.health.note("key", programme.fingerprint)
             self._finish(_("The key is enrolled."))
 
         self._words = _("Is this your programme's key?") + f"\n{programme.fingerprint}"
-        self._on_yes = lambda: self._start(lambda: enrol(self._device.data, programme), done)
+        self._on_yes = lambda: self._start(take, done)
 
     def _offer(self, update: "Update") -> None:
         device, lines = self._device, [_("Install this signed update?")]

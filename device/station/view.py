@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from enum import Enum, auto
 from pathlib import Path
 
 from colpo.device.analysis.film import Film
@@ -198,6 +199,36 @@ class StickWork:
     notes: tuple[str, ...] = ()
 
 
+class Ask(Enum):
+    """What the door wants of her, before she goes on."""
+
+    ENCRYPT = auto()  # a long PIN, to begin with; she may put it off
+    NEW_PIN = auto()  # hers opens no vault; she may put it off
+    CODE = auto()  # to write it down, and type it back
+    SUPERVISOR = auto()  # the recovery code was right: whose PIN is to be set
+    TROUBLE = auto()  # only to read of it
+
+
+@dataclass(frozen=True)
+class Doorway:
+    """Words are still to be translated."""
+
+    encrypted: bool
+    unencrypted: bool  # and it ought to be
+    code_alone: bool  # nobody's PIN can unlock the records
+    has_code: bool  # to show a supervisor
+    code_groups: int
+    pin_digits: int  # the fewest, of a new one
+    need_pins: frozenset[str]  # those whose PIN cannot unlock the records
+    quick: frozenset[str] = frozenset()  # those whose first four digits will do
+    asks: Ask | None = None
+    code: tuple[str, ...] = field(default=(), repr=False)  # in groups, while it is to be shown
+    trouble: tuple[str, str] = ("", "")  # what to do, and the detail
+    working: str = ""  # at what, if it is
+    progress: str = ""
+    refusal: str = ""  # of the last work
+
+
 @dataclass(frozen=True, eq=False)
 class Feedback:
     """A practice exam, beside what the phantom really had. Words are still to be translated."""
@@ -244,5 +275,6 @@ class View:
     register: Register
     condition: Condition
     stick: StickWork
+    door: Doorway
     practising: bool = False  # all the rest is then the phantom's, and is kept nowhere
     feedback: Feedback | None = None  # once a practice exam has closed

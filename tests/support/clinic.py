@@ -30,10 +30,16 @@ def make_rig(grade=Grade.CIN3, date=MORNING, seed=0, size=(480, 360), real=False
 class StationUnderTest(Station):
     """A station, with the parts that it was built from kept in reach."""
 
-    def __init__(self, rig, data, settings=None, bundle=None, *, load=None, threaded=False):
-        device = Device(rig, data, settings or Settings(), bundle, threaded=threaded)
-        self.rig, self.data, self.records = rig, data, device.records
+    def __init__(
+        self, rig, data, settings=None, bundle=None, *, load=None, threaded=False, **board
+    ):
+        device = Device(rig, data, settings or Settings(), bundle, threaded=threaded, **board)
+        self.rig, self.data = rig, data
         super().__init__(device, load or (lambda: load_installed(data)))
+
+    @property
+    def records(self):
+        return self.device.records
 
     @property
     def exam(self):

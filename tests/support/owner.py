@@ -9,6 +9,7 @@ from colpo.device.station.access import Access
 from colpo.device.station.album import Albums
 from colpo.device.station.calendar import Calendar
 from colpo.device.station.device import Device
+from colpo.device.station.door import Door
 from colpo.device.station.examination import Examination
 from colpo.device.station.health import Health
 from colpo.device.station.lightbox import Lightbox
@@ -18,7 +19,7 @@ from colpo.device.station.stick_jobs import StickJobs
 from colpo.device.station.viewfinder import Viewfinder
 
 STATEFUL = (
-    *(Access, Albums, Calendar, Device, Examination, Health, Lightbox),
+    *(Access, Albums, Calendar, Device, Door, Examination, Health, Lightbox),
     *(Operators, SelfTest, Station, StickJobs, Viewfinder),
 )
 WRITERS = [(kind, "__setattr__") for kind in STATEFUL] + [(Health, "fail"), (Health, "clear")]

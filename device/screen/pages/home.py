@@ -37,6 +37,9 @@ def home(host: Host) -> Page:
     if (left := host.view.condition.exams_left) < _FEW_EXAMS:
         words = _("Storage is low: pictures of {count} more exams will fit. Tell your supervisor.")
         notes.append(text(words.format(count=left), "warning"))
+    if host.view.door.unencrypted:
+        words = _("The records are not encrypted yet. A supervisor must sign in to do it.")
+        notes.append(text(words, "warning"))
     supervise = partial(host.open, partial(people.as_supervisor, then=supervisor.menu))
     footer = [
         Key(_("Lock"), partial(host.do, Do.LOCK), "quiet", "lock"),

@@ -4,7 +4,7 @@ from functools import partial
 
 from colpo.device.language import _
 from colpo.device.screen.page import Host, Maker, Page, back_key
-from colpo.device.screen.pages import device, people
+from colpo.device.screen.pages import device, door, people
 from colpo.device.screen.pages.sticks import progress, with_stick
 from colpo.device.screen.widgets import Key, column, grid, text
 from colpo.device.station.commands import Do, StickJob, UseStick
@@ -33,6 +33,8 @@ def menu(host: Host, name: str) -> Page:
         opening(_("Calibrate the lights"), device.calibration, "light"),
         opening(_("Date"), people.today, "calendar"),
     ]
+    if host.view.door.has_code:
+        keys.append(Key(_("Recovery code"), partial(door.show_code, host), "tile", "lock"))
     room = _("Room for about {count} more exams").format(count=host.view.condition.exams_left)
-    body = column(grid(keys, 3), text(room, "small", centred=True), shares=(1, 0))
+    body = column(grid(keys, -(-len(keys) // 3)), text(room, "small", centred=True), shares=(1, 0))
     return Page(_("Supervisor"), body, [back_key(host)])

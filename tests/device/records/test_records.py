@@ -109,6 +109,6 @@ def test_guessing_a_pin_slows_down_even_across_a_restart(station, open_station):
             station.send(EnterPin("DEMO", "0000"))
     access = (restarted := StationUnderTest(make_rig(), station.data)).device.access
     with pytest.raises(BadInput, match="Too many"):
-        access.sign_in("DEMO", "1234")
+        access.check("DEMO", "1234")
     restarted.rig.clock.sleep(31)
     assert access.check("DEMO", "1234").name == "DEMO"
