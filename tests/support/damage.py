@@ -1,5 +1,6 @@
 """Harming a data folder, and saying what it holds."""
 
+import sqlite3
 from contextlib import closing
 
 from msgspec.structs import replace
@@ -38,6 +39,17 @@ def rewrite(path, change):
     after = change(before)
     assert after != before
     path.write_bytes(after)
+
+
+def rows(data):
+    """Each revision's record as it is stored, by its number."""
+    with closing(sqlite3.connect(data / DATABASE)) as database:
+        return dict(database.execute("SELECT number, record FROM revisions"))
+
+
+def spoil_row(data, number):
+    row = rows(data)[number]
+    rewrite(data / DATABASE, lambda content: content.replace(row, row[:-9] + bytes(9)))
 
 
 def wipe_header(data):

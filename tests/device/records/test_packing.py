@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sqlite3
 import zlib
 from contextlib import closing
 
@@ -17,7 +16,7 @@ from colpo.device.records.rebuilding import rebuild
 from colpo.device.records.recovery import open_records
 from colpo.device.records.store import DATABASE, MIRROR, Records
 from colpo.device.records.verify import verify
-from support.damage import rewrite, wipe_header
+from support.damage import rewrite, rows, spoil_row, wipe_header
 from support.programme import colpo
 
 
@@ -38,11 +37,6 @@ def history(data):
         return records.revisions(identity)
 
 
-def rows(data):
-    with closing(sqlite3.connect(data / DATABASE)) as database:
-        return dict(database.execute("SELECT number, record FROM revisions"))
-
-
 def save(data, revisions, copies=1):
     with closing(Records(data, simulated=True, create=True)) as records:
         records.database.execute("PRAGMA synchronous = OFF")
@@ -52,11 +46,6 @@ def save(data, revisions, copies=1):
                 hers = {"id": f"{copy:032x}", "patient": f"P-{copy}"} if copy else {}
                 records.save(exam := replace(one.exam, **hers), one.at, one.operator, one.change)
                 assert records.exam(exam.id) == exam
-
-
-def spoil_row(data, number):
-    stored = rows(data)[number]
-    rewrite(data / DATABASE, lambda content: content.replace(stored, stored[:-9] + bytes(9)))
 
 
 def spoil_line(data, number):

@@ -9,6 +9,7 @@ from colpo.device.station.commands import Begin, Do
 from colpo.hw.absent import Reconnecting
 from colpo.hw.parts import HardwareError, Light, Part
 from support.clinic import StationUnderTest, make_rig, photos_of
+from support.damage import spoil_row
 
 
 def test_calibration_sets_each_light_and_later_notices_a_dim_one(open_station, hire):
@@ -96,7 +97,7 @@ def test_a_damaged_database_is_rebuilt_with_every_revision(open_station, harm):
     before = [station.records.revisions(exam.id) for exam in exams]
     data = (path := station.data / "records.sqlite").read_bytes()
     if harm == "one row":
-        path.write_bytes(data.replace(b'"patient":"1"', b'"patient":"3"'))
+        spoil_row(station.data, before[0][-1].number)
         station = open_station()
         station.send(Begin("1"))
         assert station.view.register.visits == ()

@@ -14,6 +14,7 @@ from colpo.device.records.photos import exam_folder
 from colpo.device.records.verify import verify
 from colpo.device.station.commands import Begin, Correct, Do, FitPictures, OpenVisit
 from support.clinic import StationUnderTest, make_rig, signed_in
+from support.damage import spoil_row
 from support.owner import drivers_of, trespasses
 
 
@@ -93,9 +94,8 @@ def test_a_restart_waits_for_the_acids_time_window(open_station):
 
 def test_another_womans_damaged_row_does_not_unsay_a_correction(open_station):
     station = open_station()
-    _, hers = (station.play(patient) for patient in "12")
-    path = station.data / "records.sqlite"
-    path.write_bytes(path.read_bytes().replace(b'"patient":"1"', b'"patient":"3"'))
+    other, hers = (station.play(patient) for patient in "12")
+    spoil_row(station.data, station.records.last_revision(other.id).number)
     station = open_station()
     station.send(OpenVisit(hers.id))
     station.send(Correct(hers.id, {Step.CONSENT_REVIEW: False}))
