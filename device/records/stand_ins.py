@@ -41,7 +41,8 @@ def let_go(data: Path, exam: str, file: Photo | FilmFile) -> None:
     except OSError as error:
         if not is_full(error):
             raise
-        stand_in.touch()
+        with suppress(OSError):  # with no inode left, only the rename can mark it
+            stand_in.touch()
         sync_folder(path.parent)
         _overwrite(path, small)
         path.replace(stand_in)
