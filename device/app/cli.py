@@ -99,13 +99,13 @@ def _parser() -> argparse.ArgumentParser:
     actions.choices["due"].add_argument(
         "--on", type=_day, metavar="YYYY-MM-DD", help="as on this day; later records are left out"
     )
-    for name, command, purpose in (
+    for name, securing, purpose in (
         ("encrypt", _encrypt, "have the records encrypted when a supervisor next signs in"),
         ("unlock", _unlock, "open encrypted records with the recovery code, which it asks for"),
     ):
         action = actions.add_parser(name, help=purpose)
         action.add_argument("--data", type=Path, required=True, metavar="DIR")
-        action.set_defaults(command=command)
+        action.set_defaults(command=securing)
     actions.choices["unlock"].add_argument(
         "--key", type=Path, metavar="FILE", help="use the programme's key instead"
     )

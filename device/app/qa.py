@@ -262,8 +262,12 @@ def _restore(args: _Args) -> None:
     from colpo.device.usb.backup import find_backup, restore
     from colpo.device.usb.keys import SecretKey
 
+    def tell(code: object) -> None:
+        print(f"The records are encrypted here. Write down their new recovery code:\n{code}")
+        print("On the device, give it to choose a supervisor's PIN.", flush=True)
+
     print(_known(args).vouch_for_backup(find_backup(args.stick)), file=sys.stderr)
-    exams, left_behind = restore(args.stick, SecretKey(args.key), args.data)
+    exams, left_behind = restore(args.stick, SecretKey(args.key), args.data, tell)
     print(f"Restored {exams} exams.")
     if left_behind:
         print(

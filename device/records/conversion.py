@@ -4,11 +4,11 @@ import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import sync_folder, write_file
+from colpo.device.files.locks import alone
 from colpo.device.files.wiping import wipe
 from colpo.device.language import N_
 from colpo.device.records import vault
@@ -20,7 +20,7 @@ from colpo.device.records.room import is_full
 TRIM = "trim-wanted"  # asks root to discard the blocks that were freed before
 PRIVATE = (
     *("records.sqlite*", "exams", "damaged", "rebuild-*", "*unsaved-exam.json*"),
-    *("*care-policy.json*", "exported.json*", "device.key*", "chain.json*", "receipt*"),
+    *("*care-policy.json*", "exported.json*", "device.key*", "chain.json*"),
 )
 _SCRAPS = "before-upgrade", "rebuilding", "restoring"  # copies that a cut left behind
 _SPARE_BYTES, _SPARE_FILES = 1_000_000, 16
@@ -42,7 +42,7 @@ def convert(
         vault.unlock(data, code)
     if state(data) is State.OPEN:
         return
-    with _alone(data):
+    with alone(data):  # a second run would copy what the first had just overwritten
         if not (data / VAULT).exists():
             _begin(data, code)
         _wipe_scraps(data)
@@ -118,16 +118,3 @@ def _beneath(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
             if path.is_dir() and not path.is_symlink():
                 yield from _beneath(path, ("*",))
             yield path
-
-
-@contextmanager
-def _alone(data: Path) -> Iterator[None]:
-    """A second conversion waits: it would copy what the first had just overwritten."""
-    import fcntl
-
-    descriptor = os.open(data, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -18,6 +18,9 @@ class State(Enum):
     OPEN = "encrypted, and open"
 
 
+SHUT = State.LOCKED, State.CONVERTING
+
+
 class Locked(BadInput):
     """The records are there, but cannot be read until someone signs in."""
 
@@ -32,7 +35,7 @@ def state(data: Path) -> State:
 
 def private(data: Path) -> Path:
     """The folder of all that is of a patient, or secret. Raises Locked."""
-    if (found := state(data)) in (State.LOCKED, State.CONVERTING):
+    if (found := state(data)) in SHUT:
         raise Locked(
             f"{data}: the records are {found.value}. "
             f"Sign in on the device, or run `colpo records unlock --data {data}`."

@@ -172,6 +172,14 @@ class Operators:
         bare = {name: msgspec.structs.replace(one, wrap=None) for name, one in self.by_name.items()}
         return {path.name: msgspec.json.encode(bare) for path in self._paths if bare}
 
+    def take_in(self, restored: "Operators") -> None:
+        """A backup's operators, who have no wraps. Whoever can open the vault here stays."""
+        if self.keyed:
+            here = {name: one for name, one in self.by_name.items() if one.wrap}
+            self._write(restored.by_name | here)
+        elif any(one.supervisor and one.pin_hash for one in restored.by_name.values()):
+            self._write(restored.by_name)  # else nobody could sign in, or give the others PINs
+
     @property
     def _has_vault(self) -> bool:
         return not self._simulated and (self._data / VAULT).exists()

@@ -80,7 +80,10 @@ def unlock(data: Path, code: Code) -> None:
 def kept_code(data: Path) -> Code | None:
     """From an unlocked vault, so that new PINs and a new programme can be given the key."""
     with suppress(OSError, BadInput):
-        return Code.parse((data / VAULT / CODE).read_text(errors="replace"))
+        code = Code.parse((data / VAULT / CODE).read_text(errors="replace"))
+        policy = fscrypt.policy_of(data / VAULT)
+        if not policy or policy.key_identifier == code.key_identifier:
+            return code
     return None
 
 

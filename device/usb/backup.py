@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import tarfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -20,15 +20,18 @@ from colpo.device.errors import BadInput, blaming
 from colpo.device.files.durable import sync_folder, write_file
 from colpo.device.files.hashed_folder import MAX_BYTES, decode, sha256
 from colpo.device.records import logs, rebuilding
+from colpo.device.records.conversion import convert
 from colpo.device.records.films import pictures_in
-from colpo.device.records.folders import private
+from colpo.device.records.folders import State, private, state
 from colpo.device.records.naming import NAME_FILE
+from colpo.device.records.operators import Operators
 from colpo.device.records.photos import FREED, exam_folder
 from colpo.device.records.policy import POLICY
 from colpo.device.records.recovery import is_unreadable, read_records
+from colpo.device.records.recovery_code import Code
 from colpo.device.records.salvage import DAMAGED, union
 from colpo.device.records.store import DATABASE, HealthEntry, Records, mirror_line
-from colpo.device.usb import keys
+from colpo.device.usb import escrow, keys
 from colpo.device.usb.device_key import KEY_FILE, device_key
 from colpo.device.usb.export import Progress
 from colpo.device.usb.layout import BACKUP, EXPORTS, device_folder
@@ -37,7 +40,7 @@ from colpo.device.usb.shelf import DEVICE, Backup, Shelf
 _Files = dict[str, bytes]  # by their paths in the data folder
 
 _HEALTH_PAGE = 500  # entries in a file; only the last file changes
-_DEVICE_FILES = ("*operators*.json", keys.PUBLIC)
+_DEVICE_FILES = ("simulated-operators*.json", keys.PUBLIC)
 _MEMBER = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
 _PICTURE = re.compile(r"exams/\w\w/\w{32}/[a-z]+-([0-9a-f]{16})\.(jpg|bin)")
 _GZIP = b"\x1f\x8b"
@@ -129,6 +132,7 @@ def _device_files(records: Records, name: str) -> Iterator[_Files]:
         NAME_FILE: name.encode(),
         KEY_FILE: device_key(data).as_kept.encode(),
         **_read(data, (path for pattern in _DEVICE_FILES for path in data.glob(pattern))),
+        **Operators(data).without_wraps(),
         **_read(root, root.glob(f"*{POLICY}")),
     }
     yield _read(data, data.glob("installed/**/*"))
@@ -143,12 +147,20 @@ def find_backup(stick: Path) -> Path:
     return found[0]
 
 
-def restore(stick: Path, key: keys.SecretKey, data: Path) -> Restored:
-    """Onto a device with no exams. Its records change only once the whole backup has been read."""
+def restore(
+    stick: Path, key: keys.SecretKey, data: Path, tell: Callable[[Code], object] = lambda code: None
+) -> Restored:
+    """Onto a device with no exams. Its records change only once the whole backup has been read.
+
+    A folder that waits to be encrypted is given a vault first, whose new code `tell` is told.
+    """
     folder = find_backup(stick)
     if (private(data) / "exams").exists():
         raise BadInput(f"{data}: already holds exams, which a restore would replace")
-    backup, draft = Backup(folder), private(data) / "restoring"
+    backup = Backup(folder)
+    if state(data) is State.MARKED:
+        _make_vault(backup, key, data, tell)
+    draft = private(data) / "restoring"
     shutil.rmtree(draft, ignore_errors=True)  # of a restore that was cut short
     try:
         for name in (name for name, part in backup.parts.items() if not part.gone):
@@ -159,7 +171,27 @@ def restore(stick: Path, key: keys.SecretKey, data: Path) -> Restored:
         _move_in(draft, data)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+    escrow.keep(data)
     return Restored(count, left_behind)
+
+
+def _make_vault(
+    backup: Backup, key: keys.SecretKey, data: Path, tell: Callable[[Code], object]
+) -> None:
+    """The key that opens the backup can open the vault from its first moment."""
+    if Operators(data).keyed:
+        raise BadInput(f"{data}: its encryption is not finished. Sign in on the device first.")
+    if held := [name for name, part in backup.parts.items() if not part.gone]:
+        key.read(backup, held[0])  # a wrong key must change nothing
+    escrow.keep_for(data, code := Code.draw(), key)
+    try:
+        with blaming(data, BadInput):
+            convert(data, code)
+    finally:
+        if state(data) is State.MARKED:
+            (data / escrow.SEALED).unlink()
+        else:
+            tell(code)
 
 
 def _make_database(draft: Path, source: Path) -> int:
@@ -200,6 +232,9 @@ def _bring_back(backup: Backup, key: keys.SecretKey, draft: Path) -> int:
 
 def _move_in(draft: Path, data: Path) -> None:
     """What lies in the clear is copied, since a file that is moved out of a vault stays locked."""
+    Operators(data).take_in(Operators(draft))
+    for path in draft.glob("operators*.json"):
+        path.unlink()
     shutil.rmtree(data / "installed", ignore_errors=True)
     for pattern in (*_DEVICE_FILES, NAME_FILE, "installed/**/*"):
         for name, content in _read(draft, draft.glob(pattern)).items():

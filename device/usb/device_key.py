@@ -1,16 +1,15 @@
 """The Ed25519 key that is a device's own. It is made once, even on a card with no room left."""
 
 import hashlib
-import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from colpo.device.files.durable import write_file
+from colpo.device.files.locks import alone
 from colpo.device.records.folders import private
 from colpo.device.records.logs import exams_with_files
 from colpo.device.records.naming import DEVICE, NAME_FILE, device_name, draw_name
@@ -77,22 +76,6 @@ def become_another(data: Path) -> tuple[str, DeviceKey]:
         key = DeviceKey.drawn(name := draw_name(data))
         write_file(folder / KEY_FILE, key.as_kept.encode())
     return name, key
-
-
-@contextmanager
-def alone(folder: Path) -> Iterator[None]:
-    """The screen and a shell may both be exporting."""
-    if os.name == "nt":  # a laptop, where only one command runs
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _born_as(data: Path) -> str:

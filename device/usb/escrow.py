@@ -27,6 +27,11 @@ def keep(data: Path, code: Code | None = None) -> None:
             write_file(data / name, content)
 
 
+def keep_for(data: Path, code: Code, key: keys.SecretKey) -> None:
+    """Before any programme is enrolled, as when a restore begins."""
+    write_file(data / SEALED, key.encrypt(f"{code}\n".encode()))
+
+
 def codes(place: Path, key: keys.SecretKey) -> dict[Path, Code]:
     """From a data folder, a stick, or one device's folder on it. By folder."""
     patterns = SEALED, f"device-*/{SEALED}", f"{EXPORTS}/device-*/{SEALED}"

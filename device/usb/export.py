@@ -25,7 +25,7 @@ from colpo.device.records.recovery import read_records
 from colpo.device.records.room import exams_left
 from colpo.device.records.stand_ins import any_freed
 from colpo.device.records.store import EXPORTED, Records
-from colpo.device.usb import keys
+from colpo.device.usb import escrow, keys
 from colpo.device.usb.consent import as_consented
 from colpo.device.usb.device_key import device_key
 from colpo.device.usb.digest import Digest, digest
@@ -155,6 +155,7 @@ def _write_totals(
         health=records.health(),
     )
     files = clear_files(totals) | {TOTALS: msgspec.json.encode(totals)} | sealed
+    files |= escrow.sealed(records.folder)
     (writer.folder / "dhis2.csv").unlink(missing_ok=True)  # format 1 left it in the clear
     for name, content in files.items():
         writer.add(name, content)

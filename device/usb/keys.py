@@ -67,6 +67,10 @@ class SecretKey:
         with blaming(source, pyrage.DecryptError, OSError, fault=wrong):
             return bytes(pyrage.decrypt(sealed, self._identities))
 
+    def encrypt(self, plain: bytes) -> bytes:
+        """So that this key opens it."""
+        return bytes(pyrage.encrypt(plain, [one.to_public() for one in self._identities]))
+
     def read(self, folder: HashedFolder, name: str) -> bytes:
         return self.decrypt(folder.read(name), folder.folder / name)
 

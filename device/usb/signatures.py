@@ -15,9 +15,10 @@ import msgspec
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import read_json, write_file
 from colpo.device.files.hashed_folder import HASHES, FolderWriter, HashedFolder, decode, sha256
+from colpo.device.files.locks import alone
 from colpo.device.records.folders import private
 from colpo.device.records.naming import DEVICE
-from colpo.device.usb.device_key import alone, device_key
+from colpo.device.usb.device_key import device_key
 from colpo.device.usb.keys import Hex32, has_signed
 
 CHAIN = "chain.json"

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from support import cards
+
 
 def campaign(name, length, *options):
     command = [sys.executable, "-m", f"campaigns.{name}", str(length), *options]
@@ -20,6 +22,12 @@ def campaign(name, length, *options):
 
 def test_kills_and_full_disks():
     assert "Nothing lost" in campaign("kills", 20)
+
+
+def test_cuts_during_conversion():
+    if reason := cards.why_not():
+        pytest.skip(reason)
+    assert "Nothing lost in 6 cuts" in campaign("conversion", 6)
 
 
 def test_endurance():

@@ -5,11 +5,16 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
 from colpo.device.records import vault
+from colpo.device.records.folders import mark
+
+RELEASED = Path(__file__).parents[1] / "released/7731173"
+# Her number as a record spells it, the database's header, and a picture's.
+TELLTALES = b'"patient":"', b"SQLite format 3", b"\xff\xd8\xff\xe0\x00\x10JFIF"
 
 
 class Card:
@@ -27,11 +32,18 @@ class Card:
         self.data.mkdir(exist_ok=True)
 
     def _mount(self):
-        _run("mount", "-o", "loop", self.image, self.root)
+        _run("mount", "-o", "loop,commit=600", self.image, self.root)
 
     def close(self):
         if os.path.ismount(self.root):
             _run("umount", self.root)
+
+    def with_released_records(self):
+        """As the installer leaves a device that was in use."""
+        shutil.copytree(RELEASED / "data", self.data, dirs_exist_ok=True)
+        mark(self.data)
+        self.sync()
+        return self
 
     def restart(self):
         """The kernel forgets the key."""
@@ -48,17 +60,16 @@ class Card:
         return Card(folder, copy_of=self.image)
 
     def trim(self):
-        self._sync()
+        self.sync()
         _run("fstrim", self.root)
 
     def fill(self, leaving):
         with (self.root / "filler").open("ab", buffering=0) as file:
-            self._sync()
-            with suppress(OSError):
-                os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(self.root).free - leaving)
-        self._sync()
+            self.sync()
+            os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(self.root).free - leaving)
+        self.sync()
 
-    def _sync(self):
+    def sync(self):
         descriptor = os.open(self.root, os.O_RDONLY)
         ctypes.CDLL(None).syncfs(descriptor)
         os.close(descriptor)

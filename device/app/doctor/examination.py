@@ -22,6 +22,7 @@ from colpo.device.app.doctor.camera import exercise_camera
 from colpo.device.app.doctor.controls import Ask, exercise_buttons, exercise_buzzer
 from colpo.device.app.doctor.findings import Also, Finding, Notes, State, check
 from colpo.device.app.doctor.ring import exercise_ring
+from colpo.device.app.doctor.secrecy import exercise_vault
 from colpo.device.app.doctor.storage import exercise_card, exercise_stick
 from colpo.device.app.hardware import open_rig
 from colpo.device.app.settings import CameraSettings, Settings, device_settings
@@ -49,6 +50,7 @@ def examine(
     settings, finding = _settings(config, data)
     yield finding
     yield check(Part.STORAGE, partial(exercise_card, data))
+    yield check(Also.VAULT, partial(exercise_vault, data))
     size = settings.camera if hardware and settings else _SMALL
     yield from apart([Part.BUNDLE], partial(_bundle, data, size), _COMPILING_S)
     if not hardware:

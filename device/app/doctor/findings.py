@@ -16,6 +16,7 @@ class Also(Enum):
     SERVICE = "service"
     CLOCK = "clock"
     STICK = "stick"
+    VAULT = "vault"
 
 
 Subject = Part | Also

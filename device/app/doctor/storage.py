@@ -7,6 +7,7 @@ from pathlib import Path
 
 from colpo.device.app.doctor.findings import Notes
 from colpo.device.errors import BadInput
+from colpo.device.records.folders import SHUT, state
 from colpo.device.records.recovery import awaits_rebuild
 from colpo.device.records.room import FULL_CARD, exams_left, is_full
 from colpo.device.station.self_test import check_storage
@@ -27,7 +28,7 @@ def exercise_card(data: Path, notes: Notes) -> str:
         if is_full(error):
             raise BadInput(f"{data}: {FULL_CARD}") from error
         raise
-    if awaits_rebuild(data):
+    if state(data) not in SHUT and awaits_rebuild(data):
         raise BadInput(
             f"the database is damaged. The next start rebuilds it if {data} has room for a second "
             "one; if not, back up, and restore onto a larger card."
