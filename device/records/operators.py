@@ -6,6 +6,7 @@ wrap that it opens, since a quick hash beside the wrap would be the easier thing
 
 import hashlib
 import hmac
+import logging
 import os
 import secrets
 from collections.abc import Callable
@@ -29,6 +30,8 @@ NO_PIN = N_("This PIN no longer opens the device. Ask a supervisor, or use the r
 STILL_LOCKED = N_("The records are locked. Someone with a long PIN must sign in first.")
 HAS_KEY = N_("This device is already encrypted. Use the recovery code.")
 _LONGEST_OLD_PIN = 12  # that is looked for within a new one
+
+log = logging.getLogger(__name__)
 
 
 class Operator(msgspec.Struct, frozen=True):
@@ -133,18 +136,14 @@ class Operators:
         if self.keyed or Operators(self._data).keyed:
             raise BadInput(HAS_KEY)
         self.check_new_pin(name, pin)
-        self._put(name, True, wrap=wraps.wrap(code, pin, self._secret()))
+        self._put(name, True, wrap=self._wrap(code, pin))
         self.code = code
 
     def recover(self, code: Code, name: str, pin: str) -> None:
         """Unlock with the code, and make her a supervisor with this PIN."""
         self.check_new_pin(name, pin)
         self._take(code)
-        try:
-            secret = self._secret()
-        except BadInput:  # the last way in cannot rest on the board; a later sign-in adds it
-            secret = None
-        self._put(name, True, wrap=wraps.wrap(code, pin, secret))
+        self._put(name, True, wrap=self._wrap(code, pin))
 
     def enrol(self, name: str, pin: str, *, supervisor: bool = False) -> Operator:
         """Add an operator, or give one a new PIN."""
@@ -157,7 +156,7 @@ class Operators:
             raise BadInput(STILL_LOCKED if self.by_name else HAS_KEY)
         self.check_code(code)
         self.check_new_pin(name, pin)
-        return self._put(name, supervisor, wrap=wraps.wrap(code, pin, self._secret()))
+        return self._put(name, supervisor, wrap=self._wrap(code, pin))
 
     def remove(self, name: str) -> None:
         self._write({key: operator for key, operator in self.by_name.items() if key != name})
@@ -193,6 +192,16 @@ class Operators:
             return self._board()
         except OSError as error:
             raise BadInput(NO_BOARD) from error
+
+    def _wrap(self, code: Code, pin: str) -> Wrap:
+        """A board that will not answer must bar nobody. The wrap says that it lacks the secret,
+        and her first sign-in at which the board answers adds it."""
+        try:
+            secret = self._secret()
+        except BadInput:
+            log.warning("the board's secret cannot be read; a new PIN goes without it for now")
+            secret = None
+        return wraps.wrap(code, pin, secret)
 
     def _take(self, code: Code) -> None:
         self.check_code(code)

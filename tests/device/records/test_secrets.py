@@ -105,12 +105,14 @@ def test_the_boards_secret_is_taken_up_and_then_needed(data):
             on_board(data, secret).verify("AB", PIN)
 
 
-def test_an_unreadable_secret_weakens_no_pin_and_bars_no_recovery(data):
-    on_board(data, b"a" * 32).set_up("AB", PIN, CODE)
-    (failing := on_board(data, OSError())).code = CODE
-    for attempt in (failing.verify, failing.enrol):
-        with pytest.raises(BadInput, match="cannot be read"):
-            attempt("AB", PIN)
+def test_an_unreadable_secret_bars_only_the_pins_that_need_it(data):
+    (failing := on_board(data, OSError())).set_up("AB", PIN, CODE)
+    failing.enrol("CD", OTHER_PIN)
+    assert on_board(data, b"a" * 32).verify("AB", PIN)
+    assert (failing := on_board(data, OSError())).verify("CD", OTHER_PIN)
+    with pytest.raises(BadInput, match="cannot be read"):
+        failing.verify("AB", PIN)
+    assert failing.by_name["AB"].wrap.board
     failing.recover(CODE, "AB", OTHER_PIN)
     assert on_board(data, OSError()).verify("AB", OTHER_PIN)
 
