@@ -39,12 +39,15 @@ def service(tmp_path, *options):
             process.wait(20)
 
 
-def test_with_no_hardware_it_stays_up_and_simulates_nothing(tmp_path):
+def test_with_no_hardware_and_locked_records_it_stays_up_and_simulates_nothing(tmp_path):
+    (tmp_path / "data/vault").mkdir(parents=True)
     with service(tmp_path, "--data", tmp_path / "data") as told:
         ready, later = told(), told()
     assert "READY=1" in ready
     assert all(part in ready for part in ("camera", "ring", "buttons", "buzzer"))
     assert "bundle" not in ready
+    assert "storage" not in ready
+    assert not list(tmp_path.rglob("records.sqlite"))
     assert "WATCHDOG=1" in later
     assert not list(tmp_path.glob("data/simulated*"))
 

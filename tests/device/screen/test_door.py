@@ -21,8 +21,9 @@ from colpo.device.records.folders import State, mark, state
 from colpo.device.records.operators import Operators
 from colpo.device.records.recovery_code import Code
 from colpo.device.station import commands
-from colpo.device.station.commands import Begin, ConfirmDate, Do, EnterPin
+from colpo.device.station.commands import Begin, Do, EnterPin
 from colpo.device.usb import escrow, keys
+from colpo.hw import fscrypt
 from colpo.hw.parts import HardwareError, Part
 from support import cards
 from support.clinic import StationUnderTest, make_rig
@@ -309,6 +310,20 @@ def test_half_way_nobody_gets_in_and_the_next_sign_in_finishes_it(clinic, monkey
     assert "Patient 014" in clinic.nurse.words
 
 
+def test_a_kernel_that_cannot_open_the_vault_lets_nobody_in(clinic, monkeypatch):
+    def unsupported(*_arguments):
+        raise OSError(errno.EOPNOTSUPP, "Operation not supported")
+
+    clinic.encrypted()
+    monkeypatch.setattr(fscrypt, "add_key", unsupported)
+    nurse = clinic.boot()
+    clinic.sign_in("AB", LONG)
+    assert "The records cannot be opened" in nurse.words
+    nurse.choose("OK")
+    assert "Who is examining?" in nurse.words
+    assert conversion.in_the_clear(clinic.data) == []
+
+
 def test_a_damaged_database_is_rebuilt_within_the_vault(clinic):
     clinic.encrypted()
     before = stored(clinic.data)[0]
@@ -349,7 +364,6 @@ def test_a_long_conversion_leaves_the_screen_and_the_watchdog_alive(clinic, monk
         go_on.set()
         until(lambda: station.view.operator)
     assert {kind for kind, _ in found} <= {"Operators"}  # the job's own copy
-    station.send(ConfirmDate(station.view.today))
     assert state(clinic.data) is State.OPEN
 
 
