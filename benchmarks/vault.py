@@ -1,11 +1,11 @@
 """Saving an exam in the vault and outside it, on one ext4 image. It needs root."""
 
-import statistics
 import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.measuring import Result, real_pictures
@@ -38,19 +38,25 @@ def run():
                 {side: _save(side, stills) for side in (encrypted, plain)[:: (-1) ** turn]}
                 for turn in range(_EXAMS)
             ]
-    ratio = statistics.median(turn[encrypted] / turn[plain] for turn in turns)
-    ours, theirs = (statistics.median(turn[side] for turn in turns) for side in (encrypted, plain))
+    ours, theirs = (np.median([turn[side] for turn in turns], 0) for side in (encrypted, plain))
     megabytes = sum(len(still.jpeg) for still in stills) / 1e6
-    detail = f"{1000 * ours:.0f} ms, {1000 * theirs:.0f} ms; {megabytes:.1f} MB, {cipher}"
-    yield Result("an exam's saving, encrypted against not", ratio, "×", detail, at_most=1.2)
+    for clock, our_s, their_s in zip(("time", "processor time"), ours, theirs, strict=True):
+        detail = f"{1000 * our_s:.0f} ms, {1000 * their_s:.0f} ms; {megabytes:.1f} MB, {cipher}"
+        work = f"an exam's saving, encrypted against not: {clock}"
+        yield Result(work, our_s / their_s, "×", detail, at_most=1.2)
 
 
 def _save(records, stills):
     """The pictures are already encoded: that would cost both sides the same."""
-    exam, began_s = made_up("001", "2026-03-02"), time.perf_counter()
+    exam, began_s = made_up("001", "2026-03-02"), _clocks()
     for step in range(_REVISIONS):
         if step < len(stills):
             photo = save_photo(records.folder, exam.id, stills[step], Light.WHITE, 70)
             exam = replace(exam, shots=(*exam.shots, replace(exam.shots[0], photos=(photo,))))
         records.save(exam, exam.started, "AB", f"step {step}")
-    return time.perf_counter() - began_s
+    return _clocks() - began_s
+
+
+def _clocks():
+    """A slow disk would hide the cipher's cost, so the processor's time is given too."""
+    return np.array([time.perf_counter(), time.process_time()])

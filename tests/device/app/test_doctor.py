@@ -86,7 +86,8 @@ def test_presses_are_awaited_only_at_a_terminal(simulated, tmp_path, monkeypatch
 
 def test_software_leaves_the_hardware_alone(simulated, tmp_path, capsys):
     assert doctor(tmp_path, "--software") == 0
-    assert said("ok", capsys.readouterr().out) == {"settings", "storage", "bundle", "display"}
+    software = {"settings", "storage", "vault", "bundle", "display"}
+    assert said("ok", capsys.readouterr().out) == software
     assert not (simulated.ring.history or simulated.buzzer.history or simulated.clock.monotonic())
 
 

@@ -109,7 +109,8 @@ def test_an_unreadable_secret_bars_only_the_pins_that_need_it(data):
     (failing := on_board(data, OSError())).set_up("AB", PIN, CODE)
     failing.enrol("CD", OTHER_PIN)
     assert on_board(data, b"a" * 32).verify("AB", PIN)
-    assert (failing := on_board(data, OSError())).verify("CD", OTHER_PIN)
+    failing = on_board(data, OSError())
+    assert failing.verify("CD", OTHER_PIN)
     with pytest.raises(BadInput, match="cannot be read"):
         failing.verify("AB", PIN)
     assert failing.by_name["AB"].wrap.board

@@ -105,6 +105,17 @@ def test_the_raw_card_tells_nothing_after_conversion_and_new_saves(card):
     assert device_key(card.data).secret.encode() == signing_key
 
 
+def test_what_was_freed_before_goes_only_with_a_trim(card):
+    exam = made_up("Z-73914-Q", "2026-03-02")
+    with closing(open_records(card.data, simulated=False)) as records:
+        for change in ("begun", "summary"):  # the second's journal holds the first
+            records.save(exam, exam.started, "AB", change)
+    set_up(card.data)
+    assert (card.data / "trim-wanted").exists() and b"Z-73914-Q" in card.raw()
+    card.trim()
+    assert b"Z-73914-Q" not in card.raw()
+
+
 def test_it_needs_no_privilege_and_root_leaves_it_the_services(card, monkeypatch):
     with as_the_service(card.data, monkeypatch) as data, pytest.raises(InterruptedError):
         set_up(data, stop_half_way)
