@@ -19,6 +19,15 @@ def blaming(source: object, *kinds: type[Exception], fault: str = "") -> Iterato
         raise BadInput(f"{source}: {fault} ({error})" if fault else f"{source}: {error}") from error
 
 
+@contextmanager
+def advising(remedy: str) -> Iterator[None]:
+    """Adds what to do about it to any BadInput."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{str(error).rstrip('.')}. {remedy}") from error
+
+
 def exit_status(program: str, command: Callable[[], int | None]) -> int:
     """Run a command. Bad input gives a message and status 2, not a traceback."""
     try:

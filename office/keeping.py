@@ -20,7 +20,7 @@ from colpo.device.records.naming import DEVICE
 from colpo.device.usb import keys
 from colpo.device.usb.export import Progress
 from colpo.device.usb.layout import BATCH, EXPORTS, TOTALS, plugged_in
-from colpo.device.usb.receipts import write_receipt
+from colpo.device.usb.receipts import RECEIPT, write_receipt
 from colpo.office.known import KnownDevices
 from colpo.office.sticks import Sticks
 
@@ -30,6 +30,7 @@ _DRAFT = "copying"
 @dataclass(frozen=True)
 class Receipted:
     path: Path
+    copied: int  # the exports on the stick
     exams: int
     files: int
     lacking: int  # exams whose pictures may leave the device, and are not all in the copy
@@ -47,13 +48,21 @@ def give_receipt(
 ) -> Receipted:
     """For all that the copy holds of the stick's devices; or of every device, if it has none."""
     _require_apart(plugged_in(stick), kept)
+    _require_top(stick)
     keys.sign(b"", signing)  # a wrong key must fail before the long work
+    # If the copy turns out damaged, an earlier receipt would still vouch for it.
+    (stick / RECEIPT).unlink(missing_ok=True)
+    sync_folder(stick)
+    known, names = known or KnownDevices(), set[str]()
     exports = sorted(path.parent for path in stick.glob(f"{EXPORTS}/device-*/{TOTALS}"))
     if exports := [export for export in exports if DEVICE.fullmatch(export.name)]:
-        Sticks(exports, key, known)  # what would be refused must not get into the copy
+        signed = Sticks(exports, key, known).signed  # what is refused must not get into the copy
+        names = {export.name for export in exports} | known.other_names(signed.values())
         for export in exports:
             _keep(export, kept)
-    copies = [copy for export in exports for copy in sorted(kept.glob(f"{export.name}-*"))]
+    elif not kept.exists():
+        raise BadInput(f"{stick}: holds no export, and there is no copy in {kept}. Export first.")
+    copies = [copy for name in sorted(names) for copy in sorted(kept.glob(f"{name}-*"))]
     sticks, files, exams, lacking = Sticks(copies or [kept], key, known), [], 0, 0
     for done, visit in enumerate(sticks.visits, 1):
         lacking += sticks.is_elsewhere(visit.exam)
@@ -65,7 +74,13 @@ def give_receipt(
                 lacking += 1
         progress(done, len(sticks.visits))
     path = write_receipt(stick, files, signing, today)
-    return Receipted(path, exams, len(files), lacking, sticks.notes)
+    return Receipted(path, len(exports), exams, len(files), lacking, sticks.notes)
+
+
+def _require_top(stick: Path) -> None:
+    """Or its exports would not be kept, and the device would not find the receipt."""
+    if (stick / TOTALS).exists() or any(stick.glob(f"device-*/{TOTALS}")):
+        raise BadInput(f"{stick}: give the stick itself, which has the folder {EXPORTS} in it")
 
 
 def _require_apart(stick: Path, kept: Path) -> None:
@@ -93,7 +108,23 @@ def _keep(export: Path, kept: Path) -> None:
     known = {batch.name: batch for batch in kept.glob(f"{export.name}-*/batch-*")}
     for batch in sorted(export.iterdir()):
         if BATCH.fullmatch(batch.name) and (batch / HASHES).exists():
-            _copy(HashedFolder(batch), known.get(batch.name, copy / batch.name), kept)
+            _require_same(
+                source := HashedFolder(batch), to := known.get(batch.name, copy / batch.name)
+            )
+            _copy(source, to, kept)
+
+
+def _require_same(batch: HashedFolder, copy: Path) -> None:
+    """A folder's name is not signed, and what the copy holds may be held nowhere else."""
+    try:
+        if (there := HashedFolder(copy)).hashes == batch.hashes:
+            return
+        there.check()
+    except BadInput:  # it is not there yet, or wants mending
+        return
+    raise BadInput(
+        f"{batch.folder}: differs from {copy}, which is never replaced. Export to an empty stick."
+    )
 
 
 def _copy(source: HashedFolder, to: Path, kept: Path) -> None:

@@ -82,6 +82,11 @@ class KnownDevices:
             device.unsigned.add(folder.identity)
         return name in self._before
 
+    def other_names(self, statements: Iterable[Statement]) -> set[str]:
+        """Under which these devices have exported: with the same key, or in the same series."""
+        marks = {mark for s in statements for mark in (s.key, s.batches and s.batches.series)}
+        return {name for name, one in self.devices.items() if marks & {*one.keys, *one.batches}}
+
     def vouch_for_backup(self, folder: Path) -> str:
         """Raises BadInput unless it may be its device's. Returns what is known of it."""
         self.admit([backup := SignedFolder(folder, Purpose.BACKUP)])
@@ -89,13 +94,13 @@ class KnownDevices:
             self.admit_unsigned(folder.absolute().parent.name, backup)
             return "This backup is unsigned. Nothing shows whether it has been altered."
         words = f"Signed by {statement.device}, key {fingerprint(statement.key)}"
-        new = statement.device in self.learnt
-        return words + (". Compare it with `colpo qa devices` on the laptop." if new else ".")
+        compare = ". Compare it with `colpo qa devices --key programme.key` on the laptop."
+        return words + (compare if statement.device in self.learnt else ".")
 
     def passed_off(self, name: str, path: Path, cause: str) -> BadInput:
         return BadInput(
             f"{path}: it is unsigned, and passes for an old stick of {name}, but {cause}. "
-            f"If you are sure of it, run `{self._command('forget', name)}`, and read it before "
+            f"If you are sure of it, run `{self.command('forget', name)}`, and read it before "
             "the signed sticks."
         )
 
@@ -119,6 +124,11 @@ class KnownDevices:
             write_file(self.path, encoded)
             self._saved = encoded
 
+    def command(self, *words: str) -> str:
+        """One that works on this list, as it would be typed in any system's shell."""
+        path = str(self.path or FILE)
+        return f"colpo qa {' '.join(words)} --devices " + (f'"{path}"' if " " in path else path)
+
     def _admit(self, statement: Statement, folder: SignedFolder) -> None:
         device = self.devices.setdefault(name := statement.device, Device())
         if statement.key not in device.keys:
@@ -128,7 +138,7 @@ class KnownDevices:
                     f"{folder.folder}: signed with the key {printed}, but the key of {name} is "
                     f"{' or '.join(device.fingerprints)}. Treat it as forged. Only if the device's "
                     "own screen shows the new key after an export, run "
-                    f"`{self._command('trust', f'{name} {printed}')}`."
+                    f"`{self.command('trust', name, printed)}`."
                 )
             device.keys.append(statement.key)
         device.upgraded |= statement.upgraded
@@ -139,9 +149,6 @@ class KnownDevices:
                 device.forked.add(link.chain)
         if statement.purpose is Purpose.BATCH and (own := statement.batches):
             device.batches.setdefault(own.series, set()).add(own.first)
-
-    def _command(self, action: str, words: str) -> str:
-        return f"colpo qa {action} {words} --devices {self.path or FILE}"
 
     def _encoded(self) -> bytes:
         return msgspec.json.encode(_Stored(1, self.devices))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, advising
 from colpo.device.files.hashed_folder import HASHES, decode
 from colpo.device.records.naming import DEVICE
 from colpo.device.usb.device_key import fingerprint
@@ -20,6 +20,14 @@ from colpo.office.known import KnownDevices
 
 _NAMED = 3  # new devices that each get a note
 _AGAIN = "choose Export everything again on the device"
+_TOP_REMEDY = (
+    "Export again. Or use a good copy, or move its batch folders into a later export of that "
+    "device, and leave the rest out."
+)
+BATCH_REMEDY = (
+    "Use a good copy, or move that batch's folder away: the figures are whole without it. For the "
+    f"pictures that have not been freed, {_AGAIN}."
+)
 
 
 class _Format(msgspec.Struct):
@@ -37,7 +45,8 @@ class Export:
 
 def open_export(folder: Path) -> Export:
     """Raises BadInput unless its signatures fit, and are all one device's."""
-    (top := SignedFolder(folder, Purpose.EXPORT)).check()
+    with advising(_TOP_REMEDY):
+        (top := SignedFolder(folder, Purpose.EXPORT)).check()
     clear, path = top.read(TOTALS), folder / TOTALS
     totals: Totals | Totals1
     if not top.statement and decode(clear, _Format, path).format == 1:
@@ -50,7 +59,8 @@ def open_export(folder: Path) -> Export:
         raise BadInput(f"{path}: it is of {totals.device!r}, and not of the folder's device")
     # One with no hashes was cut short, so the device did not count it either.
     paths = (path for path in sorted(folder.iterdir()) if BATCH.fullmatch(path.name))
-    batches = [SignedFolder(path, Purpose.BATCH) for path in paths if (path / HASHES).exists()]
+    with advising(BATCH_REMEDY):
+        batches = [SignedFolder(path, Purpose.BATCH) for path in paths if (path / HASHES).exists()]
     for part in (top, *batches):
         if part.statement and (signer := part.statement.device) != totals.device:
             raise BadInput(f"{part.folder}: signed by {signer}, and not by {totals.device}")
@@ -99,7 +109,8 @@ class Provenance:
         if many := len(learnt := self._known.learnt) > _NAMED:
             yield (
                 f"{len(learnt)} devices are new to this laptop, which from now on trusts their "
-                "keys. Check them, in `colpo qa devices`, against what each shows after an export."
+                f"keys. Check them, in `{self._known.command('devices')}`, against what each shows "
+                "after an export."
             )
         for name in () if many else learnt:
             yield (

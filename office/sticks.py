@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from colpo.device.clinic import marks
 from colpo.device.clinic.record import Exam, Photo
 from colpo.device.clinic.rules import shares_pictures
-from colpo.device.errors import BadInput
+from colpo.device.errors import BadInput, advising
 from colpo.device.files.hashed_folder import decode
 from colpo.device.records.naming import DEVICE
 from colpo.device.usb.digest import Digest, digest
@@ -33,7 +33,7 @@ from colpo.office.census import Census, Visit, visit
 from colpo.office.entries import Gathered
 from colpo.office.format1 import Totals1
 from colpo.office.known import KnownDevices
-from colpo.office.provenance import Export, Provenance, open_export
+from colpo.office.provenance import BATCH_REMEDY, Export, Provenance, open_export
 from colpo.office.versions import settled, with_version
 from colpo.office.women import Women
 
@@ -138,7 +138,8 @@ class Sticks:
             self._entries.add(totals, entries, exams)
 
     def _read_batch(self, batch: SignedFolder, device: str, *, doubted: bool) -> None:
-        batch.check()
+        with advising(BATCH_REMEDY):
+            batch.check()
         self._batches[folder := batch.folder] = batch
         for row in self._rows_of(folder):
             identity = row.exam.id

@@ -72,7 +72,8 @@ def add_commands(qa: argparse.ArgumentParser) -> None:
     sign.add_argument("--after", type=int, default=0, metavar="N", help="as a device asks for it")
     add(_backup, "write an encrypted backup to a stick", "stick --data")
     add(_recovery_code, "give a device's recovery code", "place --key")
-    add(_restore, "restore a backup onto a new device", "stick --key --data --devices")
+    restore = add(_restore, "restore a backup onto a new device", "stick --key --data --devices")
+    restore.add_argument("--skip-damaged", action="store_true", help="restore all that is whole")
     add(_new_key, "give a copied card a name and a key of its own", "--data")
     listing = add(_devices, "list the devices that this laptop knows", "--devices")
     trust = add(_trust, "accept a device's key, as its screen shows it", "--devices")
@@ -107,6 +108,9 @@ def _export(args: _Args) -> None:
         done = export(args.data, args.stick, settings.qa, now, progress=advance, **options)
     if done.damaged_pictures:
         print(f"{done.damaged_pictures} pictures are damaged on the device.", file=sys.stderr)
+    if done.freed:
+        words = f"Exams without pictures, which were freed: {done.freed}. Keep earlier copies."
+        print(words, file=sys.stderr)
     what = f"Totals and {done.exams} exams" if done.encrypted else "No key is enrolled: totals only"
     print(f"Signed by {done.device}, key {done.fingerprint}.")
     print(f"{what} written and read back. Safe to remove.")
@@ -209,11 +213,14 @@ def _receipt(args: _Args) -> None:
     with _progress() as advance:
         given = give_receipt(args.stick, args.keep, *both, date.today(), advance, known)
     sys.stderr.writelines(f"{note}\n" for note in given.notes + _remember(known))
+    if not given.copied:
+        print(f"{args.stick} holds no export, so nothing new was kept.", file=sys.stderr)
     if given.lacking:
         remedy = 'If they are still on the device, "Export everything again" brings them.'
         print(f"Left out: {given.lacking} exams not whole in the copy. {remedy}", file=sys.stderr)
     print(f"Wrote {given.path}, for {given.files} pictures and films of {given.exams} exams.")
     print(f"Once the card is freed, {args.keep} may be their only copy. Back it up first.")
+    print("Keep every folder in it: a later export does not replace an earlier one.")
 
 
 def _keys(args: _Args) -> None:
@@ -267,12 +274,14 @@ def _restore(args: _Args) -> None:
         print("On the device, give it to choose a supervisor's PIN.", flush=True)
 
     print(_known(args).vouch_for_backup(find_backup(args.stick)), file=sys.stderr)
-    exams, left_behind = restore(args.stick, SecretKey(args.key), args.data, tell)
-    print(f"Restored {exams} exams.")
-    if left_behind:
+    done = restore(args.stick, SecretKey(args.key), args.data, tell, skip_damaged=args.skip_damaged)
+    sys.stderr.writelines(f"Skipped as damaged: {name}\n" for name in done.damaged)
+    sys.stderr.writelines(f"{loss}\n" for loss in done.losses)
+    print(f"Restored {done.exams} exams.")
+    if done.left_behind:
         print(
-            f"{left_behind} files of freed pictures were not brought back: there is too little "
-            "room, or this key does not open them. Keep the stick."
+            f"{done.left_behind} files of freed pictures were not brought back: there is too "
+            "little room, or this key does not open them. Keep the stick."
         )
 
 

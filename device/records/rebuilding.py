@@ -35,10 +35,7 @@ def rebuild(data: Path) -> list[str]:
     try:
         with closing(Salvage(data)) as salvage, closing(Records(draft, create=True)) as records:
             salvage.fill(records)
-        if losses := list(dict.fromkeys([*untold_losses(data), *salvage.losses])):
-            durable.write_file(
-                private(data) / LOSSES, "".join(f"{line}\n" for line in losses).encode()
-            )
+        keep_losses(data, losses := list(dict.fromkeys([*untold_losses(data), *salvage.losses])))
         ask_for_rebuild(data)
         _replace_database(data, draft / DATABASE)
     finally:
@@ -64,6 +61,12 @@ def rebuild_on_request(data: Path) -> list[str]:
         if is_full(error):
             raise BadInput(f"{data}: no room for a new database. {FULL_CARD}") from error
         raise
+
+
+def keep_losses(data: Path, losses: list[str]) -> None:
+    """Until the device has shown them."""
+    if losses:
+        durable.write_file(private(data) / LOSSES, "".join(f"{line}\n" for line in losses).encode())
 
 
 def untold_losses(data: Path) -> list[str]:

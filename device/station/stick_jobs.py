@@ -105,6 +105,9 @@ class StickJobs:
             self._finish(f"{words if exported.encrypted else no_key}\n{signed}")
             if damaged := exported.damaged_pictures:
                 self._detail = _("{count} pictures are damaged.").format(count=damaged)
+            if exported.freed:
+                freed = _("Exams without pictures, which were freed: {count}. Keep earlier copies.")
+                self._detail = f"{self._detail} {freed.format(count=exported.freed)}".strip()
             if not exams_left(self._device.data):
                 self._detail = f"{self._detail} {_(FULL_CARD)}".strip()
 

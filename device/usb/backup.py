@@ -16,7 +16,7 @@ from typing import NamedTuple
 import msgspec
 
 from colpo.device.clinic.record import Exam
-from colpo.device.errors import BadInput, blaming
+from colpo.device.errors import BadInput, advising, blaming
 from colpo.device.files.durable import sync_folder, write_file
 from colpo.device.files.hashed_folder import MAX_BYTES, decode, sha256
 from colpo.device.records import logs, rebuilding
@@ -35,20 +35,24 @@ from colpo.device.usb import escrow, keys
 from colpo.device.usb.device_key import KEY_FILE, device_key
 from colpo.device.usb.export import Progress
 from colpo.device.usb.layout import BACKUP, EXPORTS, device_folder
-from colpo.device.usb.shelf import DEVICE, Backup, Shelf
+from colpo.device.usb.shelf import DEVICE, Backup, Shelf, owner_of
 
 _Files = dict[str, bytes]  # by their paths in the data folder
 
 _HEALTH_PAGE = 500  # entries in a file; only the last file changes
 _DEVICE_FILES = ("simulated-operators*.json", keys.PUBLIC)
 _MEMBER = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
+_IDENTITY = re.compile(r"[0-9a-f]{32}")
 _PICTURE = re.compile(r"exams/\w\w/\w{32}/[a-z]+-([0-9a-f]{16})\.(jpg|bin)")
 _GZIP = b"\x1f\x8b"
+_OR_SKIP = "Use another backup if you have one. If not, --skip-damaged restores all the rest."
 
 
 class Restored(NamedTuple):
     exams: int
     left_behind: int  # files of pictures that the card had let go, and that only the stick has
+    damaged: tuple[str, ...] = ()  # the backup's files that were skipped
+    losses: tuple[str, ...] = ()  # in words that name no patient
 
 
 def back_up(data: Path, stick: Path, progress: Progress = lambda done, total: None) -> int:
@@ -142,13 +146,21 @@ def _device_files(records: Records, name: str) -> Iterator[_Files]:
 
 def find_backup(stick: Path) -> Path:
     found = sorted([*stick.glob(BACKUP), *stick.glob(f"{EXPORTS}/device-*/{BACKUP}")])
-    if len(found) != 1:
-        raise BadInput(f"{stick}: holds {len(found)} backups; give the folder of one device")
+    if not found:
+        raise BadInput(f"{stick}: holds no backup. An export cannot be restored.")
+    if len(found) > 1:
+        folders = ", ".join(str(backup.parent) for backup in found)
+        raise BadInput(f"{stick}: holds {len(found)} backups; give one device's folder: {folders}")
     return found[0]
 
 
 def restore(
-    stick: Path, key: keys.SecretKey, data: Path, tell: Callable[[Code], object] = lambda code: None
+    stick: Path,
+    key: keys.SecretKey,
+    data: Path,
+    tell: Callable[[Code], object] = lambda code: None,
+    *,
+    skip_damaged: bool = False,
 ) -> Restored:
     """Onto a device with no exams. Its records change only once the whole backup has been read.
 
@@ -163,16 +175,48 @@ def restore(
     draft = private(data) / "restoring"
     shutil.rmtree(draft, ignore_errors=True)  # of a restore that was cut short
     try:
-        for name in (name for name, part in backup.parts.items() if not part.gone):
-            for member, content in _untar(key.read(backup, name), folder / name).items():
-                write_file(draft / member, content)
+        damaged = _unpack(backup, key, draft, skip_damaged=skip_damaged)
         count = _make_database(draft, folder)
+        losses = _note_losses(draft, damaged)
         left_behind = _bring_back(backup, key, draft)
         _move_in(draft, data)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     escrow.keep(data)
-    return Restored(count, left_behind)
+    return Restored(count, left_behind, damaged, losses)
+
+
+def _unpack(
+    backup: Backup, key: keys.SecretKey, draft: Path, *, skip_damaged: bool
+) -> tuple[str, ...]:
+    """Returns the files that it skipped. A wrong key is no damage, and is always refused."""
+    damaged = []
+    for name in (name for name, part in backup.parts.items() if not part.gone):
+        try:
+            with advising(_OR_SKIP), blaming(path := backup.folder / name, OSError):
+                sealed = backup.read(name)
+        except BadInput:
+            if not skip_damaged:
+                raise
+            damaged.append(name)
+            continue
+        for member, content in _untar(key.decrypt(sealed, path), path).items():
+            write_file(draft / member, content)
+    return tuple(damaged)
+
+
+def _note_losses(draft: Path, damaged: Iterable[str]) -> tuple[str, ...]:
+    """As a rebuild does, so that the device shows them too."""
+    losses = rebuilding.untold_losses(draft)
+    for owner in sorted(set(map(owner_of, damaged))):
+        if not _IDENTITY.fullmatch(owner):
+            losses.append("Some of the device's own files are lost. Check its key and its update.")
+        elif logs.log_path(draft, owner).exists():
+            losses.append(f"Record {owner} lacks a picture or its film.")
+        elif not any(owner in loss for loss in losses):
+            losses.append(f"Record {owner} is lost.")
+    rebuilding.keep_losses(draft, losses)
+    return tuple(losses)
 
 
 def _make_vault(
@@ -181,8 +225,9 @@ def _make_vault(
     """The key that opens the backup can open the vault from its first moment."""
     if Operators(data).keyed:
         raise BadInput(f"{data}: its encryption is not finished. Sign in on the device first.")
-    if held := [name for name, part in backup.parts.items() if not part.gone]:
-        key.read(backup, held[0])  # a wrong key must change nothing
+    held = (name for name, part in backup.parts.items() if not part.gone)
+    if first := next(filter(backup.is_whole, held), None):
+        key.read(backup, first)  # a wrong key must change nothing
     escrow.keep_for(data, code := Code.draw(), key)
     try:
         with blaming(data, BadInput):

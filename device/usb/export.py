@@ -70,6 +70,7 @@ class Exported:
     damaged_pictures: int
     device: str
     fingerprint: str  # of the key that signed it
+    freed: int = 0  # of those exams, how many went without their pictures
 
 
 def export(
@@ -103,6 +104,7 @@ def export(
         signer = folder.name, device_key(data).fingerprint
         if not programme:
             return Exported(0, False, 0, *signer)
+        freed = 0
         for leftover in folder.iterdir():
             if BATCH.fullmatch(leftover.name) and not (leftover / HASHES).exists():
                 shutil.rmtree(leftover)
@@ -121,6 +123,7 @@ def export(
             ]
             for row in rows:
                 damaged += _pack_pictures(writer, data, row.exam, programme)
+                freed += row.freed and shares_pictures(row.exam.answers)
                 progress(done := done + 1, total)
             audit = [entry for row in rows for entry in _audit(records, row.exam)]
             writer.add(ROWS, _sealed(rows, programme))
@@ -129,7 +132,7 @@ def export(
             seal(writer, data, folder.name, Purpose.BATCH, Batches(mark.series, place, place))
             with suppress(OSError):  # a full device must still export; it will merely repeat itself
                 write_file(private(data) / EXPORTED, msgspec.json.encode(mark))
-    return Exported(done, True, damaged, *signer)
+    return Exported(done, True, damaged, *signer, freed)
 
 
 def _mark(data: Path, encrypt_to: str, *, everything: bool) -> _Mark:

@@ -21,6 +21,7 @@ ROWS, AUDIT = "exams.json.age", "audit.json.age"
 SHEETS = "colpo-print.html"  # always this one name, which says nothing
 BATCH = re.compile(r"batch-\d{8,}-[0-9a-f]{4}")
 RELEASED_BATCH = re.compile(r"batch-\d{8}-[0-9a-f]{4}")  # of format 1, which is unsigned
+_NOT_HIDDEN = "[!.]*"  # a Mac leaves a hidden twin beside each file that it touches
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -64,5 +65,5 @@ def _is_anothers(folder: Path, data: Path) -> bool:
         ours = records.identities() | exams_with_files(data)  # one whose record is lost, too
     exported = read_json(folder / TOTALS, _Exported, _Exported())
     marks = {mark for begun in exported.begun for mark in begun.marks}
-    backed_up = {path.name[:32] for path in folder.glob(f"{BACKUP}/*/*.tar.age")}
+    backed_up = {path.name[:32] for path in folder.glob(f"{BACKUP}/*/{_NOT_HIDDEN}.tar.age")}
     return bool(marks - set(map(mark, ours)) or backed_up - ours or exported.exams > len(ours))

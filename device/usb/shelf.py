@@ -69,7 +69,7 @@ class Shelf:
         self._there: dict[str, dict[str, int]] = defaultdict(dict)  # each owner's files' sizes
         for path in folder.rglob(f"*{_SUFFIX}"):
             if Backup.names.fullmatch(name := path.relative_to(folder).as_posix()):
-                self._there[_owner(name)][name] = path.lstat().st_size
+                self._there[owner_of(name)][name] = path.lstat().st_size
         self._old: Backup | None = None
         with suppress(BadInput):
             self._old = Backup(folder)
@@ -108,7 +108,7 @@ class Shelf:
     def close(self) -> None:
         indexes: dict[str, dict[str, Part]] = defaultdict(dict)
         for name, part in self._parts.items():
-            indexes[DEVICE if _owner(name) == DEVICE else name[0]][name] = part
+            indexes[DEVICE if owner_of(name) == DEVICE else name[0]][name] = part
         for group, parts in sorted(indexes.items()):
             digest = sha256(index := msgspec.json.encode(parts, order="sorted"))
             name = f"{_INDEX}{group}-{digest[:16]}.json"
@@ -147,7 +147,7 @@ class Shelf:
         return bool(self._old and self._old.is_whole(name))
 
     def _size(self, name: str) -> int:
-        return self._there[_owner(name)][name]
+        return self._there[owner_of(name)][name]
 
     def _sample(self) -> Iterable[str]:
         names, room = [name for name, part in self._known.items() if not part.gone], SAMPLE_BYTES
@@ -162,5 +162,5 @@ def _stem(owner: str, label: str) -> str:
     return f"{folder}{owner}-{sha256(f'{owner} {label}'.encode())[:16]}"
 
 
-def _owner(name: str) -> str:
+def owner_of(name: str) -> str:
     return name.rpartition("/")[2].partition("-")[0]

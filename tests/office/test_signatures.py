@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import shlex
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, permutations
@@ -315,6 +316,16 @@ def test_a_new_key_is_taken_only_on_the_supervisors_word(report, capsys):
     colpo("qa", "forget", name, *KEY)
     colpo("qa", "forget", name, *KEY, status=2)
     assert "is new to this laptop" in report("2")
+
+
+def test_the_command_that_is_advised_can_be_pasted(report):
+    devices = "--devices", "My Documents/devices.json"
+    folder = exported("a", 1, "1")
+    report("1", *devices)
+    Path("a", KEY_FILE).unlink()
+    assert exported("a", 1, "1") == folder
+    colpo(*shlex.split(report("1", *devices, status=2).split("`")[1])[1:])
+    report("1", *devices)
 
 
 def test_what_was_learnt_is_never_lost_in_silence(report):

@@ -55,6 +55,8 @@ def test_she_is_shown_what_may_go_and_nothing_goes_until_she_agrees(clinic):
     assert "No pictures can be freed." in nurse.words
     assert "larger card" in nurse.words
     assert "Yes" not in nurse.keys
+    nurse.choose("Back", "Export everything again")
+    assert "which were freed: 1." in nurse.words
 
     station.send(Find("1"))
     open_visit(nurse.window, exam.id)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from colpo.device.errors import BadInput
 from colpo.device.records.photos import FREED, exam_folder
+from colpo.device.records.rebuilding import untold_losses
 from colpo.device.records.store import DATABASE, MIRROR, Records
 from colpo.device.records.verify import verify
 from colpo.device.usb import shelf
@@ -84,7 +85,7 @@ def test_with_nothing_new_it_writes_a_few_kb_and_reads_no_picture(exams, monkeyp
     assert 0 < sum(written()) < 6000
     assert read
     assert not [path for path in read if any(exam.id in str(path) for exam in exams)]
-    assert restored() == (3, 0)
+    assert restored() == (3, 0, (), ())
     assert stored(NEW) == stored(DATA)
 
 
@@ -164,7 +165,7 @@ def test_what_the_card_has_let_go_stays_in_the_backup(exams, meanwhile):
         (DATA / DATABASE).unlink()
     for _again in range(2):
         back_up(DATA, STICK)
-    assert restored() == (3, 0)
+    assert restored() == (3, 0, (), ())
     assert (pictures(NEW), stored(NEW), verify(NEW)) == (before, records, [])
 
 
@@ -190,7 +191,7 @@ def test_under_a_new_key_freed_pictures_are_kept_under_the_old(exams):
     enrol(DATA, make_keys(Path("other keys")))
     back_up(DATA, STICK)
     assert len(held & set(STICK.rglob("*.tar.age"))) == 3
-    assert restored("other keys") == (3, 3)
+    assert restored("other keys") == (3, 3, (), ())
     assert pictures(NEW) == pictures(DATA)
 
 
@@ -215,3 +216,51 @@ def test_a_released_backup_keeps_pictures_that_were_freed_since():
     assert [path.name[:32] for path in released if path.exists()] == [exam.id]
     restored(RELEASE / "keys")
     assert (pictures(NEW), stored(NEW)) == (before, stored(DATA))
+
+
+def test_one_damaged_file_costs_only_itself_and_is_told(exams, capsys):
+    command = "qa", "restore", STICK, "--key", "keys/programme.key", "--data", NEW
+    whole, told = pictures(DATA), []
+    for path in [*STICK.rglob("device-*.tar.age"), *STICK.rglob(f"{exams[0].id}-*")]:
+        content = path.read_bytes()
+        path.write_bytes(content[:-1])
+        colpo(*command, status=2)
+        assert "--skip-damaged" in capsys.readouterr().err
+        assert not (NEW / "exams").exists()
+        colpo(*command, "--skip-damaged")
+        told.append(capsys.readouterr().err)
+        assert path.name in told[-1]
+        assert untold_losses(NEW)[-1] in told[-1]
+        with closing(Records(NEW)) as records:
+            kept = [exam for *_, exam in records.all_exams()]
+        assert kept == exams[f"{exams[0].id} is lost" in told[-1] :]
+        assert len(whole.items() - pictures(NEW).items()) == ("lacks a picture" in told[-1])
+        shutil.rmtree(NEW)
+        path.write_bytes(content)
+    for words, times in (("is lost", 1), ("lacks a picture", 3), ("device's own files", 1)):
+        assert sum(words in one for one in told) == times
+    make_keys(Path("other"))
+    colpo(*command, "--skip-damaged", "--key", "other/programme.key", status=2)
+    assert "wrong key" in capsys.readouterr().err
+
+
+def test_a_released_backup_with_a_damaged_exam_restores_the_rest():
+    shutil.copytree(RELEASE / "backup", STICK)
+    (path := min(STICK.rglob("backup/*/*.tar.age"))).unlink()
+    done = restore(STICK, SecretKey(RELEASE / "keys/programme.key"), NEW, skip_damaged=True)
+    assert done.exams == 17
+    assert f"Record {path.name[:32]} is lost." in done.losses
+
+
+def test_the_hidden_files_of_a_mac_do_not_make_the_device_change_its_name(exams):
+    largest().with_name(f"._{largest().name}").touch()
+    back_up(DATA, STICK)
+    assert restored().exams == 3
+
+
+def test_of_two_backups_the_folders_are_named(exams):
+    pictured(other := Path("other"), "1")
+    shutil.copy("keys/programme.toml", other)
+    back_up(other, STICK)
+    with pytest.raises(BadInput, match=r"folder: stick/colpo/device-\w+, stick/colpo/device-\w+$"):
+        restored()

@@ -101,11 +101,54 @@ def test_a_damaged_copy_is_mended_from_the_stick_or_else_gets_no_receipt(exam, c
     STICK.mkdir()
     receipt()
     assert offer(DATA, grounds()).exams == (exam.id,)
-    (STICK / RECEIPT).unlink()
+    assert "nothing new was kept" in capsys.readouterr().err
     picture.unlink()
     receipt(status=2)
     assert picture.name in capsys.readouterr().err
     assert not (STICK / RECEIPT).exists()
+
+
+@pytest.mark.parametrize("file", ["*.jpg.age", "indicators.csv"])
+def test_what_is_advised_for_a_damaged_copy_brings_receipts_back(exam, capsys, file):
+    rewrite(path := next(KEPT.rglob(file)), lambda content: content[:-1])
+    shutil.rmtree(STICK)
+    STICK.mkdir()
+    colpo("qa", "export", STICK, "--data", DATA)
+    receipt(status=2)
+    if file == "indicators.csv":
+        assert "move its batch folders into a later export" in capsys.readouterr().err
+        (later,) = set(KEPT.iterdir()) - {path.parent}
+        shutil.move(next(path.parent.glob("batch-*")), later)
+    else:
+        assert "move that batch's folder away" in capsys.readouterr().err
+        colpo("qa", "export", STICK, "--data", DATA, "--all")
+    shutil.move(path.parent, "away")
+    receipt()
+    assert offer(DATA, grounds()).exams == (exam.id,)
+
+
+def test_a_device_with_a_new_name_gets_a_receipt_for_what_left_under_the_old(exam):
+    colpo("qa", "new-key", "--data", DATA)
+    shutil.rmtree(STICK)
+    export_and_receipt(DATA, STICK)
+    assert offer(DATA, grounds()).exams == (exam.id,)
+
+
+def test_another_batch_of_the_same_name_never_replaces_one_in_the_copy(exam, capsys):
+    (first,) = STICK.rglob("batch-*")
+    shutil.rmtree(first)
+    pictured(DATA, "PAT-0002")
+    colpo("qa", "export", STICK, "--data", DATA)
+    next(STICK.rglob("batch-*")).rename(first)
+    receipt(status=2)
+    assert "never replaced" in capsys.readouterr().err
+    assert held(KEPT, exam) == [photo.sha256 for photo in photos_of(exam)]
+
+
+def test_a_folder_within_the_stick_is_not_taken_for_an_empty_stick(exam, capsys):
+    for folder in (STICK / "colpo", *STICK.glob("colpo/*")):
+        colpo("qa", "receipt", folder, *KEY, "--keep", KEPT, status=2)
+        assert "give the stick itself" in capsys.readouterr().err
 
 
 def test_a_damaged_stick_does_not_get_into_the_copy(exam):
@@ -120,7 +163,8 @@ def test_freed_pictures_are_no_damage_and_are_still_found_in_the_copy(exam, caps
     save(DATA, replace(exam, answers=replace(exam.answers, age=44)))
     shutil.rmtree(STICK)
     export_and_receipt(DATA, STICK, "--all")
-    assert not capsys.readouterr().err
+    told = "Exams without pictures, which were freed: 1. Keep earlier copies.\n"
+    assert capsys.readouterr().err == told
     assert not [*STICK.rglob("*.jpg.age"), *STICK.rglob("*.film.age")]
     for folder, shown in (
         (KEPT, "Acid, white light"),
