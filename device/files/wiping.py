@@ -18,3 +18,15 @@ def wipe(file: BinaryIO, keep: int = 0) -> int:
     os.fsync(file.fileno())  # or the kernel would drop the zeros with the blocks
     file.truncate(keep)
     return size - keep
+
+
+def overwrite(file: BinaryIO, text: bytes) -> bool:
+    """With spaces after it, in the blocks that the file already has. False if they are too few."""
+    status = os.fstat(file.fileno())
+    if len(text) > status.st_size + -status.st_size % status.st_blksize:
+        return False
+    file.seek(0)
+    file.write(text.ljust(status.st_size))
+    file.flush()
+    os.fsync(file.fileno())
+    return True

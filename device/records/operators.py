@@ -17,18 +17,20 @@ import msgspec
 
 from colpo.device.errors import BadInput
 from colpo.device.files.durable import write_file
-from colpo.device.files.wiping import wipe
+from colpo.device.files.wiping import overwrite, wipe
 from colpo.device.language import N_
 from colpo.device.records import pins, vault, wraps
 from colpo.device.records.folders import VAULT, State, state
 from colpo.device.records.pins import LONG_PIN_DIGITS, MIN_PIN_DIGITS
 from colpo.device.records.recovery_code import Code
+from colpo.device.records.room import is_full
 from colpo.device.records.wraps import Wrap
 
 NO_BOARD = N_("The board's secret cannot be read. Restart the device, or use the recovery code.")
 NO_PIN = N_("This PIN no longer opens the device. Ask a supervisor, or use the recovery code.")
 STILL_LOCKED = N_("The records are locked. Someone with a long PIN must sign in first.")
 HAS_KEY = N_("This device is already encrypted. Use the recovery code.")
+LAST_KEY = N_("Nobody else can unlock the records. First give someone a new PIN.")
 _LONGEST_OLD_PIN = 12  # that is looked for within a new one
 
 log = logging.getLogger(__name__)
@@ -66,11 +68,14 @@ class Operators:
         self._data, self._simulated, self._board = data, simulated, board
         self.code: Code | None = None  # once someone has given it, or a PIN that unwraps it
         self.by_name: dict[str, Operator] = {}
+        lists = []
         for path in reversed(self._paths):
             # An unreadable list must not pass for an empty one, unless a vault keeps strangers out.
             unread = OSError if self.by_name or self._has_vault else FileNotFoundError
             with suppress(unread, ValueError):
                 self.by_name = msgspec.json.decode(path.read_bytes(), type=dict[str, Operator])
+                lists.append(self.by_name)
+        self._in_step = lists == [self.by_name] * len(self._paths)
 
     @property
     def keyed(self) -> bool:
@@ -159,10 +164,14 @@ class Operators:
         return self._put(name, supervisor, wrap=self._wrap(code, pin))
 
     def remove(self, name: str) -> None:
-        self._write({key: operator for key, operator in self.by_name.items() if key != name})
+        others = {key: operator for key, operator in self.by_name.items() if key != name}
+        if self.keyed and not self.wants_recovery and all(map(self.needs_new_pin, others)):
+            raise BadInput(LAST_KEY)
+        self._write(others)
 
     def count_failures(self, name: str, failures: int) -> None:
-        if self.by_name[name].failures != failures:
+        """It also mends a copy that is damaged, or that a cut left with a removed operator."""
+        if self.by_name[name].failures != failures or not self._in_step:
             self.by_name[name] = msgspec.structs.replace(self.by_name[name], failures=failures)
             self._write(self.by_name)
 
@@ -224,17 +233,26 @@ class Operators:
         return operator
 
     def _write(self, by_name: dict[str, Operator]) -> None:
-        """The list that it replaces is overwritten, lest a removed wrap linger in free blocks."""
+        """The list that it replaces is overwritten, lest a removed wrap linger in free blocks.
+
+        A full card must not bar the new PIN with which she would free it. There each file is
+        changed in place, and the other outlives a cut.
+        """
+        content = msgspec.json.encode(by_name)
         for path in self._paths:
             with ExitStack() as files:
                 old = None
                 if self.keyed or any(operator.wrap for operator in by_name.values()):
                     with suppress(OSError):
                         old = files.enter_context(path.open("r+b"))
-                write_file(path, msgspec.json.encode(by_name))
+                try:
+                    write_file(path, content)
+                except OSError as error:
+                    if not (old and is_full(error) and overwrite(old, content)):
+                        raise
                 if old and not os.fstat(old.fileno()).st_nlink:
                     wipe(old)
-        self.by_name = by_name
+        self.by_name, self._in_step = by_name, True
 
 
 def _hash(pin: str, salt: bytes) -> bytes:

@@ -134,6 +134,7 @@ class Door:
         found = State.PLAIN if self._device.simulated else state(self._device.data)
         self._wants_set_up = operators.wants_set_up
         self._surveyed = Doorway(
+            keyed=operators.keyed,
             encrypted=found not in (State.PLAIN, State.MARKED),
             unencrypted=found is State.MARKED,
             code_alone=operators.wants_recovery,

@@ -29,12 +29,14 @@ def on_a_copy(
 
 def encrypt(data: Path, code: Code, progressed: Callable[[str], None], stop: Event) -> None:
     """Move into the vault whatever is not in it yet."""
+    from colpo.device.usb import escrow
 
     def progress(done: int, total: int) -> None:
         if stop.is_set():
             raise OSError(errno.EINTR, "The device is stopping")
         progressed(f"{100 * done // max(total, 1)} %")
 
+    escrow.keep(data, code)  # first, so that the programme's key opens what a cut leaves
     convert(data, code, progress=progress)
 
 

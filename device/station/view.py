@@ -213,6 +213,7 @@ class Ask(Enum):
 class Doorway:
     """Words are still to be translated."""
 
+    keyed: bool  # there is a recovery code, though the records may still wait to be encrypted
     encrypted: bool
     unencrypted: bool  # and it ought to be
     code_alone: bool  # nobody's PIN can unlock the records

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -68,6 +68,13 @@ class Card:
             self.sync()
             os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(self.root).free - leaving)
         self.sync()
+
+    def fill_to_the_brim(self):
+        self.fill(leaving=40_000)
+        with suppress(OSError), (self.root / "filler").open("ab", buffering=0) as file:
+            while file.write(bytes(4096)):
+                os.fsync(file.fileno())
+        assert not shutil.disk_usage(self.root).free
 
     def sync(self):
         descriptor = os.open(self.root, os.O_RDONLY)

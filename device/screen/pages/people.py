@@ -15,7 +15,7 @@ from colpo.device.station.commands import ConfirmDate, Enrol, EnterPin, RemoveOp
 def sign_in(host: Host, footer: Callable[[], list[Key]]) -> Page:
     def forgot() -> list[Key]:
         key = Key(_("Forgot the PIN"), partial(host.open, door.forgotten), "quiet", "question")
-        return [key] * host.view.door.encrypted
+        return [key] * host.view.door.keyed
 
     if host.view.door.code_alone:
         return door.code_alone(host, footer())

@@ -29,6 +29,7 @@ from support import cards
 from support.clinic import StationUnderTest, make_rig
 from support.damage import held, stored, wipe_header
 from support.owner import trespasses
+from support.programme import colpo
 
 RELEASE = Path(__file__).parents[2] / "released/7731173"
 LONG, OTHER = "7305918264", "9046172835"
@@ -308,6 +309,75 @@ def test_half_way_nobody_gets_in_and_the_next_sign_in_finishes_it(clinic, monkey
     clinic.sign_in("AB", LONG)
     assert (clinic.exams, conversion.in_the_clear(clinic.data)) == (before, [])
     assert "Patient 014" in clinic.nurse.words
+
+
+def test_the_programmes_key_finishes_a_conversion_that_was_cut(clinic, monkeypatch):
+    def cut(*_arguments):
+        raise OSError(errno.EIO, "Input/output error")
+
+    before = clinic.released()
+    clinic.boot()
+    with monkeypatch.context() as patch:
+        patch.setattr(conversion, "move", cut)
+        clinic.convert()
+    clinic.off()
+    clinic.card.restart()
+    colpo("records", "unlock", "--data", clinic.data, "--key", RELEASE / "keys/programme.key")
+    assert (state(clinic.data), stored(clinic.data)[0]) == (State.OPEN, before)
+
+
+@pytest.mark.parametrize("encrypted", [True, False])
+def test_on_a_card_with_no_room_the_code_gives_a_pin_and_an_operator_can_go(clinic, encrypted):
+    groups = clinic.encrypted().groups if encrypted else None
+    if not encrypted:
+        clinic.released()
+    clinic.card.fill_to_the_brim()
+    if not encrypted:
+        clinic.boot()
+        groups = clinic.convert()
+        assert "too full to be encrypted" in clinic.nurse.words
+    nurse = clinic.boot()
+    nurse.choose("AB", "Forgot the PIN", "Use the recovery code")
+    clinic.enter(*groups)
+    nurse.choose("AB")
+    clinic.enter(OTHER, OTHER)
+    assert clinic.station.view.operator == "AB"
+    clinic.station.send(commands.RemoveOperator("CD"))
+    assert not any(b'"CD"' in path.read_bytes() for path in clinic.data.glob("operators*"))
+    assert "CD" not in clinic.boot().keys
+    clinic.sign_in("AB", OTHER)
+    assert clinic.station.view.operator == "AB"
+
+
+def test_the_last_pin_that_unlocks_the_records_cannot_be_removed(clinic):
+    clinic.released()
+    Operators(clinic.data).enrol("EF", "9753", supervisor=True)
+    nurse = clinic.boot()
+    clinic.convert()
+    nurse.choose("This is today", "Lock")
+    clinic.sign_in("EF", "9753")
+    nurse.choose("Later", "Supervisor", "EF")
+    clinic.enter("9753")
+    nurse.choose("Operators", "Remove AB", "Yes")
+    assert "Nobody else can unlock the records" in nurse.words
+    nurse.choose("Back", "EF needs a new PIN")
+    clinic.enter(OTHER, OTHER)
+    nurse.choose("Remove AB", "Yes")
+    assert "AB" not in clinic.boot().keys
+    clinic.sign_in("EF", OTHER)
+    assert clinic.station.view.operator == "EF"
+
+
+@pytest.mark.parametrize("fault", ["stale", "damaged"])
+def test_a_sign_in_mends_the_lists_copy(clinic, fault):
+    clinic.encrypted()
+    earlier = (copy := clinic.data / "operators-copy.json").read_bytes()
+    Operators(clinic.data).remove("CD")
+    copy.write_bytes(earlier if fault == "stale" else b"{")
+    clinic.boot()
+    clinic.sign_in("AB", LONG)
+    (clinic.data / "operators.json").unlink()
+    assert list(Operators(clinic.data).by_name) == ["AB"]
 
 
 def test_a_kernel_that_cannot_open_the_vault_lets_nobody_in(clinic, monkeypatch):
