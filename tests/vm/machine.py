@@ -1,6 +1,7 @@
 """A Debian virtual machine, with a monitor and an agent."""
 
 import json
+import re
 import socket
 import subprocess
 import time
@@ -10,43 +11,44 @@ from itertools import takewhile
 PANEL = 720, 1280  # as Touch Display 2
 READER = "usb-kbd,id=reader,port=1"
 INPUTS = "/proc/bus/input/devices"
+WITH_AES, WITHOUT_AES = "Westmere", "Nehalem"  # as a Pi 5, and as a Pi 4
 
 
-def until(condition, seconds, what):
+def until(condition, seconds, what, every_s=0.2):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.2)
+        time.sleep(every_s)
     return value
 
 
 class Machine:
     def __init__(self, work):
         self.work, self.process, self.has_reader = work, None, False
+        self.image = "installed.img"
 
     def fit_disks(self, image):
         """The records have a small disk of their own, which is quick to copy and to check."""
+        self.image = image
         fresh = ["qemu-img", "create", "-qf", "qcow2", "-F", "raw", "-b", image, "root.qcow2"]
         subprocess.run(fresh, cwd=self.work, check=True)
-        (data := self.work / "data.img").unlink(missing_ok=True)
-        subprocess.run(
-            ["mke2fs", "-qt", "ext4", "-N", "9999", "-J", "size=8", data, "4G"],
-            check=True,
-            stdout=subprocess.DEVNULL,
-        )
+        blank = ["cp", "--sparse=always", "blank.img", "data.img"]
+        subprocess.run(blank, cwd=self.work, check=True)
 
-    def boot(self, thaw=None):
+    def boot(self, thaw=None, cpu=WITH_AES):
         """With `thaw`, go on from the moment that was frozen under that name."""
         work, self.has_reader = self.work, bool(thaw)
+        self.cut_power()
         if thaw:
             self._copy_disks(work / thaw, work)
         for name in ("agent", "monitor"):
             (work / name).unlink(missing_ok=True)
-        options = f"""-accel tcg -cpu Nehalem -m 1G -machine pc,i8042=off,vmport=off
+        options = f"""-accel tcg -cpu {cpu} -m 1G -machine pc,i8042=off,vmport=off
             -display none -nic none -vga none -device qemu-xhci
             -device virtio-gpu-pci,xres={PANEL[0]},yres={PANEL[1]}
             -kernel {work}/kernel -initrd {work}/initrd -serial file:{work}/console.log
-            -drive file={work}/root.qcow2,if=virtio -drive file={work}/data.img,format=raw,if=virtio
+            -drive file={work}/root.qcow2,if=virtio
+            -drive file={work}/data.img,format=raw,if=virtio,discard=unmap
             -virtfs local,path={work}/share,mount_tag=share,security_model=none,readonly=on
             -monitor unix:{work}/monitor,server,nowait
             -chardev socket,id=agent,path={work}/agent,server=on,wait=on
@@ -110,6 +112,10 @@ class Machine:
         self._monitor.flush()
         return b"".join(takewhile(b"0x425d4\r\n".__ne__, self._monitor)).decode()
 
+    def writes(self):
+        """How many the records' disk has taken."""
+        return int(re.search(r"virtio1:.*wr_operations=(\d+)", self.monitor("info blockstats"))[1])
+
     def plug_reader(self):
         self.monitor(f"device_add {READER}")
         self.has_reader = True
@@ -126,11 +132,14 @@ class Machine:
 
     def scan(self, text):
         """As a barcode reader does."""
+        self.type_in(text)
+        self.monitor("sendkey ret 10")
+
+    def type_in(self, text):
         for character in text:
             key = {"-": "minus"}.get(character, character.lower())
             self.monitor(f"sendkey {'shift-' * character.isupper()}{key} 10")
             time.sleep(0.1)  # QEMU's keyboard holds 16 events, and drops the rest
-        self.monitor("sendkey ret 10")
 
     def screenshot(self, name):
         path = self.work / f"screenshots/{name}.png"

@@ -2,14 +2,15 @@
 
 import base64
 import io
-import json
+import re
 import time
 
 import numpy as np
 from machine import until
 from PIL import Image
 
-NAME, PIN = "AB", "1234"
+NAME, PIN = "AB", "7305918264"
+COLLEAGUE, COLLEAGUES_PIN = "CD", "9146037285"
 PICTURES = ("before_acid", "acid", "iodine")
 ANSWERS = {  # where no key is the main one
     "consent_care": "Yes to all three",
@@ -21,7 +22,6 @@ ANSWERS = {  # where no key is the main one
     "impression": "Negative",
     "result": "Screen again later",
 }
-LATEST = "SELECT number, CAST(record AS TEXT) FROM revisions ORDER BY number DESC LIMIT 1"
 SETTLE_S = 0.5  # a page ignores a press that comes as it appears
 
 
@@ -78,16 +78,56 @@ class Nurse:
 
         until(alike, 30, "the right picture")
 
-    def sign_in(self):
-        self.press(NAME)
-        self.scan(PIN)
-        until(lambda: not self.sees("PIN for"), 30, "the PIN to be taken")
-        if self.sees("This is today"):
+    def sign_in(self, name=NAME, pin=PIN):
+        self.press(name)
+        self.scan(pin)
+        self.come_in()
+
+    def come_in(self):
+        until(lambda: not self.sees("PIN for"), 120, "the PIN to be taken")
+        self.wait_for_keys()
+        if self.offers("This is today"):
             self.press("This is today")
 
+    def wait_for_keys(self):
+        until(lambda: time.sleep(1) or self.keys(), 300, "a page with keys")
+
+    def set_up(self, file="code"):
+        self.press("Add the first supervisor")
+        self.scan(NAME)
+        self.choose_pin()
+        self.type_code(self.write_code_down(file))
+        self.come_in()
+        self.key("New exam")
+
+    def choose_pin(self, pin=PIN):
+        self.scan(pin)
+        until(lambda: self.sees("again"), 60, "the PIN to be asked again")
+        self.scan(pin)
+
+    def write_code_down(self, file):
+        self.key("I have written it down")
+        groups = [words for words in self.vm.call("look")["words"] if re.fullmatch(r"\d{5}", words)]
+        self.vm.screenshot("1-recovery-code")
+        self.press("I have written it down")
+        (self.vm.work / file).write_text(" ".join(groups))
+        return groups
+
+    def type_code(self, groups):
+        for group in groups:
+            self.scan(group)
+
+    def register(self, patient, name):
+        """Her number and her name, up to the start of her exam."""
+        self.press("New exam")
+        self._and_watch(self.vm.type_in, patient)
+        self.press("Add her details", "Name")
+        self.scan(name)
+        self.press("Save", "Start the exam")
+        until(lambda: self.latest()[1].get("patient") == patient, 30, "her exam")
+
     def latest(self):
-        rows = self.vm.call("query", LATEST)
-        return (rows[0][0], json.loads(rows[0][1])) if rows else (0, {"step": "closed"})
+        return self.vm.call("latest")
 
     def take_step(self, watch=lambda name: None):
         """One step of an exam, by buttons and barcode. Returns the revision that it saved."""
@@ -100,14 +140,14 @@ class Nurse:
         watch(step)
         if step in PICTURES:
             self._capture(exam)
-            if self._offers("Keep"):  # a good pair is kept without asking
+            if self.offers("Keep"):  # a good pair is kept without asking
                 watch(f"{step}-review")
                 self.press("Keep")
             if self.latest()[1]["step"] == step:  # the timer was lost, so no pair is in time
                 self.press("Next")
         elif step in ("closed", "age"):
             self.scan("38")
-            if self._offers("Start the exam"):  # she has been here before
+            if self.offers("Start the exam"):  # she has been here before
                 self.press("Start the exam")
         else:
             self.press(self.obvious_key())
@@ -116,6 +156,10 @@ class Nurse:
         assert number > before
         return number, exam
 
+    def reach(self, step):
+        while self.latest()[1]["step"] != step:
+            self.take_step()
+
     def obvious_key(self):
         exam = self.latest()[1]
         if (exam["step"], exam.get("reagent")) == ("adequacy", "acid"):
@@ -123,7 +167,7 @@ class Nurse:
         main = [key["words"] for key in self.keys() if key["role"] == "main"]
         return main[0] if main else ANSWERS[exam["step"]]
 
-    def _offers(self, words):
+    def offers(self, words):
         return any(key["words"] == words for key in self.keys())
 
     def _capture(self, exam):
@@ -131,7 +175,7 @@ class Nurse:
         until(lambda: self.vm.call("light_history")[-1] == "white", 30, "live view")
         self.vm.call("press", "pedal")
         until(lambda: len(self.latest()[1]["shots"]) > len(exam["shots"]), 90, "a picture")
-        until(lambda: not self._offers("Capture"), 30, "the page after the picture")
+        until(lambda: not self.offers("Capture"), 30, "the page after the picture")
         time.sleep(SETTLE_S)
         lights = self.vm.call("light_history")
         # One string goes off before the next comes on, and the agent may look in between.
@@ -152,9 +196,10 @@ class Nurse:
         until(self._still, 30, "the screen to stand still")
 
     def _still(self):
-        before = self.vm.call("look")
+        """But for the timer, which a slow machine never catches within one second."""
+        before = self.keys()
         time.sleep(0.2)
-        return self.vm.call("look") == before
+        return self.keys() == before
 
     def _place(self, words, across, down):
         left, top, width, height = self.key(words)["box"]

@@ -5,9 +5,9 @@ import fcntl
 import json
 import os
 import signal
-import sqlite3
 import struct
 import subprocess
+import sys
 import threading
 import time
 from contextlib import closing, suppress
@@ -87,6 +87,25 @@ def tap(place, stray=None):
     touch_screens[0].tap(place, stray)
 
 
+def send(number):
+    process = Path("/sys/fs/cgroup/system.slice/colpo.service/cgroup.procs").read_text()
+    os.kill(min(map(int, process.split())), number)
+
+
+def hold_once_wrapped():
+    """Stop the service as soon as the operators change."""
+    before = (operators := Path("/var/lib/colpo/operators.json")).read_bytes()
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    while operators.read_bytes() == before:
+        time.sleep(0.02)
+    send(signal.SIGSTOP)
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+
+
+def let_go():
+    send(signal.SIGCONT)
+
+
 def look(picture=False):
     """What the witness within the service sees."""
     SEEN.unlink(missing_ok=True)
@@ -94,8 +113,7 @@ def look(picture=False):
         SEEN.with_name("picture-wanted").touch()
     for attempt in range(3000):
         if attempt % 100 == 0:
-            process = Path("/sys/fs/cgroup/system.slice/colpo.service/cgroup.procs").read_text()
-            os.kill(min(map(int, process.split())), signal.SIGUSR1)
+            send(signal.SIGUSR1)
         time.sleep(0.02)
         if SEEN.exists():
             painted = SEEN.with_name("picture.png").read_bytes() if picture else b""
@@ -103,14 +121,20 @@ def look(picture=False):
     raise TimeoutError("the screen does not answer")
 
 
-def query(sql, *values):
-    for _ in range(50):  # a journal left by a cut blocks a reader until the service has opened it
-        with suppress(sqlite3.OperationalError):
-            uri = "file:/var/lib/colpo/records.sqlite?mode=ro"
-            with closing(sqlite3.connect(uri, uri=True)) as database:
-                return database.execute(sql, values).fetchall()
-        time.sleep(0.1)
-    raise TimeoutError(sql)
+def latest():
+    """The number of the last revision, and the last exam as it then stood."""
+    if "colpo" not in sys.modules:
+        sys.path += map(str, Path("/opt/colpo/releases").glob("*/lib/*/site-packages"))
+    import msgspec
+
+    from colpo.device.records.store import Records
+
+    with closing(Records(Path("/var/lib/colpo"))) as records:
+        query = "SELECT id FROM exams ORDER BY revision DESC LIMIT 1"
+        if not (row := records.database.execute(query).fetchone()):
+            return 0, {"step": "closed"}
+        revision = records.last_revision(row[0])
+        return revision.number, json.loads(msgspec.json.encode(revision.record))
 
 
 def light_history():

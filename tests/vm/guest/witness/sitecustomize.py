@@ -1,9 +1,14 @@
-"""Loaded into the service. At SIGUSR1 it writes down what is on the screen, and changes nothing."""
+"""Loaded into the service. At SIGUSR1 it writes down what is on the screen, and changes nothing.
+
+It also stands in for the board's secret, which a PC lacks.
+"""
 
 import json
 import signal
 import sys
 from pathlib import Path
+
+from colpo.hw import board_secret
 
 SEEN = Path("/run/colpo/seen.json")
 
@@ -42,4 +47,5 @@ def summoned(*_):
         core.QTimer.singleShot(0, testify)
 
 
+board_secret.read = Path("/opt/test/board-secret").read_bytes
 signal.signal(signal.SIGUSR1, summoned)
