@@ -99,7 +99,7 @@ def conversion_cuts(vm, nurse):
     nurse.press("Carry on")
     nurse.sign_in()
     assert nurse.latest()[1]["patient"] == "014"
-    until(lambda: "Finished" in vm.shell("journalctl -bu colpo-trim"), 120, "the trim")
+    until(lambda: "Finished" in vm.shell("journalctl -b -u colpo-trim"), 120, "the trim")
     vm.cut_power()
     check(vm)
     assert not (found := found_on_card(vm, MARKS, disks=["data"])), found
