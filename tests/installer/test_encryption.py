@@ -29,10 +29,19 @@ def is_on(card):
     return " encrypt " in said
 
 
-@pytest.mark.parametrize("card", ["encrypt", "encrypt,^has_journal"], indirect=True)
+@pytest.mark.parametrize("card", ["encrypt"], indirect=True)
 def test_a_filesystem_that_has_it_is_accepted_even_if_the_board_starts_from_it(card):
     (menu := card.root / "extlinux.conf").touch()
     enable(card.data, menu)
+    vault.try_out(card.data)
+
+
+@pytest.mark.parametrize("card", ["encrypt"], indirect=True)
+def test_it_needs_no_journal(card):
+    card.close()
+    subprocess.run(["tune2fs", "-O", "^has_journal", card.image], check=True)
+    subprocess.run(["mount", "-o", "loop", card.image, card.root], check=True)
+    enable(card.data)
     vault.try_out(card.data)
 
 
