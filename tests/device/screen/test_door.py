@@ -414,7 +414,7 @@ def test_a_long_conversion_leaves_the_screen_and_the_watchdog_alive(clinic, monk
         go_on.wait(20)
 
     def until(condition):
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + 180  # the self-test may have kernels to compile
         while not condition():
             assert time.monotonic() < deadline, nurse.words
             time.sleep(0.01)
@@ -422,6 +422,7 @@ def test_a_long_conversion_leaves_the_screen_and_the_watchdog_alive(clinic, monk
 
     monkeypatch.setattr(conversion, "move", slow)
     nurse, station = clinic.boot(threaded=True), clinic.station
+    until(lambda: not station.view.condition.testing)  # or the clock's leap would be its stall
     with trespasses() as found:
         nurse.window.send(EnterPin("AB", LONG))
         until(held_up.is_set)
