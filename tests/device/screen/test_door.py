@@ -414,23 +414,27 @@ def test_a_long_conversion_leaves_the_screen_and_the_watchdog_alive(clinic, monk
         go_on.wait(20)
 
     def until(condition):
-        deadline = time.monotonic() + 180  # the self-test may have kernels to compile
+        deadline = time.monotonic() + 20
         while not condition():
             assert time.monotonic() < deadline, nurse.words
             time.sleep(0.01)
             nurse.wait(0, ticks=1)
 
+    def leap(seconds):
+        """Between two looks at the camera, or the leap would be that job's stall."""
+        until(lambda: not station.device.camera_worker.busy)
+        nurse.wait(seconds, ticks=1)
+
     monkeypatch.setattr(conversion, "move", slow)
     nurse, station = clinic.boot(threaded=True), clinic.station
-    until(lambda: not station.view.condition.testing)  # or the clock's leap would be its stall
     with trespasses() as found:
         nurse.window.send(EnterPin("AB", LONG))
         until(held_up.is_set)
-        nurse.wait(600)
+        leap(600)
         assert re.search(r"Encrypting the records.*\n\d+ %", nurse.words)
         assert station.view.condition.progressing
         assert not station.restart_is_due(wanted=True)
-        nurse.wait(700)
+        leap(700)
         assert not station.view.condition.progressing  # a card that hangs is not waited for
         go_on.set()
         until(lambda: station.view.operator)
