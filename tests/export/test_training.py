@@ -82,6 +82,7 @@ def test_class_balanced_weights_follow_the_formula():
     assert class_weights([900, 100], "inverse_frequency", 0).tolist() == pytest.approx([5 / 9, 5])
 
 
+@pytest.mark.long
 def test_one_command_prints_the_six_arms_beside_the_paper(manifest, tmp_path, capsys):
     workbench("compare", manifest, "--out", tmp_path, *tiny(tmp_path))
     rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
@@ -198,6 +199,7 @@ def scores(folder, checked):
     return [analyse(visit.pair(), bundle).raw_score for visit in checked.visits[:10]]
 
 
+@pytest.mark.long
 def test_two_processes_match_one_and_a_killed_run_resumes(manifest, checked, tmp_path):
     options = tiny(tmp_path, classifier={"epochs": 12, "shard": 8})
     workbench("train", manifest, "--out", tmp_path / "one", *options)

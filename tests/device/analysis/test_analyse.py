@@ -161,7 +161,8 @@ def test_bad_input_exits_with_2(tmp_path, capsys):
 
 
 @needs_shared
-def test_no_real_photograph_of_the_bowel_gets_an_outcome(tmp_path, capsys):
+def test_no_real_photograph_of_the_bowel_gets_an_outcome(tmp_path, capsys, monkeypatch, bundle):
+    monkeypatch.setattr("colpo.device.analysis.bundle.load_bundle", lambda folder: bundle)  # once
     green, sheet = tmp_path / "green.jpg", tmp_path / "sheet.jpg"
     for path in photographs():
         write_picture(green, relight(read_picture(path), Light.GREEN))

@@ -222,6 +222,7 @@ def test_a_clock_that_cannot_be_trusted_is_warned_of(tmp_path, year, battery, wo
     assert [words in warning for warning in found.notes.warnings] == [True] * bool(words)
 
 
+@pytest.mark.long
 def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
     def cached_by(*command):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -71,7 +71,7 @@ def out_of_reach(window):
 
 
 @pytest.mark.parametrize("code", language.NAMES)
-@pytest.mark.parametrize("size", [(800, 480), (1280, 720)])
+@pytest.mark.parametrize("size", [(800, 480), pytest.param((1280, 720), marks=pytest.mark.long)])
 def test_no_words_are_cut_and_a_glove_or_the_buttons_reach_every_key(
     open_station, hire, code, size
 ):
