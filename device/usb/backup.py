@@ -30,6 +30,7 @@ from colpo.device.records.policy import POLICY
 from colpo.device.records.recovery import is_unreadable, read_records
 from colpo.device.records.recovery_code import Code
 from colpo.device.records.salvage import DAMAGED, union
+from colpo.device.records.stand_ins import files_of
 from colpo.device.records.store import DATABASE, HealthEntry, Records, mirror_line
 from colpo.device.usb import escrow, keys
 from colpo.device.usb.device_key import KEY_FILE, device_key
@@ -110,7 +111,8 @@ def _put_record(shelf: Shelf, records: Records, identity: str) -> bool:
     for file in files:
         shelf.put(identity, _label(file), partial(picture, file))
     exam = last.record if last and isinstance(last.record, Exam) else None
-    wanted = {file.stem for file in files} | {_label(Path(name)) for name in _named_by(exam)}
+    named = files_of(exam) if exam else []
+    wanted = {file.stem for file in files} | {_label(Path(one.file)) for one in named}
     for label in wanted - set(map(_label, files)):
         shelf.keep_gone(identity, label)
     if not last:
@@ -121,12 +123,6 @@ def _put_record(shelf: Shelf, records: Records, identity: str) -> bool:
 def _label(file: Path) -> str:
     """A picture's name holds its hash. What stands in for a freed one has the same stem."""
     return file.name if file.suffix == FREED else file.stem
-
-
-def _named_by(exam: Exam | None) -> Iterator[str]:
-    if exam:
-        yield from (photo.file for shot in exam.shots for photo in shot.photos)
-        yield from [exam.film.file] if exam.film else []
 
 
 def _device_files(records: Records, name: str) -> Iterator[_Files]:
