@@ -81,15 +81,19 @@ def restore(place: Path, key: SecretKey, passphrase: str, to: Path, progress: Pr
         _check(draft / DATABASE, key)
         with closing(connect(draft / DATABASE, key)) as database:
             keep(database, _SERIES, "")  # or it might overwrite a later backup than itself
-            database.execute("DELETE FROM unbacked")
             database.execute("PRAGMA journal_mode = WAL")
-        files = _held(store := Store(draft, key))
+        files, only_here = _held(store := Store(draft, key)), False
         for done, (name, file) in enumerate(files.items()):
-            if sealed := _read(store, backup, file) or _read(store, to, file):
+            if sealed := (backed_up := _read(store, backup, file)) or _read(store, to, file):
                 write_file(draft / name, sealed)
+                only_here |= not backed_up
             else:
                 damaged += 1
             progress(done, len(files))
+        with store.writing() as database:
+            database.execute("DELETE FROM unbacked")
+            if only_here:
+                database.execute("INSERT INTO unbacked VALUES (1)")
         lock.lock(draft, key, passphrase)
         aside = _set_aside(to)
         for path in sorted(draft.iterdir(), key=lambda path: path.name == DATABASE):

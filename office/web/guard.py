@@ -7,6 +7,7 @@ from flask import Flask, redirect, request, session
 from werkzeug.exceptions import Forbidden
 from werkzeug.wrappers import Response
 
+from colpo.office.store.store import exists
 from colpo.office.web.desk import Locked, desk
 
 HOST = "127.0.0.1"
@@ -62,6 +63,11 @@ def guard(app: Flask, port: int) -> None:
 def is_unlocked() -> bool:
     """For this browser. The token alone opens nothing, since other programs may have seen it."""
     return bool(desk().store) and (desk().made_up or session.get("opening") == desk().opening)
+
+
+def is_shut_out() -> bool:
+    """There is a programme here, not known to be damaged, and she has not opened it."""
+    return exists(desk().folder) and not (is_unlocked() or session.get("damaged"))
 
 
 def _require_unlocked() -> None:

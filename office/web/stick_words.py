@@ -68,6 +68,18 @@ _CAUSES = {
         "has signed. It may be forged. Export again from the device."
     ),
 }
+_COUNTED = {
+    "withdrawn": N_(
+        "Exams whose consent was withdrawn: {count}. What it covered is removed from this "
+        "laptop. Renew your backup, and any training set."
+    ),
+    "dropped": N_("Entries made in the office that were removed with a consent: {count}."),
+    "disputed": N_(
+        "Exams that two devices corrected differently: {count}. A withdrawn consent or a "
+        "suspected cancer stands, and otherwise the later correction."
+    ),
+    "bad_pictures": N_("Pictures left out, since they do not match their records: {count}."),
+}
 _DAMAGED = N_("This export is damaged, unfinished or altered. Export again, to an empty stick.")
 _PULLED = N_("The stick came out before it was read. Plug it in again.")
 _NAMED = 5  # devices in one sentence
@@ -115,24 +127,9 @@ def _lines(gathered: Gathered, names: Mapping[str, str]) -> Iterator[str]:
 def _warnings(gathered: Gathered, names: Mapping[str, str]) -> Iterator[str]:
     for doubt, named in dict.fromkeys((note.doubt, note.devices) for note in gathered.notes):
         yield _(_DOUBTS[doubt]).format(devices=_listed(named, names))
-    if count := gathered.withdrawn:
-        yield _(
-            "Exams whose consent was withdrawn: {count}. What it covered is removed from this "
-            "laptop. Renew your backup, and any training set."
-        ).format(count=count)
-    if count := gathered.dropped:
-        yield _("Entries made in the office that were removed with a consent: {count}.").format(
-            count=count
-        )
-    if count := gathered.disputed:
-        yield _(
-            "Exams that two devices corrected differently: {count}. A withdrawn consent or a "
-            "suspected cancer stands, and otherwise the later correction."
-        ).format(count=count)
-    if count := gathered.bad_pictures:
-        yield _("Pictures left out, since they do not match their records: {count}.").format(
-            count=count
-        )
+    for name, words in _COUNTED.items():
+        if count := getattr(gathered, name):
+            yield _(words).format(count=count)
     if gathered.votes_differ:
         yield _("Only some devices share their patient numbers, so each site’s are kept apart.")
 

@@ -12,6 +12,7 @@ from colpo.device.errors import BadInput
 from colpo.device.usb.keys import SecretKey
 from colpo.office.store import backup, lock
 from colpo.office.store.gather.gathering import gather
+from colpo.office.store.sending.post import is_backed_up
 from colpo.office.store.store import DATABASE, Store
 from colpo.office.web.places import Place
 from support.gathering import Device, answered, dump
@@ -98,6 +99,16 @@ def test_a_good_picture_is_never_replaced_by_a_bad_one_or_by_none(store, hill):
     assert pictures_in(DISK) == whole
     next(DISK.rglob(ours[0].name)).unlink()
     assert restore(store).damaged == 1
+
+
+@pytest.mark.parametrize("spoilt", [False, True])
+def test_a_picture_that_only_the_laptop_holds_is_not_counted_as_backed_up(store, hill, spoilt):
+    back_up(store)
+    if spoilt:
+        spoil(next(DISK.rglob("*.age")))
+    assert restore(store, store.folder).damaged == 0
+    with Store(store.folder, store.key).reading() as database:
+        assert is_backed_up(database) != spoilt
 
 
 @pytest.mark.parametrize("at", [0, 5000, -20])

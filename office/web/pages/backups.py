@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from flask import Blueprint, render_template, request, session, url_for
+from flask import Blueprint, render_template, url_for
 from werkzeug.wrappers import Response
 
 from colpo.device.clinic.slip import long_date
@@ -12,9 +12,9 @@ from colpo.device.usb.export import Progress
 from colpo.office.store import backup
 from colpo.office.store.store import Store, exists, kept
 from colpo.office.web.desk import chosen_place, desk, start, store, today
-from colpo.office.web.guard import is_unlocked
+from colpo.office.web.guard import is_shut_out
 from colpo.office.web.jobs import Done
-from colpo.office.web.pages.door import given_key, new_passphrase
+from colpo.office.web.pages.door import form, given_key, new_passphrase
 
 pages = Blueprint("backups", __name__, url_prefix="/backups")
 
@@ -41,14 +41,7 @@ def back_up() -> Response:
 @pages.route("/restore", methods=["GET", "POST"])
 def restore() -> Response | tuple[str, int]:
     """It needs no passphrase, as the store may be gone or damaged."""
-    try:
-        if request.method == "POST":
-            return _restore()
-        fault = ""
-    except BadInput as error:
-        fault = str(error)
-    page = render_template("programme/restore.html", fault=fault, replaces=exists(desk().folder))
-    return page, 400 if fault else 200
+    return form("programme/restore.html", _restore, replaces=exists(desk().folder))
 
 
 def _restore() -> Response:
@@ -56,7 +49,7 @@ def _restore() -> Response:
     if at.made_up:
         raise BadInput(_("The demonstration cannot be replaced."))
     backup.find_backup(place, key)
-    if exists(at.folder) and not (is_unlocked() or session.get("damaged")):
+    if is_shut_out():
         Store(at.folder, key)  # only the programme's own key may set it aside
     door = _("Open the office"), url_for("door.enter")
 

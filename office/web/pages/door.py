@@ -36,7 +36,7 @@ def enter() -> Response | tuple[str, int]:
             tell(_("The office had locked, so your last step was not saved. Do it again."), "warn")
         return redirect(own_page(session.pop("left", "/")), 303)
 
-    return _form("door/enter.html", unlock)
+    return form("door/enter.html", unlock)
 
 
 @pages.route("/new", methods=["GET", "POST"])
@@ -70,7 +70,7 @@ def recover() -> Response | tuple[str, int]:
         tell(_("Your new passphrase is saved."))
         return redirect("/", 303)
 
-    return _form("door/recover.html", recovered) if exists(desk().folder) else go("door.set_up")
+    return form("door/recover.html", recovered) if exists(desk().folder) else go("door.set_up")
 
 
 def given_key() -> SecretKey:
@@ -111,14 +111,16 @@ def _setting_up(
         return go("programme.sheet")
 
     with desk().at_the_door:  # a double click must not make two keys
-        return go("door.enter") if exists(desk().folder) else _form(template, create)
+        return go("door.enter") if exists(desk().folder) else form(template, create)
 
 
-def _form(template: str, act: Callable[[], Response]) -> Response | tuple[str, int]:
+def form(template: str, act: Callable[[], Response], **shown: object) -> Response | tuple[str, int]:
     try:
-        return act() if request.method == "POST" else (render_template(template, fault=""), 200)
+        if request.method == "POST":
+            return act()
+        return render_template(template, fault="", **shown), 200
     except BadInput as error:
-        return render_template(template, fault=str(error)), 400
+        return render_template(template, fault=str(error), **shown), 400
 
 
 def _open(store: Store) -> None:

@@ -4,15 +4,14 @@ import os
 from pathlib import Path
 
 import psutil
-from flask import Blueprint, redirect, render_template, request, session
+from flask import Blueprint, redirect, render_template, request
 from werkzeug.wrappers import Response
 
 from colpo.device.errors import BadInput
 from colpo.device.language import _
-from colpo.office.store.store import exists
 from colpo.office.web.desk import Locked, desk
 from colpo.office.web.faults import in_words
-from colpo.office.web.guard import is_unlocked
+from colpo.office.web.guard import is_shut_out
 from colpo.office.web.pages.shell import own_page
 
 pages = Blueprint("folders", __name__)
@@ -23,7 +22,7 @@ _SHOWN = 300
 @pages.before_request
 def _only_hers() -> None:
     """With no programme, or a damaged one, she may need a backup's folder."""
-    if exists(desk().folder) and not (is_unlocked() or session.get("damaged")):
+    if is_shut_out():
         raise Locked
 
 
