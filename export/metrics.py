@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.stats import beta
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import beta, t
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
 from colpo.device.analysis.boxes import overlap
 from colpo.device.analysis.bundle import Thresholds
 from colpo.device.analysis.models import log_odds, probability
 from colpo.export.recipe import CutOffs
+from colpo.kernels.arrays import Mask
 
 _RESAMPLES = 1000
 _FEWEST = 5  # patients in a class
@@ -54,8 +55,47 @@ def auc_interval(
     if len(set(positive)) < 2:
         return UNKNOWN
     sick, (_, who) = np.array(positive), np.unique(patients, return_inverse=True)
-    if min(len(set(who[sick])), len(set(who[~sick]))) < _FEWEST:  # resampling would flatter them
+    if _too_few(sick, who):
         return Estimate(auc(positive, scores), 0, 1)
+    ends = np.quantile(_resampled(sick, scores, who), [0.025, 0.975])
+    return Estimate(auc(positive, scores), *ends.tolist())
+
+
+def auc_gain(
+    positive: Sequence[bool],
+    before: Sequence[Sequence[float]],
+    after: Sequence[Sequence[float]],
+    patients: Sequence[str],
+) -> Estimate:
+    """From one recipe's mean AUC to another's. Each has a row of scores for each training seed.
+
+    The interval allows for other patients, by resampling them for all rows alike; and for other
+    seeds, by their spread (Satterthwaite, 1946). One seed tells nothing of that spread.
+    """
+    if len(set(positive)) < 2:
+        return Estimate(np.nan, -1, 1)
+    sick, (_, who) = np.array(positive), np.unique(patients, return_inverse=True)
+    areas = [np.array([auc(sick, row) for row in rows]) for rows in (before, after)]
+    gain = float(areas[1].mean() - areas[0].mean())
+    if _too_few(sick, who):
+        return Estimate(gain, -1, 1)
+    old, new = (np.mean([_resampled(sick, row, who) for row in r], 0) for r in (before, after))
+    parts = [(float(np.var(new - old)), int(who.max()))]  # variances, with their degrees of freedom
+    parts += [(each.var(ddof=1) / len(each), len(each) - 1) for each in areas if len(each) > 1]
+    if not (variance := sum(part for part, _ in parts)):
+        return Estimate(gain, gain, gain)
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
+    reach = float(t.ppf(0.975, freedom) * variance**0.5)
+    return Estimate(gain, max(gain - reach, -1), min(gain + reach, 1))
+
+
+def _too_few(sick: Mask, who: NDArray[np.intp]) -> bool:
+    """Resampling would flatter them."""
+    return min(len(set(who[sick])), len(set(who[~sick]))) < _FEWEST
+
+
+def _resampled(sick: Mask, scores: Sequence[float], who: NDArray[np.intp]) -> list[float]:
+    """AUCs. The draws depend on the patients alone, so those of two models pair up."""
     _, ranks = np.unique(scores, return_inverse=True)
     rng, count, areas = np.random.default_rng(0), int(who.max()) + 1, []
     for _ in range(_RESAMPLES):
@@ -63,7 +103,7 @@ def auc_interval(
         cases, controls = (np.bincount(ranks, weights * side) for side in (sick, ~sick))
         if pairs := cases.sum() * controls.sum():
             areas.append(cases @ (controls.cumsum() - controls / 2) / pairs)
-    return Estimate(auc(positive, scores), *np.quantile(areas, [0.025, 0.975]).tolist())
+    return areas
 
 
 def share(hits: Sequence[bool], patients: Sequence[str]) -> Estimate:

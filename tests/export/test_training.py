@@ -83,7 +83,10 @@ def test_class_balanced_weights_follow_the_formula():
 @pytest.mark.long
 def test_one_command_prints_the_six_arms_beside_the_paper(manifest, tmp_path, capsys):
     workbench("compare", manifest, "--out", tmp_path, *tiny(tmp_path))
-    rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
+    table, ranked, note = capsys.readouterr().out.split("\n\n")
+    rows = [line.split() for line in table.splitlines()[1:]]
+    assert {line.split()[0] for line in ranked.splitlines()[1:]} == {row[0] for row in rows}
+    assert "--seeds 3" in note
     assert [row[-1] for row in rows] == ["0.74", "0.81", "0.78", "0.78", "0.87", "0.83"]
     inputs = [load_bundle(tmp_path / f"{row[0]}-0").classifier.inputs for row in rows]
     assert inputs[1:4] == [["white"], ["green"], ["white", "green"]]
