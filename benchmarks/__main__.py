@@ -22,6 +22,8 @@ NAMES = (
     "deep",
     "hard",
     "marks",
+    "unlabelled",
+    "arms",
     "vault",
 )
 

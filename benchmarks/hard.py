@@ -23,14 +23,14 @@ from colpo.device.analysis.pictures import read_picture, write_picture
 from colpo.export.checking import check
 from colpo.export.examples import Pairs
 from colpo.export.fitting import fit
+from colpo.export.job import Job
 from colpo.export.manifest import read_rows, write_manifest
 from colpo.export.metrics import auc, auc_interval
 from colpo.export.networks import make_backbone
 from colpo.export.networks.classifier import Network, class_weights
 from colpo.export.phantoms import write_hard_phantoms
-from colpo.export.recipe import read_recipe
+from colpo.export.recipe import merge, read_recipe
 from colpo.export.splits import split
-from colpo.export.stages import Job
 from colpo.hw.sim.anatomy import Grade
 from colpo.kernels import resample
 
@@ -44,6 +44,7 @@ ALONE = {
     "detector": {"epochs": 0},
     "inspector": {"epochs": 0},
 }
+REDUCED = merge(ALONE, {"preprocessing": {"crop_size": 128}})
 
 
 def run():

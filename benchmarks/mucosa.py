@@ -18,7 +18,7 @@ from colpo.device.analysis.preprocessing import crop
 from colpo.export.checking import check
 from colpo.export.manifest import write_manifest
 from colpo.export.metrics import auc, average_precision, dice
-from colpo.export.recipe import read_recipe
+from colpo.export.recipe import merge, read_recipe
 from colpo.export.training import train
 from colpo.kernels import resample
 from support.shared import photographs
@@ -29,7 +29,9 @@ SMALL = {
     "preprocessing": {"detector_size": 128, "crop_size": 128},
     "detector": {"epochs": 0},
     "classifier": {"epochs": 0},
+    "inspector": {"epochs": 0},
 }
+WHOLE = {"preprocessing": {"centre_share": 1, "crop_size": 352}}
 
 
 def run():
@@ -37,16 +39,23 @@ def run():
         yield from part()
 
 
+def mask_of(path):
+    return path.parents[1] / "masks" / path.name
+
+
 def truth(path):
-    mask = read_picture(path.parents[1] / "masks" / path.name)[..., 0] >= 128
+    mask = read_picture(mask_of(path))[..., 0] >= 128
     rows, columns = np.nonzero(mask)
     return mask, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
 
 
+def recipe_of(name, changes):
+    return read_recipe(name, merge(SMALL, changes))
+
+
 def trained(name, rows, recipe, changes):
     write_manifest(manifest := WORK / f"{name}.csv", rows)
-    tables = {key: SMALL.get(key, {}) | changes.get(key, {}) for key in SMALL | changes}
-    recipe = read_recipe(recipe, tables | {"inspector": {"epochs": 0}})
+    recipe = recipe_of(recipe, changes)
     made = train(check(manifest), WORK / name, recipe, WORK / "checkpoints").networks[
         f"{name}.onnx"
     ]
@@ -118,24 +127,19 @@ def classifier():
     )
 
 
+def mean_dice(model, settings, paths):
+    filled = (crop(read_picture(path), (0, 0, 352, 352), settings).filled for path in paths)
+    found = (model.outline(rgb, settings) for rgb in filled)
+    return np.mean([dice(mask, truth(path)[0]) for mask, path in zip(found, paths, strict=True)])
+
+
 def outliner():
     rows = [
-        {"patient": path.stem, "white": path, "mask": path.parents[1] / "masks" / path.name}
+        {"patient": path.stem, "white": path, "mask": mask_of(path)}
         for path in photographs("train")
     ]
-    whole = {"preprocessing": {"centre_share": 1, "crop_size": 352}}
-    settings, *models = trained("outliner", rows, "outline", whole)
-    filled = [crop(read_picture(path), (0, 0, 352, 352), settings).filled for path in photographs()]
-    masks = [truth(path)[0] for path in photographs()]
-    float32, int8 = (
-        np.mean(
-            [
-                dice(model.outline(rgb, settings), mask)
-                for rgb, mask in zip(filled, masks, strict=True)
-            ]
-        )
-        for model in map(Outliner, models)
-    )
+    settings, *models = trained("outliner", rows, "outline", WHOLE)
+    float32, int8 = (mean_dice(Outliner(model), settings, photographs()) for model in models)
     yield Result(
         "U-Net, mean Dice at 352×352, int8", int8, "", f"float32 {float32:.3f}", at_least=0.86
     )

@@ -44,6 +44,9 @@ def _parser() -> argparse.ArgumentParser:
     phantoms.add_argument(
         "--biopsies", type=int, metavar="N", help="with --hard: only N visits have histology"
     )
+    phantoms.add_argument(
+        "--plain", type=int, default=0, metavar="N", help="with --hard: N plain phantoms besides"
+    )
     importing = add(_import, "write a manifest for a public collection", "--out")
     importing.add_argument(
         "kind", metavar="KIND", help="annocerv, coco, iarc, intel, malhari or nigeria"
@@ -76,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--seeds", type=int, default=1, metavar="N")
     for trainer in (train, compare):
         trainer.add_argument("--weights", metavar="DIR", help="holds ResNet-18's model.safetensors")
+        trainer.add_argument("--teacher", metavar="DIR", help="holds DINOv2's model.safetensors")
         trainer.add_argument(
             "--changes", type=Path, metavar="FILE", help="TOML laid over the recipe"
         )
@@ -94,13 +98,14 @@ def _run(args: _Args) -> int | None:
 def _phantoms(args: _Args) -> None:
     from colpo.export.phantoms import write_hard_phantoms, write_phantoms
 
-    if args.patients < 1 or args.seed < 0:
-        raise BadInput("--patients must be at least 1, and --seed at least 0")
-    if args.biopsies is not None and not args.hard:
-        raise BadInput("--biopsies goes with --hard")
+    if args.patients < 1 or min(args.seed, args.plain) < 0:
+        raise BadInput("--patients must be at least 1, and --seed and --plain at least 0")
+    if (args.biopsies is not None or args.plain) and not args.hard:
+        raise BadInput("--biopsies and --plain go with --hard")
     if not 0 <= (args.biopsies or 0) <= args.patients:
         raise BadInput(f"--biopsies must be from 0 to {args.patients}, the number of --patients")
-    write = partial(write_hard_phantoms, biopsies=args.biopsies) if args.hard else write_phantoms
+    hard = partial(write_hard_phantoms, biopsies=args.biopsies, plain=args.plain)
+    write = hard if args.hard else write_phantoms
     print(write(args.dir, args.patients, args.seed, films=args.films))
 
 
@@ -164,13 +169,17 @@ def _check(args: _Args) -> None:
 
 def _changes(args: _Args) -> dict[str, Any]:
     from colpo.device.files.toml import read_toml
+    from colpo.export.recipe import merge
 
     changes = read_toml(args.changes, dict[str, Any]) if args.changes else {}
+    if args.teacher:
+        changes = merge(changes, {"unlabelled": {"teacher": args.teacher}})
     return changes | ({} if args.weights is None else {"weights": args.weights})
 
 
 def _train(args: _Args) -> int:
     from colpo.export.checking import read_manifest
+    from colpo.export.default import default_recipe
     from colpo.export.manifest import as_row, write_manifest
     from colpo.export.parity import ExportFailed
     from colpo.export.processes import rank
@@ -179,9 +188,8 @@ def _train(args: _Args) -> int:
 
     recipe = read_recipe(args.recipe or "parallel", _changes(args))
     checked, out = read_manifest(args.manifest), args.out.resolve()
-    if not args.recipe and 2 * sum(bool(v.green) for v in checked.visits) < len(checked.visits):
-        print("Most visits have no green picture, so white light alone is used.", file=sys.stderr)
-        recipe = read_recipe("white-balanced", _changes(args))
+    if not args.recipe:
+        recipe = default_recipe(checked.visits, _changes(args))
     work = out.with_name(f"{out.name}-checkpoints-{rank()}")
     try:
         trained = train(checked, out, recipe, work)

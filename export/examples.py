@@ -1,7 +1,8 @@
 """Training examples: prepared once by the device's own functions, then streamed from disk."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -31,6 +32,17 @@ Example = tuple[NDArray[Any], ...]
 
 # Each array's type, shape and bytes. Reading npz took a sixth of a small network's training.
 _STORED = msgspec.msgpack.Decoder(list[tuple[str, list[int], bytearray]])
+
+
+@dataclass(frozen=True)
+class Guess:
+    """The teacher's, for a visit with no label."""
+
+    lesion: Picture  # its chance over the crop, from 0 to 255
+    chance: float  # of disease
+
+    def drawn(self, size: int) -> Picture:
+        return np.asarray(cv2.resize(self.lesion, (size, size)))
 
 
 class Examples(ABC):
@@ -99,42 +111,59 @@ class Pairs(Examples):
     def __init__(
         self, scratch: Path, labelled: dict[Visit, int], tools: Instruments, veiled: float = 0
     ) -> None:
-        def make(visit: Visit) -> Example:
-            pair, size = visit.pair(), tools.settings.crop_size
-            box, _ = locate(pair.white, tools.detector, tools.settings)
-            white, green = crops(pair, box, tools.settings)
-            clear = 255 - lesion_mask(visit, pair.white, box, size) if visit.mask else None
-            blank = np.zeros((size, size), np.uint8)
-            label = np.array(labelled[visit])
-            return white.filled, (green or white).filled, blank if clear is None else clear, label
-
-        super().__init__(scratch, map(make, _progress(list(labelled))))
+        made = (_pair(visit, labelled[visit], tools) for visit in _progress(list(labelled)))
+        super().__init__(scratch, made)
         self.visits, self._veiled = list(labelled), veiled
 
     def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
-        white, green, clear = turn(example[:3], rng, 0.03, size)
-        lesion = (255 - clear) * clear.any()
-        # Never on a negative: that would teach it that a patch with no vessels is healthy.
-        if self._veiled and example[3] and lesion.any() and rng.random() < 1.3 * self._veiled:
-            share = max(rng.uniform(-1, 1), 0)  # which softens the rim that a film leaves
-            weaker = [veils.faded(rgb, share) for rgb in (white, green)]
-            white, green = veils.levelled(weaker, lesion, rng)
-        elif self._veiled and rng.random() < self._veiled:
-            white, green = _obscured(white, green, lesion, rng)
-        return tint(white, rng, 0.06), tint(green, rng, 0.06), clear > 127, example[3]
+        return _varied_pair(example, rng, size, self._veiled)
+
+
+class GuessedPairs(Examples):
+    """As `Pairs`, and then the teacher's chance of disease: not a number, if there is a label."""
+
+    def __init__(
+        self,
+        scratch: Path,
+        visits: Sequence[Visit],
+        labelled: Mapping[Visit, int],
+        guesses: Mapping[Visit, Guess],
+        tools: Instruments,
+        veiled: float = 0,
+    ) -> None:
+        def make(visit: Visit) -> Example:
+            white, green, clear, label = _pair(visit, labelled.get(visit, 0), tools)
+            if not (guess := guesses.get(visit)):
+                return white, green, clear, label, np.array(np.nan, np.float32)
+            clear = clear if visit.mask else 255 - guess.drawn(len(white))
+            return white, green, clear, label, np.array(guess.chance, np.float32)
+
+        super().__init__(scratch, map(make, _progress(visits)))
+        self._veiled = veiled
+
+    def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
+        return *_varied_pair(example, rng, size, self._veiled), example[4]
 
 
 class Outlines(Examples):
     """White crops, each with its lesion and with where that is known, from 0 to 255."""
 
-    def __init__(self, scratch: Path, visits: Sequence[Visit], tools: Instruments) -> None:
+    def __init__(
+        self,
+        scratch: Path,
+        visits: Sequence[Visit],
+        tools: Instruments,
+        guesses: Mapping[Visit, Guess] | None = None,
+    ) -> None:
         def make(visit: Visit) -> Example:
             white, size = read_picture(visit.white), tools.settings.outline_size
             box, _ = locate(white, tools.detector, tools.settings)
             small = resample(crop(white, box, tools.settings).filled, size, size)
+            blank = np.zeros((size, size), np.uint8)
+            if guesses and visit in guesses:
+                return small, guesses[visit].drawn(size), ~blank
             if marks := marks_of(visit):
                 return small, *marks.drawn(small, box)
-            blank = np.zeros((size, size), np.uint8)
             if not visit.mask:
                 return small, blank, blank
             return small, lesion_mask(visit, white, box, size), ~blank
@@ -150,6 +179,31 @@ def lesion_mask(visit: Visit, white: Picture, box: Box, size: int) -> Picture:
     assert visit.mask
     lesion = np.dstack([read_mask(visit.mask, visit.white) * np.uint8(255)] * 3)
     return np.asarray(resample(lesion, size, size, move_box(box, white, lesion)).max(2))
+
+
+def _pair(visit: Visit, label: int, tools: Instruments) -> Example:
+    pair, size = visit.pair(), tools.settings.crop_size
+    box, _ = locate(pair.white, tools.detector, tools.settings)
+    white, green = crops(pair, box, tools.settings)
+    clear = np.zeros((size, size), np.uint8)
+    if visit.mask:
+        clear = 255 - lesion_mask(visit, pair.white, box, size)
+    return white.filled, (green or white).filled, clear, np.array(label)
+
+
+def _varied_pair(
+    example: Example, rng: np.random.Generator, size: int | None, veiled: float
+) -> Example:
+    white, green, clear = turn(example[:3], rng, 0.03, size)
+    lesion = (255 - clear) * clear.any()
+    # Never on a negative: that would teach it that a patch with no vessels is healthy.
+    if veiled and example[3] and lesion.any() and rng.random() < 1.3 * veiled:
+        share = max(rng.uniform(-1, 1), 0)  # which softens the rim that a film leaves
+        weaker = [veils.faded(rgb, share) for rgb in (white, green)]
+        white, green = veils.levelled(weaker, lesion, rng)
+    elif veiled and rng.random() < veiled:
+        white, green = _obscured(white, green, lesion, rng)
+    return tint(white, rng, 0.06), tint(green, rng, 0.06), clear > 127, example[3]
 
 
 def _obscured(

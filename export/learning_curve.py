@@ -18,9 +18,9 @@ from sklearn.preprocessing import StandardScaler
 from colpo.export import metrics
 from colpo.export.curves import Curve, Point
 from colpo.export.examples import Pairs
+from colpo.export.job import Job
 from colpo.export.labels import SYSTEMS
 from colpo.export.processes import processor
-from colpo.export.stages import Job
 
 _SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 _DRAWS, _FEWEST, _BATCH = 5, 2, 16

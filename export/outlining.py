@@ -12,7 +12,7 @@ from colpo.export.marks import Source, marks_of
 from colpo.export.metrics import dice
 from colpo.export.parity import ExportFailed, Parity
 
-_ENOUGH_MASKS = 10  # so many taught better alone than with marks, in benchmarks/marks.py
+ENOUGH_MASKS = 10  # so many taught better alone than with marks, in benchmarks/marks.py
 _MARKS_PER_MASK = 2  # in an epoch, at most: only masks show where a lesion ends
 _MOST_REPEATS = 8
 _MIN_AGREEMENT = 0.9
@@ -21,14 +21,11 @@ _MIN_AGREEMENT = 0.9
 def teaching(visits: Sequence[Visit]) -> list[Visit]:
     """Marks stand in for masks only until there are enough, and then they would do harm."""
     masked = [visit for visit in visits if visit.mask]
-    return masked if len(masked) >= _ENOUGH_MASKS else with_marks(visits)
+    return masked if len(masked) >= ENOUGH_MASKS else with_marks(visits)
 
 
 def with_marks(visits: Sequence[Visit]) -> list[Visit]:
-    """Those with a mask, then those with marks, then no more clear ones than both together.
-
-    Nine in ten of a programme's visits are clear, and all of them would teach it to find nothing.
-    """
+    """Those with a mask, then those with marks, then no more clear ones than both together."""
     masked = [visit for visit in visits if visit.mask]
     weak = {visit: marks for visit in visits if (marks := marks_of(visit))}
     if not masked and not any(marks.points for marks in weak.values()):
@@ -36,7 +33,13 @@ def with_marks(visits: Sequence[Visit]) -> list[Visit]:
     marked = [visit for visit, marks in weak.items() if not marks.clear]
     clear = [visit for visit, marks in weak.items() if marks.clear]
     clear.sort(key=lambda visit: Source.NORMAL not in weak[visit].sources)  # the proven first
-    return masked + marked + clear[: len(masked) + len(marked)]
+    return masked + balanced(masked, marked, clear)
+
+
+def balanced(masked: Sequence[Visit], marked: list[Visit], clear: list[Visit]) -> list[Visit]:
+    """What joins the masked. Nine in ten of a programme's visits are clear, and all of them would
+    teach it to find nothing."""
+    return marked + clear[: len(masked) + len(marked)]
 
 
 def epoch_of(taught: Sequence[Visit]) -> list[Visit]:

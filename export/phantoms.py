@@ -37,16 +37,25 @@ def write_phantoms(folder: Path, patients: int, seed: int = 0, *, films: bool = 
 
 
 def write_hard_phantoms(
-    folder: Path, patients: int, seed: int = 0, *, films: bool = False, biopsies: int | None = None
+    folder: Path,
+    patients: int,
+    seed: int = 0,
+    *,
+    films: bool = False,
+    biopsies: int | None = None,
+    plain: int = 0,
 ) -> Path:
-    """Likewise. With `biopsies`, only so many visits have histology and a mask."""
-    women = [draw_woman(np.random.default_rng([seed, each, 4])) for each in range(patients)]
+    """Likewise. With `biopsies`, only so many visits have histology and a mask. The `plain`
+    phantoms come besides."""
+    women = hard_women(patients, seed)
     biopsied = choose_biopsies(women, patients if biopsies is None else biopsies, seed)
 
     def visit(number: int) -> dict[str, str]:
+        if number >= patients:
+            return _write_visit(folder, seed, number - patients, films)
         return _write_hard_visit(folder, seed, number, women[number], number in biopsied, films)
 
-    return _write(folder, patients, visit)
+    return _write(folder, patients + plain, visit)
 
 
 def _write(folder: Path, patients: int, visit: Callable[[int], dict[str, str]]) -> Path:
@@ -115,6 +124,10 @@ def _write_hard_visit(
         row["film"] = f"pictures/{patient}.film"
         (folder / row["film"]).write_bytes(encode(_film(phantom, setting.take, rng)))
     return row
+
+
+def hard_women(count: int, seed: int) -> list[Woman]:
+    return [draw_woman(np.random.default_rng([seed, each, 4])) for each in range(count)]
 
 
 def choose_biopsies(women: Sequence[Woman], count: int, seed: int) -> set[int]:

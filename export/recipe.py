@@ -14,6 +14,7 @@ from colpo.device.files.toml import Table, read_toml
 
 FOLDER = Path(__file__).with_name("recipes")
 FILM_METHOD = "whitening_course"
+TEACHER = "facebook/dinov2-small"
 
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 _Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
@@ -67,11 +68,20 @@ class InspectorPlan(Schedule, frozen=True):
     epochs: _Count = 40  # on unless a recipe says otherwise, since every low rests on it
     size: Annotated[int, msgspec.Meta(ge=32)] = 160  # or the crop's, if that is less
     dry_side: _Share = 0.12  # the share of negatives shown with no acid on one side
+    sites: tuple[str, ...] = ()  # whose visits teach it and the loupe; all, if none is named
 
 
 class LoupePlan(Schedule, frozen=True):
     epochs: _Count = 150  # each shows one small window of each visit
     learning_rate: Annotated[float, msgspec.Meta(gt=0)] = 0.006
+
+
+class UnlabelledPlan(Table, frozen=True):
+    classifier_epochs: _Count = 0  # over the visits with no histology; with 0 they are not used
+    outline_epochs: _Count = 0  # over those with no mask
+    most_labels: _Count = 200  # with more, the network learns from them alone
+    teacher: str = ""  # DINOv2, as a Hugging Face model or a folder
+    size: Annotated[int, msgspec.Meta(ge=28, le=518, multiple_of=14)] = 224  # of its crops
 
 
 class SplitPlan(Table, frozen=True):
@@ -104,6 +114,13 @@ class Recipe(Table, frozen=True):
     outline: Schedule = Schedule()
     inspector: InspectorPlan = InspectorPlan()
     loupe: LoupePlan = LoupePlan()
+    unlabelled: UnlabelledPlan = UnlabelledPlan()
+
+    @property
+    def teacher(self) -> str:
+        """Unless one is named, it is fetched only if the weights are: there may be no network."""
+        fetched = self.weights and not Path(self.weights).is_dir()
+        return self.unlabelled.teacher or (TEACHER if fetched else "")
 
     def __post_init__(self) -> None:
         if self.outcome_by == FILM_METHOD:

@@ -40,7 +40,8 @@ def split(checked: Checked, plan: SplitPlan) -> Split:
         else:
             # Those with no histology come last, so that adding them moves nobody else.
             unlabelled = all(visit.histology is None for visit in family)
-            key = unlabelled, any(v.positive for v in family), any(v.green for v in family)
+            bare = unlabelled and not any(v.mask for v in family)  # so that few masks are shared
+            key = unlabelled, bare, any(v.positive for v in family), any(v.green for v in family)
             strata[key].append(family)
     if (held_out := plan.test_site or plan.test_camera) and not parts.test:
         raise BadInput(f"{checked.path}: no visit is of {held_out}, which the recipe holds out")

@@ -1,10 +1,8 @@
 """Each network's way from visits to an int8 model that has passed the gate."""
 
-import hashlib
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -15,16 +13,16 @@ from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Inspector, Loupe
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
-from colpo.export import outlining, parity
+from colpo.export import outlining, parity, unlabelled
 from colpo.export.closeups import Closeups, film_limit
-from colpo.export.examples import Example, Outlines, Overviews, Pairs
+from colpo.export.examples import Example, Examples, GuessedPairs, Outlines, Overviews, Pairs
 from colpo.export.fitting import fit
 from colpo.export.inspections import Inspections, limits
+from colpo.export.job import Job
 from colpo.export.labels import SYSTEMS
 from colpo.export.manifest import Visit
 from colpo.export.marks import BOX, by_source
 from colpo.export.networks import make_backbone
-from colpo.export.networks.backbone import Backbone
 from colpo.export.networks.box import BoxRegression
 from colpo.export.networks.classifier import Network, class_weights
 from colpo.export.networks.inspector import InspectorNetwork
@@ -35,35 +33,9 @@ from colpo.export.parity import Parity
 from colpo.export.processes import processor
 from colpo.export.quantising import to_int8, to_onnx
 from colpo.export.recipe import Recipe, read_recipe
-from colpo.export.splits import Split
 
 _DETECTORS: dict[str, type[Yolo | BoxRegression]] = {"yolo": Yolo, "box": BoxRegression}
 _OUTPUTS = ("score", "activation", "strangeness", "classes")  # as bundles store them
-_TRAINER = 3  # raise it when a fault in training is mended, so that no faulty checkpoint resumes
-
-
-@dataclass(frozen=True)
-class Job:
-    recipe: Recipe
-    split: Split
-    work: Path  # outlives a kill
-    scratch: Path
-
-    def checkpoint(self, name: str, *plans: object) -> Path:
-        """Named for all that the weights depend on, so that a changed run never resumes it."""
-        recipe = self.recipe
-        visits = [(v.row.cells, v.white.stat().st_size) for v in self.split.training]
-        inputs = recipe.width, recipe.weights, recipe.seed, recipe.preprocessing, recipe.detector
-        digest = hashlib.sha256(msgspec.json.encode([_TRAINER, inputs, plans, visits])).hexdigest()
-        return self.work / f"{name}-{digest[:12]}.pt"
-
-    def backbone(self) -> Backbone:
-        torch.manual_seed(self.recipe.seed)
-        return make_backbone("resnet18", self.recipe.width, self.recipe.weights)
-
-    def having(self, column: str) -> list[list[Visit]]:
-        """The training and the tuning visits with something in that column."""
-        return [[v for v in part if getattr(v, column) is not None] for part in self.split[:2]]
 
 
 @dataclass(frozen=True)
@@ -88,17 +60,19 @@ def train_detector(job: Job, tools: Instruments) -> Made:
 
 
 def train_outliner(job: Job, tools: Instruments) -> Made:
-    plan, network = job.recipe.outline, UNet(job.backbone())
+    network = UNet(job.backbone())
     taught, masked = outlining.teaching(job.split.training), job.having("mask")[1]
     if not job.split.tuning:
         raise BadInput("the outline needs more visits: none is left for tuning")
-    training = Outlines(job.scratch, outlining.epoch_of(taught), tools)
+    lesson = unlabelled.for_outline(job, tools, taught)
+    training = Outlines(job.scratch, lesson.visits, tools, lesson.guesses)
     tuning = (each[:2] for each in Outlines(job.scratch, masked or job.split.tuning, tools))
-    fit(network, network.loss, training, plan, job.recipe.seed, job.checkpoint("outliner", plan))
+    path = job.checkpoint("outliner", lesson.plan, *lesson.basis)
+    fit(network, network.loss, training, lesson.plan, job.recipe.seed, path)
     float32 = to_onnx(network, training[0], ["picture"], ["lesion"])
     int8 = to_int8(float32, training)
     gate = parity.of_outliner if masked else outlining.agreement  # marks are never the truth
-    return Made(float32, int8, gate(float32, int8, tuning), by_source(taught))
+    return Made(float32, int8, gate(float32, int8, tuning), by_source(taught) | lesson.sources)
 
 
 def train_inspector(job: Job, tools: Instruments) -> tuple[Made, Limits]:
@@ -131,12 +105,16 @@ def train_loupe(job: Job, tools: Instruments) -> tuple[Made, float]:
 def _uncovered(job: Job) -> list[list[Visit]]:
     """A cancer often bleeds, and would teach that blood hides nothing. A suspected lesion with no
     biopsy would be taught as healthy."""
-    parts = [
-        [v for v in part if v.histology is not Diagnosis.CANCER and not v.suspected]
-        for part in job.split[:2]
-    ]
+    sites = job.recipe.inspector.sites
+
+    def teaches(visit: Visit) -> bool:
+        chosen = not sites or visit.site in sites
+        return chosen and visit.histology is not Diagnosis.CANCER and not visit.suspected
+
+    parts = [list(filter(teaches, part)) for part in job.split[:2]]
     if not all(parts):
-        raise BadInput("the inspector needs visits without cancer")
+        where = f", from {' or '.join(sites)}" if sites else ""
+        raise BadInput(f"the inspector needs visits without cancer{where}")
     return parts
 
 
@@ -154,9 +132,14 @@ def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs, Pairs]:
         path = job.checkpoint("teacher", elder, own)
         fit(teacher, teacher.loss, training, own, recipe.seed, path)
         teacher.to(processor())
-    loss = partial(network.loss, teacher=teacher)
-    fit(network, loss, training, plan, recipe.seed, job.checkpoint("classifier", plan))
-    return _export(network, training, tuning), training, tuning
+    lesson = unlabelled.for_classifier(job, tools, labels)
+    shown: Examples = training
+    if lesson.guesses:
+        shown = GuessedPairs(job.scratch, lesson.visits, labels, lesson.guesses, tools, plan.veils)
+    path = job.checkpoint("classifier", lesson.plan, *lesson.basis)
+    fit(network, partial(network.loss, teacher=teacher), shown, lesson.plan, recipe.seed, path)
+    sources = {"histology": len(labels)} | lesson.sources
+    return replace(_export(network, training, tuning), labels=sources), training, tuning
 
 
 def _labelled(job: Job, visits: list[Visit]) -> dict[Visit, int]:

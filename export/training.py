@@ -15,9 +15,10 @@ from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Classifier, Detector, Outliner, Tabular
 from colpo.device.errors import BadInput, blaming
-from colpo.export import bundling, curves, stages
+from colpo.export import bundling, curves, stages, unlabelled
 from colpo.export.checking import Checked
 from colpo.export.closeups import LEAST_CROP
+from colpo.export.job import Job
 from colpo.export.labels import SYSTEMS
 from colpo.export.learning_curve import learning_curve
 from colpo.export.methods import METHODS
@@ -26,7 +27,7 @@ from colpo.export.metrics import cut_offs
 from colpo.export.processes import rank
 from colpo.export.recipe import FILM_METHOD, Recipe
 from colpo.export.splits import Seen, Split, split
-from colpo.export.stages import Job, Made
+from colpo.export.stages import Made
 
 _UNFAMILIARITY_MARGIN = 1.6  # times the 99th percentile of the tuning pictures
 
@@ -52,6 +53,7 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=work) as scratch:  # /tmp may be small, or in memory
         job = Job(recipe, trained.split, work, Path(scratch))
+        unlabelled.require_teacher(job)
         with blaming(checked.path, BadInput):
             if FILM_METHOD in recipe.methods:  # before hours are spent on the networks
                 _require_films(job)

@@ -1,6 +1,7 @@
 """What every backbone shares: uint8 pictures in, feature maps out, ImageNet weights by name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -44,19 +45,9 @@ class Backbone(nn.Module):
         return stages
 
     def load(self, source: str) -> None:
-        name = "model.safetensors"
-        try:
-            path = Path(source, name) if Path(source).is_dir() else hf_hub_download(source, name)
-            tensors = load_file(path)
+        with weights_of(source) as stored:
             heads = ("fc.", "classif.")
-            self.trunk.load_state_dict(
-                {k: v for k, v in tensors.items() if not k.startswith(heads)}
-            )
-        except Exception as error:  # the hub's, the network's and the file's share no base
-            raise BadInput(
-                f"{source}: cannot load its weights ({str(error).splitlines()[0]}). "
-                f"With no network, give --weights a folder that holds {name}."
-            ) from error
+            self.trunk.load_state_dict({k: v for k, v in stored.items() if not k.startswith(heads)})
 
     def freeze(self, layers: int) -> None:
         for layer in list(self.trunk)[:layers]:
@@ -67,6 +58,21 @@ class Backbone(nn.Module):
         first = next(layer for layer in self.trunk.modules() if isinstance(layer, nn.Conv2d))
         first.weight, first.in_channels = nn.Parameter(first.weight.repeat(1, 2, 1, 1) / 2), 6
         self.mean, self.spread = (nn.Buffer(norm.repeat(2)) for norm in (self.mean, self.spread))
+
+
+@contextmanager
+def weights_of(source: str) -> Iterator[dict[str, Tensor]]:
+    """Of a Hugging Face model or a folder. If they do not fit, that too is blamed on them."""
+    name = "model.safetensors"
+    try:
+        yield load_file(
+            Path(source, name) if Path(source).is_dir() else hf_hub_download(source, name)
+        )
+    except Exception as error:  # the hub's, the network's and the file's share no base
+        raise BadInput(
+            f"{source}: cannot load its weights ({str(error).splitlines()[0]}). "
+            f"With no network, give it as a folder that holds {name}."
+        ) from error
 
 
 def convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Sequential:

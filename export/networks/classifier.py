@@ -72,12 +72,20 @@ class Network(nn.Module):
         green: Tensor,
         clear: Tensor,
         label: Tensor,
+        guess: Tensor | None = None,
         teacher: "Network | None" = None,
     ) -> Tensor:
-        """`clear` marks what is known to hold no lesion."""
+        """`clear` marks what is known to hold no lesion. Where a `guess` of the chance of disease
+        is a number, it stands in for the label."""
         maps, _ = self.see(self.choose(white, green))
         logits = maps.mean((2, 3))
-        wrong = functional.cross_entropy(logits, label, self.weights, reduction="none").mean()
+        wrong = functional.cross_entropy(logits, label, self.weights, reduction="none")
+        if guess is not None:
+            well, sick = logits.tensor_split([self.first_positive], 1)
+            odds, chance = sick.logsumexp(1) - well.logsumexp(1), guess.nan_to_num()
+            guessed = functional.binary_cross_entropy_with_logits(odds, chance, reduction="none")
+            wrong = torch.where(guess.isnan(), wrong, guessed)
+        wrong = wrong.mean()
         if teacher:
             with torch.no_grad():
                 taught = teacher.see(teacher.choose(white, green))[0].mean((2, 3)) / _TEMPERATURE

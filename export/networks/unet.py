@@ -41,16 +41,20 @@ class UNet(nn.Module):
         return self._log_odds(picture).sigmoid()
 
     def loss(self, picture: Tensor, lesion: Tensor, known: Tensor) -> Tensor:
-        """Cross entropy and Dice, over the pixels that are `known`. Both maps run to 255."""
-        log_odds, truth, weights = self._log_odds(picture), lesion / 255, known / 255
-        found, area = log_odds.sigmoid() * weights, truth.sum((1, 2))
-        # With no more slack than a lesion gets, a speck of doubt on a clear cervix would cost as
-        # much as a whole lesion missed, and the network would learn to leave faint ones out.
-        slack = torch.where(area > 0, 20, _CLEAR_SLACK * truth[0].numel())
-        dice = (2 * (found * truth).sum((1, 2)) + slack) / (found.sum((1, 2)) + area + slack)
-        errors = functional.binary_cross_entropy_with_logits(log_odds, truth, weights)
-        return errors + 1 - dice.mean()
+        return outline_loss(self._log_odds(picture), lesion, known)
 
     def _log_odds(self, picture: Tensor) -> Tensor:
         coarse = 3 * self.head(self.trunk(self.backbone(picture))) - 2  # most pixels are clear
         return functional.interpolate(coarse, picture.shape[1:3], mode="bilinear")[:, 0]
+
+
+def outline_loss(log_odds: Tensor, lesion: Tensor, known: Tensor) -> Tensor:
+    """Cross entropy and Dice, over the pixels that are `known`. Both maps run to 255."""
+    truth, weights = lesion / 255, known / 255
+    found, area = log_odds.sigmoid() * weights, truth.sum((1, 2))
+    # With no more slack than a lesion gets, a speck of doubt on a clear cervix would cost as
+    # much as a whole lesion missed, and the network would learn to leave faint ones out.
+    slack = torch.where(area > 0, 20, _CLEAR_SLACK * truth[0].numel())
+    dice = (2 * (found * truth).sum((1, 2)) + slack) / (found.sum((1, 2)) + area + slack)
+    errors = functional.binary_cross_entropy_with_logits(log_odds, truth, weights)
+    return errors + 1 - dice.mean()

@@ -1,0 +1,28 @@
+"""The recipe that suits a manifest, for when none is named."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from colpo.export.manifest import Visit
+from colpo.export.recipe import Recipe, read_recipe
+from colpo.export.unlabelled import NO_TEACHER, lacking_histology
+
+
+def default_recipe(visits: Sequence[Visit], changes: dict[str, Any]) -> Recipe:
+    names = "parallel", "few-biopsies"
+    if 2 * sum(bool(visit.green) for visit in visits) < len(visits):
+        print("Most visits have no green picture, so white light alone is used.", file=sys.stderr)
+        names = "white-balanced", "few-biopsies-white"
+    plain, taught = (read_recipe(name, changes) for name in names)
+    if not lacking_histology(taught, visits):
+        return plain
+    if not taught.teacher:
+        print(NO_TEACHER, file=sys.stderr)
+        return plain
+    print(
+        f"Most visits have no histology, so the recipe is {taught.name}, which learns from them "
+        f"too. To leave them out, use --recipe {plain.name}.",
+        file=sys.stderr,
+    )
+    return taught
