@@ -189,7 +189,7 @@ def _train(args: _Args) -> int:
     recipe = read_recipe(args.recipe or "parallel", _changes(args))
     checked, out = read_manifest(args.manifest), args.out.resolve()
     if not args.recipe:
-        recipe = default_recipe(checked.visits, _changes(args))
+        recipe = default_recipe(checked, _changes(args))
     work = out.with_name(f"{out.name}-checkpoints-{rank()}")
     try:
         trained = train(checked, out, recipe, work)

@@ -1,21 +1,21 @@
 """The recipe that suits a manifest, for when none is named."""
 
 import sys
-from collections.abc import Sequence
 from typing import Any
 
-from colpo.export.manifest import Visit
+from colpo.export.checking import Checked
 from colpo.export.recipe import Recipe, read_recipe
+from colpo.export.splits import split
 from colpo.export.unlabelled import NO_TEACHER, lacking_histology
 
 
-def default_recipe(visits: Sequence[Visit], changes: dict[str, Any]) -> Recipe:
-    names = "parallel", "few-biopsies"
+def default_recipe(checked: Checked, changes: dict[str, Any]) -> Recipe:
+    visits, names = checked.visits, ("parallel", "few-biopsies")
     if 2 * sum(bool(visit.green) for visit in visits) < len(visits):
         print("Most visits have no green picture, so white light alone is used.", file=sys.stderr)
         names = "white-balanced", "few-biopsies-white"
     plain, taught = (read_recipe(name, changes) for name in names)
-    if not lacking_histology(taught, visits):
+    if not lacking_histology(taught, split(checked, taught.split).training):
         return plain
     if not taught.teacher:
         print(NO_TEACHER, file=sys.stderr)

@@ -57,7 +57,14 @@ def lacking_masks(recipe: Recipe, visits: Sequence[Visit]) -> list[Visit]:
 def require_teacher(job: Job) -> None:
     """Before hours are spent on the detector."""
     recipe, visits = job.recipe, job.split.training
-    if not (lacking_histology(recipe, visits) or lacking_masks(recipe, visits)):
+    others, plan = lacking_histology(recipe, visits), recipe.unlabelled
+    if plan.classifier_epochs and recipe.classifier.epochs and not others:
+        print(
+            f"The classifier learns from histology alone. Its teacher needs 1 to {plan.most_labels} "
+            f"training visits with histology, and {_LEAST_RATIO} times as many without.",
+            file=sys.stderr,
+        )
+    if not (others or lacking_masks(recipe, visits)):
         return
     if not recipe.teacher:
         print(NO_TEACHER, file=sys.stderr)

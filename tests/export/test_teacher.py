@@ -10,6 +10,7 @@ from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.analysis.measuring import Instruments
 from colpo.export import teacher, unlabelled
+from colpo.export.checking import Checked
 from colpo.export.default import default_recipe
 from colpo.export.examples import GuessedPairs, lesion_mask
 from colpo.export.job import Job
@@ -38,6 +39,12 @@ def rows(phantoms):
 
 def visits_of(folder, rows):
     return read_rows(manifest_of(folder, rows))[0]
+
+
+def unchecked(folder, rows):
+    """Each row is another woman."""
+    manifest = manifest_of(folder, [row | {"patient": n} for n, row in enumerate(rows)])
+    return Checked(manifest, *read_rows(manifest))
 
 
 def job_of(folder, name, dino, visits):
@@ -114,7 +121,7 @@ def test_a_guess_stands_in_for_the_label_and_never_overrules_one(classes, first_
         (100, 1000, True, "few-biopsies"),
         (100, 1000, False, "few-biopsies-white"),
         (100, 150, True, "parallel"),
-        (300, 1000, True, "parallel"),
+        (400, 1000, True, "parallel"),
         (0, 100, False, "white-balanced"),
     ],
 )
@@ -122,14 +129,14 @@ def test_it_is_the_default_only_where_biopsies_are_few(
     tmp_path, rows, biopsies, others, green, expected
 ):
     row = rows[0] | ({} if green else {"green": ""})
-    labelled, bare = visits_of(tmp_path, [row, row | BARE])
-    recipe = default_recipe([labelled] * biopsies + [bare] * others, {})
+    listed = [row] * biopsies + [row | BARE] * others
+    recipe = default_recipe(unchecked(tmp_path, listed), {})
     assert (recipe.name, recipe.teacher) == (expected, TEACHER)
 
 
 def test_whoever_brings_her_own_weights_needs_no_network(tmp_path, rows, capsys):
-    visits = visits_of(tmp_path, rows[:5] + [row | BARE for row in rows[5:]])
-    assert default_recipe(visits, {"weights": str(tmp_path)}).name == "parallel"
+    checked = unchecked(tmp_path, rows[:5] + [row | BARE for row in rows[5:]])
+    assert default_recipe(checked, {"weights": str(tmp_path)}).name == "parallel"
     assert "give --teacher a folder" in capsys.readouterr().err
 
 
