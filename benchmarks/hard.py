@@ -29,7 +29,7 @@ from colpo.export.metrics import auc, auc_interval
 from colpo.export.networks import make_backbone
 from colpo.export.networks.classifier import Network, class_weights
 from colpo.export.phantoms import write_hard_phantoms
-from colpo.export.recipe import merge, read_recipe
+from colpo.export.recipe import read_recipe
 from colpo.export.splits import split
 from colpo.hw.sim.anatomy import Grade
 from colpo.kernels import resample
@@ -44,7 +44,6 @@ ALONE = {
     "detector": {"epochs": 0},
     "inspector": {"epochs": 0},
 }
-REDUCED = merge(ALONE, {"preprocessing": {"crop_size": 128}})
 
 
 def run():
@@ -74,7 +73,8 @@ def boxed(count, seed):
     side, rows = read_recipe("parallel").preprocessing.crop_size, []
     (folder := WORK / f"boxed-{seed}-{count}").mkdir(parents=True, exist_ok=True)
     for visit in phantoms(count, seed):
-        rows.append({n: visit.row.cells[n] for n in ("patient", "histology", "true grade")})
+        kept = "patient", "histology", "impression", "true grade"
+        rows.append({name: visit.row.cells[name] for name in kept})
         for name in ("white", "green", "mask"):
             path = rows[-1][name] = folder / f"{visit.patient}-{name}.png"
             if not path.exists():

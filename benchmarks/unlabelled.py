@@ -35,6 +35,7 @@ CLASSIFIERS = {  # the recipe, biopsies, and visits with none
     "200 biopsies": ("parallel", 200, 0),
     "taught": ("few-biopsies", 100, 1000),
 }
+REDUCED = merge(hard.ALONE, {"preprocessing": {"crop_size": 128}})
 
 
 def run():
@@ -86,7 +87,7 @@ def scores(arm, seed, tested, pool=POOL):
     chosen = choose_biopsies(hard_women(pool, POOL_SEED), biopsies, seed)
     rest = [row | {"histology": "", "mask": ""} for n, row in enumerate(rows) if n not in chosen]
     rows = [rows[n] for n in sorted(chosen)] + rest[:others]
-    recipe = read_recipe(name, hard.REDUCED | {"seed": seed})
+    recipe = read_recipe(name, REDUCED | {"seed": seed})
     model = Classifier(int8(f"classifier {arm} {seed}", rows, recipe, "classifier"))
     return [np.mean(model.read(*both).scores) for both in cropped(tested, recipe.preprocessing)]
 

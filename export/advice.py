@@ -8,7 +8,7 @@ from colpo.device.analysis.admission import MIN_PATIENTS, PATIENTS_TO_COLLECT, S
 from colpo.device.analysis.bundle import Bundle
 from colpo.export import cameras, reviewing
 from colpo.export.checking import Checked
-from colpo.export.manifest import Visit
+from colpo.export.manifest import Biopsied, Visit
 from colpo.export.opinions import Opinion, opinions_of
 from colpo.export.reviewing import Pick
 from colpo.export.splits import Seen
@@ -23,7 +23,7 @@ class Need:
     more_to_validate_only: Shortfall  # if another manifest trained the bundle
 
     def __str__(self) -> str:
-        has = f"{self.positive} women with CIN2+ and {self.negative} without"
+        has = Biopsied(self.positive, self.negative)
         if self.camera is None:
             return f"No camera is named for {has}. Fill in the column camera."
         return (
@@ -88,9 +88,7 @@ def _needs(visits: list[Visit]) -> Iterator[Need]:
         name = visit.camera if cameras.is_known(visit.camera) else None
         by_camera[spellings.setdefault(cameras.key(name), name)].append(visit)
     for camera, its in sorted(by_camera.items(), key=lambda item: -len(item[1])):
-        women = {visit.patient for visit in its if visit.histology is not None}
-        positive = len({visit.patient for visit in its if visit.positive})
-        counts = positive, len(women) - positive
+        counts = Biopsied.of(its)
         yield Need(camera, *counts, shortfall(*counts), shortfall(*counts, MIN_PATIENTS))
 
 

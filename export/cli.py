@@ -77,6 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     recipes = "recipes, or the sets skerrett, cho and methods"
     compare.add_argument("--recipe", nargs="+", default=["skerrett"], metavar="NAME", help=recipes)
     compare.add_argument("--seeds", type=int, default=1, metavar="N")
+    compare.add_argument("--test", type=Path, metavar="MANIFEST", help="test on these visits")
     for trainer in (train, compare):
         trainer.add_argument("--weights", metavar="DIR", help="holds ResNet-18's model.safetensors")
         trainer.add_argument("--teacher", metavar="DIR", help="holds DINOv2's model.safetensors")
@@ -178,9 +179,10 @@ def _changes(args: _Args) -> dict[str, Any]:
 
 
 def _train(args: _Args) -> int:
+    from colpo.device.analysis.admission import MIN_PATIENTS
     from colpo.export.checking import read_manifest
     from colpo.export.default import default_recipe
-    from colpo.export.manifest import as_row, write_manifest
+    from colpo.export.manifest import Biopsied, as_row, write_manifest
     from colpo.export.parity import ExportFailed
     from colpo.export.processes import rank
     from colpo.export.recipe import read_recipe
@@ -199,12 +201,16 @@ def _train(args: _Args) -> int:
     shutil.rmtree(work)
     if rank() == 0:
         print(*(made.parity for made in trained.networks.values()), sep="\n")
+        if trained.thresholds:
+            print(f"Its thresholds rest on {Biopsied.of(trained.split.tuning)}.")
         print(f"Wrote {args.out}. It gives no outcome until `validate` admits a camera.")
         if trained.split.test:
             write_manifest(
                 test := out.with_name(f"{out.name}-test.csv"), map(as_row, trained.split.test)
             )
             print(f"The {len(trained.split.test)} visits that it never saw are in {test}.")
+            held = Biopsied.of(trained.split.test)
+            print(f"They hold {held}; validation needs {MIN_PATIENTS} of each.")
     return 0
 
 
@@ -221,8 +227,9 @@ def _compare(args: _Args) -> None:
     from colpo.export.checking import read_manifest
     from colpo.export.comparing import compare
 
-    table = compare(read_manifest(args.manifest), args.recipe, _changes(args), args.seeds, args.out)
-    print("\n".join(table))
+    checked, test = read_manifest(args.manifest), read_manifest(args.test) if args.test else None
+    for line in compare(checked, args.recipe, _changes(args), args.seeds, args.out, test):
+        print(line, flush=True)
 
 
 def _features(args: _Args) -> None:

@@ -13,11 +13,13 @@ from colpo.device.errors import BadInput
 from colpo.export import evaluation
 from colpo.export.checking import Checked
 from colpo.export.manifest import Visit
-from colpo.export.metrics import auc, auc_gain
+from colpo.export.metrics import auc, auc_gain, share
 from colpo.export.parity import ExportFailed
 from colpo.export.processes import rank
-from colpo.export.recipe import read_recipe
+from colpo.export.recipe import Recipe, merge, read_recipe
+from colpo.export.splits import Seen, split
 from colpo.export.training import train
+from colpo.export.unlabelled import require_teacher, why_no_grades
 
 SETS = {
     "skerrett": ("white-plain", "white-balanced", "green", "stack", "parallel", "parallel-inverse"),
@@ -34,43 +36,71 @@ SETS = {
 }
 _Runs = dict[str, list[dict[Visit, float]]]  # each recipe's scores, for each seed
 _FIGURES = ("AUC", "sensitivity", "specificity")
+_HEADINGS = ("AUC", "sensitivity of high", "specificity of high", "CIN2+ scored low")
 
 
 def compare(
-    checked: Checked, names: Sequence[str], changes: dict[str, Any], seeds: int, out: Path
+    checked: Checked,
+    names: Sequence[str],
+    changes: dict[str, Any],
+    seeds: int,
+    out: Path,
+    test: Checked | None = None,
 ) -> Iterator[str]:
-    """Lines of a table, for CIN2+ on the test split. Seeds change the training, never the split."""
+    """Lines of two tables, for CIN2+ on `test` or else the test split. Seeds change the training,
+    never the split."""
+    changes = merge(changes, {"split": {"test": 0}}) if test else changes
     recipes = [read_recipe(name, changes) for each in names for name in SETS.get(each, [each])]
-    if len({recipe.split for recipe in recipes}) > 1:
-        raise BadInput("the recipes must share one [split], to be compared")
+    tested = _tested(checked, recipes, test)
     if seeds < 1:
         raise BadInput("--seeds must be at least 1")
-    if len({recipe.name for recipe in recipes}) < len(recipes):
-        raise BadInput("two of the recipes have one name")
     runs: _Runs = defaultdict(list)
-    yield _line("", "seed", *_FIGURES, "paper's AUC")
+    yield _line("", "seed", *_HEADINGS, "paper's AUC")
     for recipe in recipes:
         for seed in range(recipe.seed, recipe.seed + seeds):
             folder = out / f"{recipe.name}-{seed}"
             try:
-                trained = train(checked, folder, replace(recipe, seed=seed), out / "checkpoints")
+                train(checked, folder, replace(recipe, seed=seed), out / "checkpoints")
             except ExportFailed as error:
                 yield _line(recipe.name, seed, error)
                 continue
             if rank() > 0:
                 continue
-            bundle = load_bundle(folder)
-            cases = evaluation.evaluate(
-                bundle, [v for v in trained.split.test if v.histology is not None]
-            )
+            cases = evaluation.evaluate(bundle := load_bundle(folder), tested)
             for method, figures in evaluation.by_method(bundle, cases).items():
+                scores = {c.visit: c.scores[method] for c in cases if method in c.scores}
+                if leads := method == bundle.card.outcome_by:
+                    runs[recipe.name].append(scores)
+                cut, sick = (
+                    bundle.card.thresholds[method].low_below,
+                    [v for v in scores if v.positive],
+                )
+                missed = share([scores[v] < cut for v in sick], [v.patient for v in sick])
                 name = recipe.name if method == NETWORK else f"  {method}"
-                published = recipe.published_auc if method == recipe.outcome_by else None
-                yield _line(name, seed, *(figures[key] for key in _FIGURES), published or "")
-            if leader := bundle.card.outcome_by:
-                scores = {c.visit: c.scores[leader] for c in cases if leader in c.scores}
-                runs[recipe.name].append(scores)
+                published = recipe.published_auc if leads else None
+                yield _line(
+                    name, seed, *(figures[key] for key in _FIGURES), missed, published or ""
+                )
     yield from ranking(runs)
+
+
+def _tested(checked: Checked, recipes: Sequence[Recipe], test: Checked | None) -> list[Visit]:
+    """Whatever would spoil the comparison is refused now, and not after hours."""
+    if len({recipe.split for recipe in recipes}) > 1:
+        raise BadInput("the recipes must share one [split], to be compared")
+    if len({recipe.name for recipe in recipes}) < len(recipes):
+        raise BadInput("two of the recipes have one name")
+    parts = split(checked, recipes[0].split)
+    for recipe in recipes:
+        if recipe.unlabelled.classifier_epochs:
+            if reason := why_no_grades(recipe, parts.training):
+                raise BadInput(f"{recipe.name} would learn from the biopsies alone: {reason}")
+            require_teacher(recipe, parts.training)
+    if test and (known := Seen.of(checked, parts.training + parts.tuning).overlap(test)):
+        raise BadInput(
+            f"{test.path}: {len(known)} visits overlap with training, by patient or by picture"
+        )
+    return [visit for visit in (test.visits if test else parts.test) if visit.histology is not None]
 
 
 def ranking(runs: _Runs) -> Iterator[str]:
@@ -83,17 +113,21 @@ def ranking(runs: _Runs) -> Iterator[str]:
     rows = {name: [[run[v] for v in visits] for run in seeds] for name, seeds in runs.items()}
     means = {name: fmean(auc(sick, row) for row in seeds) for name, seeds in rows.items()}
     names = sorted(means, key=means.__getitem__, reverse=True)
+    repeated = min(map(len, runs.values())) > 1
     yield ""
-    yield _line("", "seeds", "mean AUC", "against the first", "clearly better than")
+    yield _line("", "seeds", "mean AUC", "less the best's", "clearly better than")
     for place, name in enumerate(names):
-        first = auc_gain(sick, rows[names[0]], rows[name], patients) if place else ""
-        gains = {n: auc_gain(sick, rows[n], rows[name], patients) for n in names[place + 1 :]}
-        beaten = ", ".join(other for other, gain in gains.items() if gain.low > 0)
-        yield _line(name, len(rows[name]), f"{means[name]:.3f}", first, beaten)
+        behind = auc_gain(sick, rows[names[0]], rows[name], patients)
+        below = names[place + 1 :] if repeated else []
+        beaten = (n for n in below if auc_gain(sick, rows[n], rows[name], patients).low > 0)
+        shown = "these women cannot tell" if behind[1:] == (-1, 1) else behind
+        yield _line(
+            name, len(rows[name]), f"{means[name]:.3f}", shown if place else "", ", ".join(beaten)
+        )
     yield ""
     yield f"On the {len(visits)} test visits that all scored, with 95% intervals for each pair."
-    if min(map(len, runs.values())) < 2:
-        yield "With one seed they leave out the luck of training, which is large: use --seeds 3."
+    if not repeated:
+        yield "One seed cannot tell a better recipe from a luckier training: use --seeds 3."
 
 
 def _line(name: str, seed: object, *cells: object) -> str:

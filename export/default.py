@@ -6,7 +6,7 @@ from typing import Any
 from colpo.export.checking import Checked
 from colpo.export.recipe import Recipe, read_recipe
 from colpo.export.splits import split
-from colpo.export.unlabelled import NO_TEACHER, lacking_histology
+from colpo.export.unlabelled import why_no_grades
 
 
 def default_recipe(checked: Checked, changes: dict[str, Any]) -> Recipe:
@@ -15,10 +15,10 @@ def default_recipe(checked: Checked, changes: dict[str, Any]) -> Recipe:
         print("Most visits have no green picture, so white light alone is used.", file=sys.stderr)
         names = "white-balanced", "few-biopsies-white"
     plain, taught = (read_recipe(name, changes) for name in names)
-    if not lacking_histology(taught, split(checked, taught.split).training):
+    if all(visit.histology is not None for visit in visits):
         return plain
-    if not taught.teacher:
-        print(NO_TEACHER, file=sys.stderr)
+    if reason := why_no_grades(taught, split(checked, taught.split).training):
+        print(f"No teacher labels the visits with no histology: {reason}.", file=sys.stderr)
         return plain
     print(
         f"Most visits have no histology, so the recipe is {taught.name}, which learns from them "

@@ -36,6 +36,7 @@ class Case:
     confidence: float | None
     dice: float | None
     again: tuple[Outcome, float | None] | None  # after a small nudge
+    reasons: tuple[Reason, ...] = ()
 
     @property
     def assessed(self) -> bool:
@@ -86,7 +87,8 @@ def evaluate(bundle: Bundle, visits: Sequence[Visit], *, repeats: bool = False) 
             nudged = Pair(_nudged(pair.white), None if pair.green is None else _nudged(pair.green))
             again = (second := assess(bundle, visit, nudged)).outcome, second.raw_score
         scores = found.raw_score, dict(found.raw_scores)
-        cases.append(Case(visit, found.outcome, *scores, found.box, found.confidence, dice, again))
+        where = found.box, found.confidence
+        cases.append(Case(visit, found.outcome, *scores, *where, dice, again, found.reasons))
     return cases
 
 

@@ -41,6 +41,14 @@ class Guess:
     lesion: Picture  # its chance over the crop, from 0 to 255
     chance: float  # of disease
 
+    @property
+    def sick(self) -> bool:
+        return self.chance >= 0.5
+
+    @property
+    def outlines(self) -> bool:
+        return bool(self.lesion.max() > 127)
+
     def drawn(self, size: int) -> Picture:
         return np.asarray(cv2.resize(self.lesion, (size, size)))
 

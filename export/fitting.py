@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from torch import Tensor, distributed, nn
 from tqdm import tqdm
 
-from colpo.device.files.durable import replacing
 from colpo.export.examples import Examples
 from colpo.export.networks.backbone import Backbone
-from colpo.export.processes import join, processor, rank
+from colpo.export.processes import join, keep, processor, rank, resumed
 from colpo.export.recipe import Schedule
 
 _SETTLING_SHARDS = 16
@@ -47,7 +46,7 @@ def fit(
     network.to(processor(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(_groups(network, schedule), weight_decay=0.02, fused=True)
     epochs, batches = list(_epochs(schedule)), max(len(examples) // schedule.batch, 1)
-    done = _resume(network, optimiser, checkpoint, world)
+    done = _resume(network, optimiser, checkpoint)
     progress = tqdm(
         desc=f"training {checkpoint.stem.split('-')[0]}",
         total=len(epochs) * batches,
@@ -68,9 +67,7 @@ def fit(
             along = (epoch.place + (step + 0.5) / batches) / epoch.cycle
             _step(optimiser, schedule, epoch, along, world)
             progress.update()
-        if rank() == 0:
-            with replacing(checkpoint) as file:
-                torch.save([number + 1, network.state_dict(), optimiser.state_dict()], file)
+        keep(checkpoint, [number + 1, network.state_dict(), optimiser.state_dict()])
     progress.close()
     _settle(network, loss, examples, seed)
     network.cpu().eval()
@@ -126,14 +123,10 @@ def _step(
     optimiser.step()
 
 
-def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, path: Path, world: int) -> int:
-    """Only the first process keeps checkpoints, so machines need share no disk."""
-    saved = [torch.load(path, "cpu", weights_only=True) if path.exists() and rank() == 0 else None]
-    if world > 1:
-        distributed.broadcast_object_list(saved)
-    if not saved[0]:
+def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, checkpoint: Path) -> int:
+    if not (saved := resumed(checkpoint)):
         return 0
-    done, weights, moments = saved[0]
+    done, weights, moments = saved
     network.load_state_dict(weights)
     optimiser.load_state_dict(moments)
     return int(done)

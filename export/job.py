@@ -2,14 +2,15 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 import torch
 
-from colpo.export.manifest import Visit
+from colpo.export.manifest import PICTURES, Visit
 from colpo.export.networks import make_backbone
-from colpo.export.networks.backbone import Backbone
+from colpo.export.networks.backbone import WEIGHTS, Backbone
 from colpo.export.recipe import Recipe
 from colpo.export.splits import Split
 
@@ -26,10 +27,9 @@ class Job:
     def checkpoint(self, name: str, *plans: object) -> Path:
         """Named for all that the weights depend on, so that a changed run never resumes it."""
         recipe = self.recipe
-        visits = [(v.row.cells, v.white.stat().st_size) for v in self.split.training]
         inputs = recipe.width, recipe.weights, recipe.seed, recipe.preprocessing, recipe.detector
-        digest = hashlib.sha256(msgspec.json.encode([_TRAINER, inputs, plans, visits])).hexdigest()
-        return self.work / f"{name}-{digest[:12]}.pt"
+        digest = hashlib.sha256(msgspec.json.encode([_TRAINER, inputs, plans, self._material]))
+        return self.work / f"{name}-{digest.hexdigest()[:12]}.pt"
 
     def backbone(self) -> Backbone:
         torch.manual_seed(self.recipe.seed)
@@ -38,3 +38,15 @@ class Job:
     def having(self, column: str) -> list[list[Visit]]:
         """The training and the tuning visits with something in that column."""
         return [[v for v in part if getattr(v, column) is not None] for part in self.split[:2]]
+
+    @cached_property
+    def _material(self) -> str:
+        """By content, since a mask may be corrected in place, or weights be replaced."""
+        recipe, visits = self.recipe, self.split.training
+        digest = hashlib.sha256(msgspec.json.encode([visit.row.cells for visit in visits]))
+        folders = recipe.weights, recipe.classifier.weights, recipe.unlabelled.teacher
+        files = [Path(folder, WEIGHTS) for folder in folders if folder]
+        files += filter(None, (getattr(visit, name) for visit in visits for name in PICTURES))
+        for path in filter(Path.is_file, files):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()

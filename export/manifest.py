@@ -3,11 +3,11 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from colpo.device.analysis.assessment import Context
@@ -105,6 +105,20 @@ class Visit:
         before, iodine = (read_picture(p) if p else None for p in (self.before, self.iodine))
         known = history.features(self.age, self.hpv, self.cytology)
         return Context(before, iodine, known | (self.course.features if self.course else {}))
+
+
+class Biopsied(NamedTuple):
+    positive: int  # women with CIN2 or worse
+    negative: int  # women with histology who never had it
+
+    @classmethod
+    def of(cls, visits: Sequence[Visit]) -> "Biopsied":
+        women = {visit.patient for visit in visits if visit.histology is not None}
+        positive = len({visit.patient for visit in visits if visit.positive})
+        return cls(positive, len(women) - positive)
+
+    def __str__(self) -> str:
+        return f"{self.positive} women with CIN2+ and {self.negative} without"
 
 
 def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:

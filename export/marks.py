@@ -18,6 +18,7 @@ from colpo.export.manifest import Visit
 from colpo.kernels.arrays import Box, Picture
 
 BOX = "drawn box"  # the one source of the detector's labels
+GUESS = "a larger network's guess"  # the teacher's
 _TOUCH = 0.015  # of the crop's side: the radius round a point that is taken for lesion
 _DOUBT = 3  # hours on each side of a marked one, into which its lesion may run
 _UNSEEN = 20  # of 255: the weight of "nobody saw one here", since eyes miss faint lesions

@@ -82,8 +82,8 @@ def auc_gain(
     old, new = (np.mean([_resampled(sick, row, who) for row in r], 0) for r in (before, after))
     parts = [(float(np.var(new - old)), int(who.max()))]  # variances, with their degrees of freedom
     parts += [(each.var(ddof=1) / len(each), len(each) - 1) for each in areas if len(each) > 1]
-    if not (variance := sum(part for part, _ in parts)):
-        return Estimate(gain, gain, gain)
+    if not (variance := sum(part for part, _ in parts)):  # as when both are perfect
+        return Estimate(gain, -1, 1)
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
     reach = float(t.ppf(0.975, freedom) * variance**0.5)
     return Estimate(gain, max(gain - reach, -1), min(gain + reach, 1))

@@ -21,6 +21,7 @@ from colpo.export import cameras, evaluation, metrics
 from colpo.export.curves import Curve
 from colpo.export.evaluation import Call, Case
 from colpo.export.manifest import Visit
+from colpo.export.marks import GUESS
 from colpo.export.metrics import Estimate
 from colpo.hw.sim.phantom import CAMERA
 
@@ -61,6 +62,7 @@ def path(folder: Path) -> Path:
 
 def render(bundle: Bundle, found: Findings, curve: Curve | None) -> str:
     cases, figures = found.cases, found.figures
+    assessed = [case for case in cases if case.assessed]  # no other's score reaches a nurse
     judges: dict[str, Call] = {
         "Model": evaluation.model,
         "Nurse": evaluation.nurse,
@@ -87,18 +89,19 @@ def render(bundle: Bundle, found: Findings, curve: Curve | None) -> str:
         missed=_in_100(figures["sensitivity"], of_the_rest=True),
         alarmed=_in_100(figures["specificity"], of_the_rest=True),
         declined=_in_100(figures["not assessed"]),
-        assessed=len({c.visit.patient for c in cases if c.assessed and c.visit.positive}),
+        assessed=len({c.visit.patient for c in assessed if c.visit.positive}),
         unlabelled=any(visit.histology is None for visit in found.screened),
         biopsied={k: evaluation.biopsied(found.screened, positive=k) for k in (False, True)},
+        guess=GUESS,
         curve=curve,
         least=MIN_PATIENTS,
-        charts=list(_charts(bundle, cases)),
+        charts=list(_charts(bundle, assessed)),
         judges={
             name: (evaluation.rates(cases, call), _kappa(cases, call))
             for name, call in judges.items()
             if any(call(case) is not None for case in cases)
         },
-        methods=evaluation.by_method(bundle, cases),
+        methods=evaluation.by_method(bundle, assessed),
         descriptions=_METHODS,
         precision=metrics.average_precision(*zip(*boxes, strict=True)) if boxes else None,
         dice=np.mean(dices) if dices else None,
@@ -167,8 +170,9 @@ def _group(
     for case in cases:
         groups[key(case.visit) or "unknown"].append(case)
     for name, members in sorted(groups.items()):
-        area = {"AUC": evaluation.area(members, bundle.card.outcome_by)}
-        sick = {case.visit.patient for case in members if case.assessed and case.visit.positive}
+        assessed = [case for case in members if case.assessed]
+        area = {"AUC": evaluation.area(assessed, bundle.card.outcome_by)}
+        sick = {case.visit.patient for case in assessed if case.visit.positive}
         yield name, (len(members), len(sick), area | evaluation.rates(members, evaluation.model))
 
 

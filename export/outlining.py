@@ -12,7 +12,7 @@ from colpo.export.marks import Source, marks_of
 from colpo.export.metrics import dice
 from colpo.export.parity import ExportFailed, Parity
 
-ENOUGH_MASKS = 10  # so many taught better alone than with marks, in benchmarks/marks.py
+_ENOUGH_MASKS = 10  # so many taught better alone than with marks, in benchmarks/marks.py
 _MARKS_PER_MASK = 2  # in an epoch, at most: only masks show where a lesion ends
 _MOST_REPEATS = 8
 _MIN_AGREEMENT = 0.9
@@ -21,7 +21,7 @@ _MIN_AGREEMENT = 0.9
 def teaching(visits: Sequence[Visit]) -> list[Visit]:
     """Marks stand in for masks only until there are enough, and then they would do harm."""
     masked = [visit for visit in visits if visit.mask]
-    return masked if len(masked) >= ENOUGH_MASKS else with_marks(visits)
+    return masked if len(masked) >= _ENOUGH_MASKS else with_marks(visits)
 
 
 def with_marks(visits: Sequence[Visit]) -> list[Visit]:

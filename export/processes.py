@@ -1,9 +1,13 @@
 """This process's place among those of a torchrun."""
 
 import os
+from pathlib import Path
+from typing import Any
 
 import torch
 from torch import distributed
+
+from colpo.device.files.durable import replacing
 
 
 def rank() -> int:
@@ -24,3 +28,19 @@ def join() -> int:
             torch.cuda.set_device(processor())
         distributed.init_process_group("nccl" if processor().type == "cuda" else "gloo")
     return world
+
+
+def keep(checkpoint: Path, state: list[Any]) -> None:
+    """Only the first process keeps checkpoints, so machines need share no disk."""
+    if rank() == 0:
+        with replacing(checkpoint) as file:
+            torch.save(state, file)
+
+
+def resumed(checkpoint: Path) -> list[Any] | None:
+    """What the first process kept there, in every process."""
+    here = rank() == 0 and checkpoint.exists()
+    saved = [torch.load(checkpoint, "cpu", weights_only=True) if here else None]
+    if join() > 1:
+        distributed.broadcast_object_list(saved)
+    return saved[0]

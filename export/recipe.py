@@ -1,4 +1,4 @@
-"""A recipe: the small TOML file that says what to train. docs/researcher.md explains each key."""
+"""A recipe: the small TOML file that says what to train. docs/researcher.md is its guide."""
 
 import sys
 from pathlib import Path

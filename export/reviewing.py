@@ -15,6 +15,7 @@ from colpo.export.opinions import Opinion
 
 _MODEL = "the model"
 _PER_LOG_ODDS = 0.1  # of its score, which is no probability, and so counts for little
+_LEAST_DOUBT = math.log(1.5)  # in log odds: less is no reason to look at a slide again
 _AGREEING, _DISSENTING = 3, 1  # calls that each judge is credited with, before any is counted
 
 
@@ -77,7 +78,8 @@ def _doubted(visits: Sequence[Visit], opinions: Mapping[Visit, Opinion]) -> Iter
         odds = (chance(j, not label, call) / chance(j, label, call) for j, call in calls.items())
         lean = _PER_LOG_ODDS * opinion.lean * (-1 if label else 1) if opinion else 0
         reason = f"histology is {visit.histology.name}, but {_said(calls, not label, opinion)}"
-        yield Pick(visit, Kind.LABEL, sum(map(math.log, odds)) + lean, reason)
+        if (worth := sum(map(math.log, odds)) + lean) > _LEAST_DOUBT:
+            yield Pick(visit, Kind.LABEL, worth, reason)
 
 
 def _unproven(visits: Sequence[Visit], opinions: Mapping[Visit, Opinion]) -> Iterator[Pick]:

@@ -21,7 +21,7 @@ from colpo.export.inspections import Inspections, limits
 from colpo.export.job import Job
 from colpo.export.labels import SYSTEMS
 from colpo.export.manifest import Visit
-from colpo.export.marks import BOX, by_source
+from colpo.export.marks import BOX
 from colpo.export.networks import make_backbone
 from colpo.export.networks.box import BoxRegression
 from colpo.export.networks.classifier import Network, class_weights
@@ -61,10 +61,9 @@ def train_detector(job: Job, tools: Instruments) -> Made:
 
 def train_outliner(job: Job, tools: Instruments) -> Made:
     network = UNet(job.backbone())
-    taught, masked = outlining.teaching(job.split.training), job.having("mask")[1]
+    lesson, masked = unlabelled.for_outline(job, tools), job.having("mask")[1]
     if not job.split.tuning:
         raise BadInput("the outline needs more visits: none is left for tuning")
-    lesson = unlabelled.for_outline(job, tools, taught)
     training = Outlines(job.scratch, lesson.visits, tools, lesson.guesses)
     tuning = (each[:2] for each in Outlines(job.scratch, masked or job.split.tuning, tools))
     path = job.checkpoint("outliner", lesson.plan, *lesson.basis)
@@ -72,7 +71,7 @@ def train_outliner(job: Job, tools: Instruments) -> Made:
     float32 = to_onnx(network, training[0], ["picture"], ["lesion"])
     int8 = to_int8(float32, training)
     gate = parity.of_outliner if masked else outlining.agreement  # marks are never the truth
-    return Made(float32, int8, gate(float32, int8, tuning), by_source(taught) | lesson.sources)
+    return Made(float32, int8, gate(float32, int8, tuning), lesson.sources)
 
 
 def train_inspector(job: Job, tools: Instruments) -> tuple[Made, Limits]:
@@ -121,7 +120,7 @@ def _uncovered(job: Job) -> list[list[Visit]]:
 def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs, Pairs]:
     """Also returns the training and the tuning examples."""
     recipe, plan = job.recipe, job.recipe.classifier
-    labels, held_out = (_labelled(job, part) for part in job.split[:2])
+    labels, held_out = labelled(job)
     network, teacher = _network(recipe, labels), None
     training = Pairs(job.scratch, labels, tools, plan.veils)
     tuning = Pairs(job.scratch, held_out, tools)
@@ -138,19 +137,28 @@ def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs, Pairs]:
         shown = GuessedPairs(job.scratch, lesson.visits, labels, lesson.guesses, tools, plan.veils)
     path = job.checkpoint("classifier", lesson.plan, *lesson.basis)
     fit(network, partial(network.loss, teacher=teacher), shown, lesson.plan, recipe.seed, path)
-    sources = {"histology": len(labels)} | lesson.sources
-    return replace(_export(network, training, tuning), labels=sources), training, tuning
+    return replace(_export(network, training, tuning), labels=lesson.sources), training, tuning
 
 
-def _labelled(job: Job, visits: list[Visit]) -> dict[Visit, int]:
-    plan = job.recipe.classifier
+def labelled(job: Job) -> list[dict[Visit, int]]:
+    """The classifier's training and tuning visits, with their labels."""
+    plan, parts = job.recipe.classifier, []
     system, needs_green = SYSTEMS[plan.labels], "green" in plan.lights
-    usable = (visit for visit in visits if visit.green or not needs_green)
-    labels = {visit: label for visit in usable if (label := system.label(visit)) is not None}
-    if len({label >= system.first_positive for label in labels.values()}) < 2:
-        advice = " and a green picture; with white light alone, use --recipe white-balanced"
-        raise BadInput("too few positives or negatives with histology" + advice * needs_green)
-    return labels
+    for name, visits in zip(("training", "tuning"), job.split, strict=False):
+        known = {visit: label for visit in visits if (label := system.label(visit)) is not None}
+        labels = {visit: known[visit] for visit in known if visit.green or not needs_green}
+        sick = sum(label >= system.first_positive for label in labels.values())
+        if not 0 < sick < len(labels):
+            advice = (
+                f". {len(known) - len(labels)} more have no green picture: for white light alone, "
+                "use --recipe white-balanced or few-biopsies-white"
+            )
+            raise BadInput(
+                f"too few positives or negatives with histology: {name} has {sick} and "
+                f"{len(labels) - sick}" + advice * (len(known) > len(labels))
+            )
+        parts.append(labels)
+    return parts
 
 
 def _network(recipe: Recipe, labels: dict[Visit, int]) -> Network:

@@ -15,18 +15,17 @@ from tqdm import tqdm
 
 from colpo.device.analysis.measuring import Instruments, crops
 from colpo.device.analysis.models import locate
-from colpo.device.files.durable import replacing
+from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.export.examples import Example, Examples, Guess, lesion_mask
 from colpo.export.fitting import fit
 from colpo.export.job import Job
 from colpo.export.manifest import Visit
 from colpo.export.networks.dino import Dino
 from colpo.export.networks.probe import Probe
-from colpo.export.processes import processor
+from colpo.export.processes import keep, processor, resumed
 from colpo.export.recipe import Schedule
 from colpo.kernels.arrays import Picture
 
-SOURCE = "the teacher's guess"
 _MAP_SIDE = 64
 _TURNS = (0, 1, 2, 3)  # quarter turns of each labelled visit; the odd ones are mirrored
 _BATCH = 8
@@ -44,9 +43,9 @@ class _Features(Examples):
 
 
 def guess_outlines(
-    job: Job, tools: Instruments, masked: Sequence[Visit], others: Sequence[Visit]
+    job: Job, tools: Instruments, known: Sequence[Visit], others: Sequence[Visit]
 ) -> dict[Visit, Guess]:
-    return _guess(job, tools, dict.fromkeys(masked, False), others, scoring=False)
+    return _guess(job, tools, dict.fromkeys(known, False), others, scoring=False)
 
 
 def guess_scores(
@@ -66,7 +65,8 @@ def _guess(
     plan, classifier = job.recipe.unlabelled, job.recipe.classifier
     lights = classifier.lights if scoring else ("white",)
     basis = job.recipe.teacher, plan.size, scoring and (lights, classifier.labels)
-    if not (kept := job.checkpoint("guesses", basis)).exists():
+    kept = job.checkpoint("guesses", basis)
+    if not (answers := resumed(kept)):
         eye = _Eye(job, tools, lights, _FOR_SCORES if scoring else _FOR_OUTLINES)
         views = _Features(job.scratch, eye.labelled(positive))
         torch.manual_seed(job.recipe.seed)
@@ -75,9 +75,8 @@ def _guess(
         schedule = Schedule(-(-steps * _BATCH // len(views)), 0.003, _BATCH, _BATCH)
         loss = probe.score_loss if scoring else probe.outline_loss
         fit(probe, loss, views, schedule, job.recipe.seed, job.checkpoint("probe", basis))
-        with replacing(kept) as file:
-            torch.save(_answers(probe, eye.unlabelled(others)), file)
-    lesions, odds = (each.numpy() for each in torch.load(kept, weights_only=True))
+        keep(kept, answers := _answers(probe, eye.unlabelled(others)))
+    lesions, odds = (each.numpy() for each in answers)
     chances = expit(odds / max(odds.std() / _SPREAD, 1))
     return dict(zip(others, map(Guess, lesions, chances.tolist()), strict=True))
 
@@ -105,7 +104,8 @@ class _Eye:
     def labelled(self, positive: Mapping[Visit, bool]) -> Iterator[Example]:
         for visit in tqdm(positive, "showing the teacher", mininterval=1):
             pictures, lesion = self._crops(visit)
-            known = np.full_like(lesion, 255 * bool(visit.mask))
+            drawn = bool(visit.mask) or visit.histology is Diagnosis.NORMAL
+            known = np.full_like(lesion, 255 * drawn)
             for turns in _TURNS:
                 features = self._see([_turned(each, turns) for each in pictures]).numpy()
                 yield features, _turned(lesion, turns), known, np.array(positive[visit], "f4")

@@ -53,7 +53,7 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=work) as scratch:  # /tmp may be small, or in memory
         job = Job(recipe, trained.split, work, Path(scratch))
-        unlabelled.require_teacher(job)
+        unlabelled.require_teacher(recipe, job.split.training)
         with blaming(checked.path, BadInput):
             if FILM_METHOD in recipe.methods:  # before hours are spent on the networks
                 _require_films(job)
@@ -97,6 +97,8 @@ def _require_films(job: Job) -> None:
 
 def _train_networks(job: Job, trained: Trained) -> Instruments:
     recipe, tools = job.recipe, Instruments(job.recipe.preprocessing)
+    if scoring := recipe.classifier.epochs and job.having("histology")[0]:
+        stages.labelled(job)  # which may refuse them, before hours are spent on the detector
     if recipe.detector.epochs and all(job.having("box")):
         made = trained.networks[bundle.DETECTOR] = stages.train_detector(job, tools)
         tools = replace(tools, detector=Detector(made.int8))
@@ -105,7 +107,7 @@ def _train_networks(job: Job, trained: Trained) -> Instruments:
     if recipe.outline.epochs:
         made = trained.networks[bundle.OUTLINER] = stages.train_outliner(job, tools)
         tools = replace(tools, outliner=Outliner(made.int8))
-    if recipe.classifier.epochs and job.having("histology")[0]:
+    if scoring:
         made, training, tuning = stages.train_classifier(job, tools)
         trained.networks[bundle.CLASSIFIER], classifier = made, Classifier(made.int8)
         first_positive = SYSTEMS[recipe.classifier.labels].first_positive

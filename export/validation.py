@@ -27,7 +27,7 @@ class Validation:
     camera: str
     figures: dict[str, Estimate]
     criteria: dict[str, bool]
-    notes: list[str]  # on which rows counted
+    notes: list[str]  # on which rows counted, and which gave no result
 
     @property
     def passed(self) -> bool:
@@ -61,6 +61,9 @@ def validate(folder: Path, manifest: Path, camera: str) -> Validation:
     visits, notes = _evidence(checked, camera)
 
     cases = evaluation.evaluate(bundle, visits, repeats=True)
+    if why := Counter(reason for case in cases if not case.assessed for reason in case.reasons):
+        counts = (f"{reason.name.lower().replace('_', ' ')} {n}" for reason, n in why.most_common())
+        notes.append(f"Why visits were not assessed: {', '.join(counts)}.")
     figures = {
         "AUC": evaluation.area([case for case in cases if case.assessed], bundle.card.outcome_by),
         **evaluation.rates(cases, evaluation.model),

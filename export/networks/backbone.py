@@ -1,5 +1,6 @@
 """What every backbone shares: uint8 pictures in, feature maps out, ImageNet weights by name."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,8 @@ from torch import Tensor, nn
 
 from colpo.device.errors import BadInput
 
+WEIGHTS = "model.safetensors"
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")  # an owner, and her model
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 
@@ -63,15 +66,17 @@ class Backbone(nn.Module):
 @contextmanager
 def weights_of(source: str) -> Iterator[dict[str, Tensor]]:
     """Of a Hugging Face model or a folder. If they do not fit, that too is blamed on them."""
-    name = "model.safetensors"
+    folder = Path(source)
+    if not folder.is_dir() and not _HUB_NAME.fullmatch(source):
+        raise BadInput(f"{source}: no such folder, and no name of a Hugging Face model")
     try:
-        yield load_file(
-            Path(source, name) if Path(source).is_dir() else hf_hub_download(source, name)
-        )
+        yield load_file(folder / WEIGHTS if folder.is_dir() else hf_hub_download(source, WEIGHTS))
+    except KeyError as error:
+        raise BadInput(f"{source}: its weights are another network's, and lack {error}") from error
     except Exception as error:  # the hub's, the network's and the file's share no base
         raise BadInput(
             f"{source}: cannot load its weights ({str(error).splitlines()[0]}). "
-            f"With no network, give it as a folder that holds {name}."
+            f"With no network, give a folder that holds {WEIGHTS} to --weights or --teacher."
         ) from error
 
 

@@ -75,9 +75,9 @@ def test_the_gravest_of_each_kind_comes_first_with_its_reason(tmp_path):
     assert [pick.reason for pick in picks] == [
         "histology is CIN1, but the nurse and reader 1 said positive",
         "no histology, though the nurse said positive; cancer is suspected",
-        "histology is NORMAL, but the nurse said positive",
         "no histology, though reader 1 said positive; the nurse said negative",
-    ]
+        "no histology, though the nurse said positive",
+    ]  # and no benign biopsy that the nurse alone doubts: her call is why it was taken
 
 
 def test_uncertain_visits_are_varied_rather_than_alike(tmp_path):

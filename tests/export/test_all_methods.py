@@ -85,7 +85,7 @@ def test_one_command_trains_every_method_and_keeps_no_row(phantoms, tmp_path, ca
         "all-methods",
         *recipe.read_recipe("narrow").methods,
     ]
-    assert all(line.count(" to ") == 3 for line in lines)
+    assert all(line.count(" to ") == 4 for line in lines)
 
     files = {
         path.name: numbers_in(path.name, path.read_bytes())

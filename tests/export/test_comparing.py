@@ -9,6 +9,7 @@ from scipy.stats import ttest_ind
 from colpo.export import paired
 from colpo.export.comparing import ranking
 from colpo.export.metrics import auc, auc_gain
+from support.workbench import manifest_of, rows_of, tiny, workbench
 
 SICK = (np.arange(400) % 3 == 0).tolist()
 PATIENTS = list(map(str, range(400)))
@@ -60,3 +61,16 @@ def test_the_ranking_names_only_those_that_are_clearly_beaten():
     assert [row.split()[-1] for row in rows[:2]] == ["poor", "poor"]
     assert not any("good" in row.partition(" ")[2] for row in rows)
     assert "399 test visits" in note
+    _, _, *rows, _, _, note = ranking({name: seeds[:1] for name, seeds in found.items()})
+    assert not any("poor" in row for row in rows[:2])
+    assert "--seeds 3" in note
+
+
+def test_recipes_are_tested_on_another_manifest_unless_it_overlaps(phantoms, tmp_path, capsys):
+    rows = rows_of(phantoms, ("before", "iodine", "mask"))
+    recipes = "--recipe", "white-plain", "green", *tiny(tmp_path, classifier={"epochs": 1})
+    compare = "compare", manifest_of(tmp_path, rows[:20]), "--out", tmp_path / "out", *recipes
+    workbench(*compare, "--test", manifest_of(tmp_path, rows[19:22], "test.csv"), status=2)
+    assert "1 visits overlap" in capsys.readouterr().err
+    workbench(*compare, "--test", manifest_of(tmp_path, rows[20:32], "test.csv"))
+    assert "On the 12 test visits" in capsys.readouterr().out

@@ -1,20 +1,26 @@
 """Learning from visits with no label. The teacher is a small DINOv2 with random weights."""
 
 import json
+import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import save_file
 
 from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.analysis.measuring import Instruments
+from colpo.device.errors import BadInput
 from colpo.export import teacher, unlabelled
 from colpo.export.checking import Checked
+from colpo.export.comparing import compare
 from colpo.export.default import default_recipe
-from colpo.export.examples import GuessedPairs, lesion_mask
+from colpo.export.examples import Guess, GuessedPairs, lesion_mask
 from colpo.export.job import Job
 from colpo.export.manifest import read_rows
+from colpo.export.marks import GUESS
 from colpo.export.metrics import auc
 from colpo.export.networks import make_backbone
 from colpo.export.networks.classifier import Network
@@ -24,7 +30,8 @@ from colpo.export.splits import Split
 from support.dino import write_dino
 from support.workbench import TINY, manifest_of, rows_of, tiny, workbench
 
-BARE = {"histology": "", "mask": ""}
+BARE = {"histology": "", "mask": "", "impression": ""}
+NOWHERE = np.zeros((64, 64), np.uint8)
 
 
 @pytest.fixture(scope="module")
@@ -37,14 +44,22 @@ def rows(phantoms):
     return rows_of(phantoms, ("before", "iodine"))
 
 
+@pytest.fixture(scope="module")
+def kinds(rows):
+    return [next(row for row in rows if row["histology"] == grade) for grade in ("normal", "CIN3")]
+
+
+def women(kinds, well, sick, unknown=0):
+    listed = [kinds[0]] * well + [kinds[1]] * sick + [kinds[0] | BARE] * unknown
+    return [row | {"patient": number} for number, row in enumerate(listed)]
+
+
 def visits_of(folder, rows):
     return read_rows(manifest_of(folder, rows))[0]
 
 
 def unchecked(folder, rows):
-    """Each row is another woman."""
-    manifest = manifest_of(folder, [row | {"patient": n} for n, row in enumerate(rows)])
-    return Checked(manifest, *read_rows(manifest))
+    return Checked(manifest := manifest_of(folder, rows), *read_rows(manifest))
 
 
 def job_of(folder, name, dino, visits):
@@ -63,13 +78,12 @@ def test_dino_answers_as_its_makers_library_does(dino):
 def test_its_guesses_follow_the_hidden_truth_and_outlive_a_kill(tmp_path, dino, rows, monkeypatch):
     truths = visits_of(tmp_path, rows[16:])
     visits = visits_of(tmp_path, rows[:16] + [row | BARE for row in rows[16:]])
-    job, tools = job_of(tmp_path, "few-biopsies", dino, visits), Instruments()
-    labels = {visit: int(visit.positive) for visit in visits[:16]}
-    lesson = unlabelled.for_classifier(job, tools, labels)
-    guesses = [lesson.guesses[visit] for visit in visits[16:]]
+    job, positive = (
+        job_of(tmp_path, "few-biopsies", dino, visits),
+        {v: v.positive for v in visits[:16]},
+    )
+    guesses = teacher.guess_scores(job, Instruments(), positive, visits[16:]).values()
     assert auc([visit.positive for visit in truths], [guess.chance for guess in guesses]) > 0.85
-    shown = lesson.visits.count(visits[0]) * lesson.plan.epochs
-    assert shown >= job.recipe.classifier.epochs
 
     met = np.zeros(4)  # by the true lesions: as they lie, and then mirrored in each way
     for visit, guess in zip(truths, guesses, strict=True):
@@ -78,24 +92,66 @@ def test_its_guesses_follow_the_hidden_truth_and_outlive_a_kill(tmp_path, dino, 
     assert met[0] > 1.5 * met[1:].max()
 
     monkeypatch.setattr(teacher, "Dino", None)
-    again = unlabelled.for_classifier(job, tools, labels).guesses
+    again = teacher.guess_scores(job, Instruments(), positive, visits[16:])
     assert [guess.chance for guess in again.values()] == [guess.chance for guess in guesses]
 
-    pairs = GuessedPairs(tmp_path, visits[15:17], labels, lesson.guesses, tools)
-    assert np.isnan(pairs[0][4])
-    assert pairs[1][4] == pytest.approx(guesses[0].chance)
+
+def test_a_mask_corrected_in_place_resumes_nothing(tmp_path, dino, rows):
+    mask = shutil.copy(rows[0]["mask"], tmp_path / "mask.png")
+    visits = visits_of(tmp_path, [rows[0] | {"mask": mask}])
+    names = [job_of(tmp_path, "outline", dino, visits).checkpoint("outliner") for _ in range(2)]
+    shutil.copy(rows[1]["mask"], mask)
+    assert names[0] == names[1] != job_of(tmp_path, "outline", dino, visits).checkpoint("outliner")
 
 
-def test_with_no_masks_no_part_of_a_cervix_is_taken_for_clear(tmp_path, dino, rows, monkeypatch):
-    monkeypatch.setattr(teacher, "_SCORE_STEPS", 10)
-    visits = visits_of(
-        tmp_path, [r | {"mask": ""} for r in rows[:4]] + [r | BARE for r in rows[4:12]]
-    )
-    job, labels = job_of(tmp_path, "few-biopsies", dino, visits), dict.fromkeys(visits[:4], 1)
-    guesses = unlabelled.for_classifier(job, Instruments(), labels).guesses
-    assert len(guesses) == 8
-    pairs = GuessedPairs(tmp_path, visits, labels, guesses, Instruments())
-    assert not any(clear.any() for _, _, clear, *_ in pairs)
+def lesson_of(folder, dino, name, rows, monkeypatch, guess):
+    """From a teacher who makes the same guess of everyone."""
+    for asked in ("guess_scores", "guess_outlines"):
+        monkeypatch.setattr(teacher, asked, lambda *given: dict.fromkeys(given[-1], guess))
+    job = job_of(folder, name, dino, visits := visits_of(folder, rows))
+    if name == "outline":
+        return unlabelled.for_outline(job, Instruments())
+    labels = {visit: int(visit.positive) for visit in visits if visit.histology is not None}
+    return unlabelled.for_classifier(job, Instruments(), labels)
+
+
+def test_no_woman_whom_anyone_suspects_is_taught_as_healthy(tmp_path, dino, kinds, monkeypatch):
+    said = [{}, {"impression": "positive"}, {"reader 1": "suspected cancer"}] * 14
+    listed = women(kinds, 10, 10) + [kinds[0] | BARE | each for each in said]
+    lesson = lesson_of(tmp_path, dino, "few-biopsies", listed, monkeypatch, Guess(NOWHERE, 0.1))
+    assert lesson.sources == {"histology": 20, GUESS: 14}
+    assert not any(visit.suspected for visit in lesson.visits)
+    seen = Counter(visit for visit in lesson.visits if visit.histology is not None)
+    assert min(seen.values()) * lesson.plan.epochs >= TINY["classifier"]["epochs"]
+    sick = lesson_of(tmp_path, dino, "few-biopsies", listed, monkeypatch, Guess(NOWHERE, 0.9))
+    assert len(sick.guesses) == 42
+
+
+@pytest.mark.parametrize(
+    ("masks", "chance", "clear"), [(True, 0.1, True), (True, 0.9, False), (False, 0.1, False)]
+)
+def test_a_cervix_is_taken_for_clear_only_by_a_teacher_who_knows_lesions_and_finds_her_well(
+    tmp_path, dino, kinds, monkeypatch, masks, chance, clear
+):
+    well, sick = kinds
+    listed = women([well, sick if masks else sick | {"mask": ""}], 10, 10, 40)
+    lesson = lesson_of(tmp_path, dino, "few-biopsies", listed, monkeypatch, Guess(NOWHERE, chance))
+    shown = [next(iter(lesson.guesses)), next(v for v in lesson.visits if v.positive)]
+    guessed, known = GuessedPairs(tmp_path, shown, {shown[1]: 1}, lesson.guesses, Instruments())
+    assert (guessed[2].any(), guessed[4]) == (clear, pytest.approx(chance))
+    assert (known[3], np.isnan(known[4])) == (1, True)
+
+
+def test_a_guessed_outline_overrules_no_biopsy_and_no_eye(tmp_path, dino, kinds, monkeypatch):
+    well, sick = kinds
+    told = [{"histology": "CIN1"}, {"impression": "positive"}, {"lesion_points": "400 300"}, {}]
+    listed = [sick] * 10 + [well | {"mask": ""}] * 3 + [well | BARE | each for each in told] * 5
+    lesson = lesson_of(tmp_path, dino, "outline", listed, monkeypatch, Guess(NOWHERE, 0))
+    assert lesson.sources == {"drawn mask": 10, "normal histology": 3, GUESS: 5}
+    lesson = lesson_of(tmp_path, dino, "outline", listed, monkeypatch, Guess(~NOWHERE, 0))
+    assert lesson.sources == {"drawn mask": 10, "normal histology": 3, GUESS: 20}
+    lesson = lesson_of(tmp_path, dino, "outline", [well, *listed[1:]], monkeypatch, None)
+    assert lesson.sources == {"drawn mask": 10}  # of which only nine hold a lesion
 
 
 @pytest.mark.parametrize(("classes", "first_positive"), [(2, 1), (5, 2)])
@@ -116,55 +172,60 @@ def test_a_guess_stands_in_for_the_label_and_never_overrules_one(classes, first_
 
 
 @pytest.mark.parametrize(
-    ("biopsies", "others", "green", "expected"),
+    ("counts", "green", "expected", "said"),
     [
-        (100, 1000, True, "few-biopsies"),
-        (100, 1000, False, "few-biopsies-white"),
-        (100, 150, True, "parallel"),
-        (400, 1000, True, "parallel"),
-        (0, 100, False, "white-balanced"),
+        ((50, 50, 1000), True, "few-biopsies", "learns from them too"),
+        ((50, 50, 1000), False, "few-biopsies-white", "learns from them too"),
+        ((50, 50, 150), True, "parallel", "fewer than 2 for each"),
+        ((200, 200, 1000), True, "parallel", "over 200"),
+        ((90, 10, 1000), False, "white-balanced", "needs 10 of each"),
     ],
 )
-def test_it_is_the_default_only_where_biopsies_are_few(
-    tmp_path, rows, biopsies, others, green, expected
+def test_it_is_the_default_where_biopsies_are_few_but_enough(
+    tmp_path, kinds, capsys, counts, green, expected, said
 ):
-    row = rows[0] | ({} if green else {"green": ""})
-    listed = [row] * biopsies + [row | BARE] * others
+    listed = women([row | ({} if green else {"green": ""}) for row in kinds], *counts)
     recipe = default_recipe(unchecked(tmp_path, listed), {})
     assert (recipe.name, recipe.teacher) == (expected, TEACHER)
+    assert said in capsys.readouterr().err
 
 
-def test_whoever_brings_her_own_weights_needs_no_network(tmp_path, rows, capsys):
-    checked = unchecked(tmp_path, rows[:5] + [row | BARE for row in rows[5:]])
-    assert default_recipe(checked, {"weights": str(tmp_path)}).name == "parallel"
-    assert "give --teacher a folder" in capsys.readouterr().err
+def test_whoever_brings_her_own_weights_needs_no_network(tmp_path, kinds, capsys):
+    checked = unchecked(tmp_path, women(kinds, 20, 20, 100))
+    changes = {"weights": str(tmp_path)}
+    assert default_recipe(checked, changes).name == "parallel"
+    assert "Give --teacher a folder" in capsys.readouterr().err
+    with pytest.raises(BadInput, match="few-biopsies would learn from the biopsies alone"):
+        next(compare(checked, ["parallel", "few-biopsies"], changes, 1, tmp_path))
 
 
-def test_no_guess_puts_a_lesion_where_a_biopsy_found_none(tmp_path, dino, rows):
-    visits = visits_of(tmp_path, rows[:10] + [row | {"mask": ""} for row in rows[10:]] * 2)
-    recipe = job_of(tmp_path, "outline", dino, visits).recipe
-    found = {visit.histology.name for visit in unlabelled.lacking_masks(recipe, visits)}
-    assert "CIN1" in found
-    assert "NORMAL" not in found
-    assert not unlabelled.lacking_masks(recipe, visits[1:])  # nine masks are too few
+def test_weights_that_are_no_teachers_are_named_for_what_they_are(tmp_path):
+    with pytest.raises(BadInput, match="no such folder"):
+        Dino(str(tmp_path / "mistyped"), [1])
+    save_file({"conv1.weight": np.zeros(1)}, tmp_path / "model.safetensors")
+    with pytest.raises(BadInput, match="another network's"):
+        Dino(str(tmp_path), [1])
 
 
 def test_one_command_learns_from_both_and_says_how_many(tmp_path, dino, rows, capsys, monkeypatch):
-    monkeypatch.setattr(teacher, "_OUTLINE_STEPS", 100)
+    monkeypatch.setattr(teacher, "_OUTLINE_STEPS", 50)
+    monkeypatch.setattr(teacher, "_SCORE_STEPS", 50)
+    monkeypatch.setattr(unlabelled, "_FEWEST", 2)  # or it would need twice the phantoms
     manifest = manifest_of(tmp_path, rows[:15] + [row | BARE for row in rows[15:]])
     plan = {"size": 56, "classifier_epochs": 1, "outline_epochs": 1}
     options = tiny(tmp_path, unlabelled=plan, outline={"epochs": 1}, split={"test": 0})
     train = "train", manifest, "--out", tmp_path / "bundle", *options, "--teacher"
     workbench(*train, tmp_path, status=2)
     errors = capsys.readouterr().err
-    assert "the teacher" in errors
-    assert "training" not in errors.replace(str(tmp_path), "")
+    assert "the teacher (--teacher)" in errors
+    assert "preparing" not in errors
 
     workbench(*train, dino)
+    assert "thresholds rest on 1 women with CIN2+ and 2 without" in capsys.readouterr().out
     card = load_bundle(tmp_path / "bundle").card
     assert card.recipe == "few-biopsies"
-    assert card.labels["classifier"] == {"histology": 12, teacher.SOURCE: 30}
+    assert card.labels["classifier"] == {"histology": 12, GUESS: 30}
     assert card.labels["outliner"]["drawn mask"] == 12
-    assert 12 <= card.labels["outliner"][teacher.SOURCE] <= 30
+    assert 12 <= card.labels["outliner"][GUESS] <= 30
     gates = json.loads((tmp_path / "bundle" / "parity.json").read_text())
     assert [gate["pictures"] for gate in gates] == [3, 3]  # the labelled alone
