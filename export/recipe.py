@@ -68,7 +68,6 @@ class InspectorPlan(Schedule, frozen=True):
     epochs: _Count = 40  # on unless a recipe says otherwise, since every low rests on it
     size: Annotated[int, msgspec.Meta(ge=32)] = 160  # or the crop's, if that is less
     dry_side: _Share = 0.12  # the share of negatives shown with no acid on one side
-    sites: tuple[str, ...] = ()  # whose visits teach it and the loupe; all, if none is named
 
 
 class LoupePlan(Schedule, frozen=True):
@@ -106,6 +105,8 @@ class Recipe(Table, frozen=True):
     seed: _Count = 0
     methods: tuple[Method, ...] = ()
     outcome_by: str = NETWORK
+    # If any is named, the others' masks are not used, and they teach neither inspector nor loupe.
+    clean_sites: tuple[str, ...] = ()
     split: SplitPlan = SplitPlan()
     thresholds: CutOffs = CutOffs()
     preprocessing: Preprocessing = Preprocessing()
@@ -121,6 +122,9 @@ class Recipe(Table, frozen=True):
         """Unless one is named, it is fetched only if the weights are: there may be no network."""
         fetched = self.weights and not Path(self.weights).is_dir()
         return self.unlabelled.teacher or (TEACHER if fetched else "")
+
+    def is_clean(self, site: str | None) -> bool:
+        return not self.clean_sites or site in self.clean_sites
 
     def __post_init__(self) -> None:
         if self.outcome_by == FILM_METHOD:

@@ -104,15 +104,14 @@ def train_loupe(job: Job, tools: Instruments) -> tuple[Made, float]:
 def _uncovered(job: Job) -> list[list[Visit]]:
     """A cancer often bleeds, and would teach that blood hides nothing. A suspected lesion with no
     biopsy would be taught as healthy."""
-    sites = job.recipe.inspector.sites
 
     def teaches(visit: Visit) -> bool:
-        chosen = not sites or visit.site in sites
-        return chosen and visit.histology is not Diagnosis.CANCER and not visit.suspected
+        clean = job.recipe.is_clean(visit.site)
+        return clean and visit.histology is not Diagnosis.CANCER and not visit.suspected
 
     parts = [list(filter(teaches, part)) for part in job.split[:2]]
     if not all(parts):
-        where = f", from {' or '.join(sites)}" if sites else ""
+        where = ", from its clean_sites" if job.recipe.clean_sites else ""
         raise BadInput(f"the inspector needs visits without cancer{where}")
     return parts
 

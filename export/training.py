@@ -52,7 +52,7 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     trained = Trained(split(checked, recipe.split))
     work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=work) as scratch:  # /tmp may be small, or in memory
-        job = Job(recipe, trained.split, work, Path(scratch))
+        job = Job(recipe, _trusted(trained.split, recipe), work, Path(scratch))
         unlabelled.require_teacher(recipe, job.split.training)
         with blaming(checked.path, BadInput):
             if FILM_METHOD in recipe.methods:  # before hours are spent on the networks
@@ -82,6 +82,12 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     files["parity.json"] = bundling.as_json([made.parity for made in trained.networks.values()])
     bundling.write_bundle(out, bundling.with_known_answers(files))
     return trained
+
+
+def _trusted(parts: Split, recipe: Recipe) -> Split:
+    return Split(
+        *([v if recipe.is_clean(v.site) else replace(v, mask=None) for v in part] for part in parts)
+    )
 
 
 def _require_films(job: Job) -> None:

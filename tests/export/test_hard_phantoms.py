@@ -12,11 +12,14 @@ from colpo.export.checking import check
 from colpo.export.cli import main
 from colpo.export.metrics import auc
 from colpo.export.phantoms import choose_biopsies
+from colpo.export.recipe import merge, read_recipe
+from colpo.export.training import train
 from colpo.hw.parts import Light, Reagent
 from colpo.hw.sim.hard.phantom import HardPhantom
 from colpo.hw.sim.hard.women import Course, draw_woman
 from support import tissue
 from support.shared import needs_shared, photographs
+from support.workbench import TINY
 
 
 def written(folder, *options):
@@ -50,6 +53,16 @@ def test_a_programme_has_histology_and_masks_for_its_biopsies_alone(programme):
     for row in rows:
         if row["histology"] == "normal":
             assert not read_picture(folder / row["mask"]).any()
+
+
+def test_plain_ones_join_them_and_alone_can_teach_the_outline(tmp_path):
+    rows = written(tmp_path, "--patients", 3, "--plain", 7)
+    assert [row["site"] == "simulator" for row in rows] == [False] * 3 + [True] * 7
+    only = {"classifier": {"epochs": 0}, "outline": {"epochs": 1}, "split": {"test": 0}}
+    recipe = read_recipe("outline", merge(TINY, only | {"clean_sites": ["simulator"]}))
+    made = train(check(tmp_path / "manifest.csv"), tmp_path / "bundle", recipe, tmp_path / "work")
+    plain = sum(visit.site == "simulator" for visit in made.split.training)
+    assert made.networks["outliner.onnx"].labels["drawn mask"] == plain < len(made.split.training)
 
 
 def test_options_change_no_womans_pictures_and_her_film_can_be_measured(programme, tmp_path):
