@@ -12,7 +12,7 @@ from colpo.device.analysis.boxes import overlap
 from colpo.device.analysis.bundle import Thresholds
 from colpo.device.analysis.models import log_odds, probability
 from colpo.export.recipe import CutOffs
-from colpo.kernels.arrays import Mask
+from colpo.kernels.arrays import Floats, Mask
 
 _RESAMPLES = 1000
 _FEWEST = 5  # patients in a class
@@ -129,8 +129,22 @@ def cut_offs(positive: Sequence[bool], scores: Sequence[float], plan: CutOffs) -
         best = int(np.argmax(true_rate >= plan.high_sensitivity))
     high = float(cuts[best : best + 2].mean())
     sensitive = float(cuts[np.argmax(true_rate >= plan.low_sensitivity)])
-    low = min(sensitive, probability(log_odds(high) - 1), high)
+    unseen = _below_the_unseen(np.array(scores)[np.array(positive, bool)], plan.low_sensitivity)
+    low = min(sensitive, unseen, probability(log_odds(high) - 1), high)
     if plan.low_specificity:  # where the classes lie far apart, low need not be given the gap
         negatives = np.array(scores)[~np.array(positive)]
         low = min(low, float(np.quantile(negatives, plan.low_specificity)) or low)
     return Thresholds(low, high)
+
+
+def _below_the_unseen(positives: Floats, sensitivity: float) -> float:
+    """The next positive woman scores under the lowest of n once in n + 1 times. Where that is too
+    often, take the normal prediction bound of their log odds, and never more than even odds."""
+    count, sensitivity = len(positives), min(sensitivity, 0.99)
+    if (count + 1) * (1 - sensitivity) >= 1:
+        return 1
+    if count < 2:
+        return 0.5
+    odds = np.array([log_odds(score) for score in positives])
+    reach = t.ppf(sensitivity, count - 1) * odds.std(ddof=1) * np.sqrt(1 + 1 / count)
+    return probability(min(odds.mean() - reach, 0))

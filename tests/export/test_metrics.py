@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import binomtest, norm
 from sklearn import metrics as reference
 
+from colpo.device.analysis.models import log_odds
 from colpo.export import evaluation, metrics
 from colpo.export.recipe import CutOffs
 
@@ -57,9 +58,19 @@ def test_intervals_cover_when_patients_have_several_alike_visits():
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.04)
 
 
+@pytest.mark.parametrize("count", [4, 8, 20])
+def test_a_low_set_on_few_positives_keeps_its_sensitivity_for_the_next(count):
+    rng, sick, missed = np.random.default_rng(count), [False] * count + [True] * count, []
+    for _ in range(200):
+        odds = rng.normal(np.where(sick, 1, -1), 2)
+        low = metrics.cut_offs(sick, (1 / (1 + np.exp(-odds))).tolist(), CutOffs()).low_below
+        missed.append(norm.cdf(log_odds(low), 1, 2))
+    assert 0.005 < np.mean(missed) < 0.03
+
+
 def test_thresholds_are_youdens_or_keep_a_stated_sensitivity():
     scores, sick = [0.01, 0.05, 0.2, 0.3, 0.35, 0.7, 0.8, 0.9], [0, 1, 0, 0, 0, 1, 1, 1]
-    youden = metrics.cut_offs(sick, scores, CutOffs())
+    youden = metrics.cut_offs(sick * 20, scores * 20, CutOffs())
     assert (youden.low_below, youden.high_from) == pytest.approx((0.05, 0.525))
     assert metrics.cut_offs(sick, scores, CutOffs(high_sensitivity=1)).high_from == pytest.approx(
         0.03
