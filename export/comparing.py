@@ -8,10 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from colpo.device.analysis.bundle import NETWORK, load_bundle
+from colpo.device.analysis.bundle import NETWORK, Bundle, load_bundle
 from colpo.device.errors import BadInput
 from colpo.export import evaluation
 from colpo.export.checking import Checked
+from colpo.export.evaluation import Case
 from colpo.export.manifest import Visit
 from colpo.export.metrics import auc, auc_gain, share
 from colpo.export.parity import ExportFailed
@@ -67,21 +68,24 @@ def compare(
             if rank() > 0:
                 continue
             cases = evaluation.evaluate(bundle := load_bundle(folder), tested)
-            for method, figures in evaluation.by_method(bundle, cases).items():
-                scores = {c.visit: c.scores[method] for c in cases if method in c.scores}
-                if leads := method == bundle.card.outcome_by:
-                    runs[recipe.name].append(scores)
-                cut, sick = (
-                    bundle.card.thresholds[method].low_below,
-                    [v for v in scores if v.positive],
-                )
-                missed = share([scores[v] < cut for v in sick], [v.patient for v in sick])
-                name = recipe.name if method == NETWORK else f"  {method}"
-                published = recipe.published_auc if leads else None
-                yield _line(
-                    name, seed, *(figures[key] for key in _FIGURES), missed, published or ""
-                )
+            yield from _rows(recipe, seed, bundle, cases)
+            if leader := bundle.card.outcome_by:
+                runs[recipe.name].append(_scores(cases, leader))
     yield from ranking(runs)
+
+
+def _rows(recipe: Recipe, seed: int, bundle: Bundle, cases: Sequence[Case]) -> Iterator[str]:
+    for method, figures in evaluation.by_method(bundle, cases).items():
+        sick = _scores([case for case in cases if case.visit.positive], method)
+        cut = bundle.card.thresholds[method].low_below
+        missed = share([score < cut for score in sick.values()], [v.patient for v in sick])
+        name = recipe.name if method == NETWORK else f"  {method}"
+        published = recipe.published_auc if method == recipe.outcome_by else None
+        yield _line(name, seed, *(figures[key] for key in _FIGURES), missed, published or "")
+
+
+def _scores(cases: Sequence[Case], method: str) -> dict[Visit, float]:
+    return {case.visit: case.scores[method] for case in cases if method in case.scores}
 
 
 def _tested(checked: Checked, recipes: Sequence[Recipe], test: Checked | None) -> list[Visit]:
@@ -120,10 +124,8 @@ def ranking(runs: _Runs) -> Iterator[str]:
         behind = auc_gain(sick, rows[names[0]], rows[name], patients)
         below = names[place + 1 :] if repeated else []
         beaten = (n for n in below if auc_gain(sick, rows[n], rows[name], patients).low > 0)
-        shown = "these women cannot tell" if behind[1:] == (-1, 1) else behind
-        yield _line(
-            name, len(rows[name]), f"{means[name]:.3f}", shown if place else "", ", ".join(beaten)
-        )
+        shown = "" if not place else "these women cannot tell" if behind.low == -1 else behind
+        yield _line(name, len(rows[name]), f"{means[name]:.3f}", shown, ", ".join(beaten))
     yield ""
     yield f"On the {len(visits)} test visits that all scored, with 95% intervals for each pair."
     if not repeated:
