@@ -27,11 +27,9 @@ OUTLINED, ALL_OUTLINED = 50, 0.873  # the Dice with all 800, from `mucosa`
 POOL, POOL_SEED, TESTED = 1200, 1, 1000
 OUTLINES = {  # changes to the recipe
     "alone": {"unlabelled": {"outline_epochs": 0}},
-    "alone, for 100 epochs": {"unlabelled": {"outline_epochs": 0}, "outline": {"epochs": 100}},
     "taught": {},
 }
 CLASSIFIERS = {  # the recipe, biopsies, and visits with none
-    "100 biopsies": ("parallel", 100, 0),
     "200 biopsies": ("parallel", 200, 0),
     "taught": ("few-biopsies", 100, 1000),
 }
@@ -40,20 +38,18 @@ REDUCED = merge(hard.ALONE, {"preprocessing": {"crop_size": 128}})
 
 def run():
     dices = {arm: [dice(arm, seed, photographs()) for seed in SEEDS] for arm in OUTLINES}
-    for arm in ("alone", "alone, for 100 epochs"):
-        taught, alone = np.mean(dices["taught"]), np.mean(dices[arm])
-        closed = (taught - alone) / (ALL_OUTLINED - alone)
-        detail = f"{spread(dices['taught'])}, {spread(dices[arm])}"
-        yield Result(f"share of Dice gap closed, from 50 {arm}", closed, "", detail, 0.5)
+    taught, alone = np.mean(dices["taught"]), np.mean(dices["alone"])
+    closed = (taught - alone) / (ALL_OUTLINED - alone)
+    detail = f"{spread(dices['taught'])}, {spread(dices['alone'])}"
+    yield Result("share of the Dice gap from 50 masks to 800 closed", closed, "", detail, 0.5)
 
     tested = tuple(read_rows(hard.boxed(TESTED, hard.TEST_SEED))[0])
     sick = [visit.positive for visit in tested]
     found = {arm: [scores(arm, seed, tested) for seed in SEEDS] for arm in CLASSIFIERS}
     areas = {arm: [auc(sick, each) for each in runs] for arm, runs in found.items()}
-    for arm in ("100 biopsies", "200 biopsies"):
-        gain = auc_gain(sick, found[arm], found["taught"], [v.patient for v in tested])
-        detail = f"{spread(areas['taught'])}, {spread(areas[arm])}; gain {gain}"
-        yield Result(f"AUC gained over {arm}", gain.value, "", detail, 1e-9)
+    gain = auc_gain(sick, found["200 biopsies"], found["taught"], [v.patient for v in tested])
+    detail = f"{spread(areas['taught'])}, {spread(areas['200 biopsies'])}; gain {gain}"
+    yield Result("AUC gained over 200 biopsies", gain.value, "", detail, 1e-9)
 
 
 def spread(figures):

@@ -47,7 +47,7 @@ def _layer(stored: dict[str, Tensor], width: int) -> nn.Module:
     """PyTorch's own, with each of DINO's scales folded into the layer before it."""
     heads, inner = max(width // _HEAD_WIDTH, 1), len(stored["mlp.fc1.bias"])
     layer = nn.TransformerEncoderLayer(width, heads, inner, 0, "gelu", 1e-6, True, True)
-    state = {}
+    state: dict[str, Tensor] = {}
     for kind in ("weight", "bias"):
         first, second = (stored[f"layer_scale{n}.lambda1"] for n in (1, 2))
         if kind == "weight":

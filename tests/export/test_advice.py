@@ -145,7 +145,7 @@ def test_no_figure_counts_a_visit_that_was_not_assessed(phantoms, tmp_path, caps
     folder = shutil.copytree(BUILT_IN, tmp_path / "bundle")
     rows = rows_of(phantoms, ("iodine", "mask"))
     sick, well = ([r for r in rows if r["histology"] == grade] for grade in ("CIN3", "normal"))
-    moved = well[2] | {"histology": "CIN3", "white": well[2]["before"], "before": ""}  # and scores low
+    moved = well[2] | {"histology": "CIN3", "white": well[2]["before"], "before": ""}  # scores low
     manifest = manifest_of(tmp_path, [*sick[:2], *well[:2], moved])
     workbench("validate", folder, manifest, "--camera", "phantom", status=1)
     assert "Why visits were not assessed: moved 1" in capsys.readouterr().out
