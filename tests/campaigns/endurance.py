@@ -242,10 +242,13 @@ class Clinic:
 
 
 def footprint():
+    """Without Qt's pool for scaling pictures, whose threads end after 30 idle seconds."""
     gc.collect()
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
     files = len(list(Path("/proc/self/fd").iterdir()))
-    return int(status["VmRSS"].split()[0]) // 1024, int(status["Threads"]), files
+    names = [task.read_text().strip() for task in Path("/proc/self/task").glob("*/comm")]
+    threads = len(names) - names.count("Thread (pooled)")
+    return int(status["VmRSS"].split()[0]) // 1024, threads, files
 
 
 def main(exams, folder):
