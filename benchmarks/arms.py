@@ -1,18 +1,17 @@
-"""`compare` on hard phantoms: Skerrett et al.'s six arms, on small crops."""
+"""`compare` on hard phantoms: Skerrett et al.'s six arms."""
 
 from benchmarks import hard
 from benchmarks.measuring import Result
 from colpo.export.checking import check
 from colpo.export.comparing import SETS, compare
-from colpo.export.recipe import merge
 
-SEEDS, TESTED, CROP = 3, 600, 96
+SEEDS, TESTED = 3, 1000
 
 
 def run():
     checked, test = check(hard.boxed(hard.BIOPSIES, 1)), check(hard.boxed(TESTED, hard.TEST_SEED))
-    changes, lines = merge(hard.ALONE, {"preprocessing": {"crop_size": CROP}}), []
-    for line in compare(checked, ["skerrett"], changes, SEEDS, hard.WORK / "arms", test):
+    lines = []
+    for line in compare(checked, ["skerrett"], hard.ALONE, SEEDS, hard.WORK / "arms", test):
         print(line, flush=True)
         lines.append(line)
     ranked = lines[lines.index("") + 2 :]

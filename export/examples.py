@@ -22,6 +22,7 @@ from colpo.export import veils
 from colpo.export.manifest import Visit
 from colpo.export.marks import marks_of
 from colpo.export.masks import read_mask
+from colpo.export.recipe import ClassifierPlan
 from colpo.hw.parts import Light
 from colpo.hw.sim.decoy import decoy
 from colpo.kernels import resample
@@ -32,6 +33,7 @@ Example = tuple[NDArray[Any], ...]
 
 # Each array's type, shape and bytes. Reading npz took a sixth of a small network's training.
 _STORED = msgspec.msgpack.Decoder(list[tuple[str, list[int], bytearray]])
+_PLAIN = ClassifierPlan()
 
 
 @dataclass(frozen=True)
@@ -117,14 +119,18 @@ class Pairs(Examples):
     """White and green crops with their glare filled, where they are clear, and the label."""
 
     def __init__(
-        self, scratch: Path, labelled: dict[Visit, int], tools: Instruments, veiled: float = 0
+        self,
+        scratch: Path,
+        labelled: dict[Visit, int],
+        tools: Instruments,
+        plan: ClassifierPlan = _PLAIN,
     ) -> None:
         made = (_pair(visit, labelled[visit], tools) for visit in _progress(list(labelled)))
         super().__init__(scratch, made)
-        self.visits, self._veiled = list(labelled), veiled
+        self.visits, self._plan = list(labelled), plan
 
     def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
-        return _varied_pair(example, rng, size, self._veiled)
+        return _varied_pair(example, rng, size, self._plan)
 
 
 class GuessedPairs(Examples):
@@ -137,7 +143,7 @@ class GuessedPairs(Examples):
         labelled: Mapping[Visit, int],
         guesses: Mapping[Visit, Guess],
         tools: Instruments,
-        veiled: float = 0,
+        plan: ClassifierPlan = _PLAIN,
     ) -> None:
         def make(visit: Visit) -> Example:
             white, green, clear, label = _pair(visit, labelled.get(visit, 0), tools)
@@ -147,10 +153,10 @@ class GuessedPairs(Examples):
             return white, green, clear, label, np.array(guess.chance, np.float32)
 
         super().__init__(scratch, map(make, _progress(visits)))
-        self._veiled = veiled
+        self._plan = plan
 
     def vary(self, example: Example, rng: np.random.Generator, size: int | None = None) -> Example:
-        return *_varied_pair(example, rng, size, self._veiled), example[4]
+        return *_varied_pair(example, rng, size, self._plan), example[4]
 
 
 class Outlines(Examples):
@@ -200,10 +206,10 @@ def _pair(visit: Visit, label: int, tools: Instruments) -> Example:
 
 
 def _varied_pair(
-    example: Example, rng: np.random.Generator, size: int | None, veiled: float
+    example: Example, rng: np.random.Generator, size: int | None, plan: ClassifierPlan
 ) -> Example:
     white, green, clear = turn(example[:3], rng, 0.03, size)
-    lesion = (255 - clear) * clear.any()
+    lesion, veiled = (255 - clear) * clear.any(), plan.veils
     # Never on a negative: that would teach it that a patch with no vessels is healthy.
     if veiled and example[3] and lesion.any() and rng.random() < 1.3 * veiled:
         share = max(rng.uniform(-1, 1), 0)  # which softens the rim that a film leaves
@@ -211,6 +217,8 @@ def _varied_pair(
         white, green = veils.levelled(weaker, lesion, rng)
     elif veiled and rng.random() < veiled:
         white, green = _obscured(white, green, lesion, rng)
+    if plan.retakes and rng.random() < plan.retakes:
+        white, green = _refocused((white, green), rng)
     return tint(white, rng, 0.06), tint(green, rng, 0.06), clear > 127, example[3]
 
 
@@ -227,6 +235,15 @@ def _obscured(
     lit = (white, Light.WHITE), (green, Light.GREEN)
     both = veils.veiled(lit, veils.any_shape(rng, lesion, fitting=0.7), rng, most=0.5)
     return both[0], both[1] if rng.random() < 0.7 else green
+
+
+def _refocused(crops: Sequence[Picture], rng: np.random.Generator) -> list[Picture]:
+    """How dark a fine vessel looks depends on the camera, so only their pattern may count."""
+    gain, scale = np.exp(rng.uniform(-0.5, 1.2)), rng.uniform(0.003, 0.006) * len(crops[0])
+    return [
+        np.asarray(cv2.addWeighted(rgb, gain, cv2.GaussianBlur(rgb, (0, 0), scale), 1 - gain, 0))
+        for rgb in crops
+    ]
 
 
 def _progress(visits: Sequence[Visit]) -> Iterable[Visit]:

@@ -58,6 +58,7 @@ class ClassifierPlan(Schedule, frozen=True):
     dropout: _Share = 0
     teacher: str = ""  # a recipe, whose classifier is trained first
     veils: _Share = 0  # the share of examples shown under a thin film, or with weaker acid
+    retakes: _Share = 0  # the share shown sharper or softer, as by another camera
 
     @property
     def lights(self) -> tuple[str, ...]:

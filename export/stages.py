@@ -121,7 +121,7 @@ def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs, Pairs]:
     recipe, plan = job.recipe, job.recipe.classifier
     labels, held_out = labelled(job)
     network, teacher = _network(recipe, labels), None
-    training = Pairs(job.scratch, labels, tools, plan.veils)
+    training = Pairs(job.scratch, labels, tools, plan)
     tuning = Pairs(job.scratch, held_out, tools)
     if plan.teacher:
         elder = read_recipe(plan.teacher)
@@ -133,7 +133,7 @@ def train_classifier(job: Job, tools: Instruments) -> tuple[Made, Pairs, Pairs]:
     lesson = unlabelled.for_classifier(job, tools, labels)
     shown: Examples = training
     if lesson.guesses:
-        shown = GuessedPairs(job.scratch, lesson.visits, labels, lesson.guesses, tools, plan.veils)
+        shown = GuessedPairs(job.scratch, lesson.visits, labels, lesson.guesses, tools, plan)
     path = job.checkpoint("classifier", lesson.plan, *lesson.basis)
     fit(network, partial(network.loss, teacher=teacher), shown, lesson.plan, recipe.seed, path)
     return replace(_export(network, training, tuning), labels=lesson.sources), training, tuning

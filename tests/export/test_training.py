@@ -61,6 +61,22 @@ def test_the_device_and_training_make_the_same_tensors(checked, bundle, tmp_path
     assert (green == found.green.filled).all()
 
 
+def test_a_retake_is_sharper_or_softer_and_keeps_its_label(checked, tmp_path):
+    def sharpness(share):
+        plan = recipe.ClassifierPlan(retakes=share)
+        pairs = Pairs(tmp_path, {checked.visits[0]: 1}, Instruments(), plan)
+        shown = [pairs.vary(pairs[0], np.random.default_rng(seed)) for seed in range(20)]
+        assert all(label == 1 for *_, label in shown)
+        return np.array(
+            [[cv2.Laplacian(rgb, cv2.CV_32F).std() / rgb.mean() for rgb in s[:2]] for s in shown]
+        )
+
+    gains = sharpness(1) / sharpness(0)
+    assert (gains.min(0) < 0.9).all()
+    assert (gains.max(0) > 2).all()
+    assert np.corrcoef(gains.T)[0, 1] > 0.95  # one camera takes both lights
+
+
 def test_a_box_follows_its_picture_through_every_variation(tmp_path):
     picture = cv2.ellipse(
         np.zeros((200, 200, 3), np.uint8), (90, 110), (40, 20), 0, 0, 360, 255, -1
