@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 from PIL import Image
 
 from colpo.device.analysis.analyse import analyse, decide
@@ -47,11 +48,14 @@ def test_a_phantom_is_found_and_scored(bundle, phantom, outcome):
     assert overlap(np.array(assessment.box), np.array(phantom.box)) > 0.85
 
 
-def test_texture_is_of_the_full_resolution_crop_without_its_glare(bundle):
-    assessment = analyse(Pair(WHITE, GREEN), bundle)
+@pytest.mark.parametrize("level", [None, 220])
+def test_texture_is_of_the_full_resolution_crop_without_its_glare(bundle, level):
+    settings = structs.replace(bundle.card.preprocessing, glare_threshold=level)
+    card = structs.replace(bundle.card, preprocessing=settings)
+    assessment = analyse(Pair(WHITE, GREEN), replace(bundle, card=card))
     x0, y0, x1, y1 = assessment.box
     crop = WHITE[y0:y1, x0:x1]
-    glare = (crop > 220).all(2)
+    glare = (crop > level).all(2) if level else glare_mask(crop)
     expected = references.haralick(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), mask=~glare)
     assert {name: assessment.features[name] for name in expected} == pytest.approx(expected)
     assert assessment.glare_fraction == pytest.approx(glare_mask(crop).mean())

@@ -114,9 +114,11 @@ def test_a_readable_picture_too_dim_for_the_model_is_never_low(bundle, white, gr
     assert (found.outcome, found.reasons) == (Outcome.NOT_ASSESSED, (Reason.DARK,))
 
 
-def test_an_older_bundle_fills_by_its_own_rule_and_real_glare_is_still_seen(bundle):
+def test_an_older_bundle_fills_by_its_own_rule_and_real_glare_is_still_seen():
     dim = exposed(sitting().white, 210 / 255)
-    old, new = (crop(dim, centre_box(dim), s) for s in (bundle.card.preprocessing, Preprocessing()))
+    old, new = (
+        crop(dim, centre_box(dim), s) for s in (Preprocessing(glare_threshold=220), Preprocessing())
+    )
     assert (old.filled == old.original).all()
     assert new.glare.any() and (old.highlights == new.glare).all()
     assert new.filled[..., 1].max() < new.original[..., 1].max()
