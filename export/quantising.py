@@ -62,7 +62,7 @@ def to_int8(model: bytes, examples: Iterable[Example]) -> bytes:
         source, target = Path(folder, "float32.onnx"), Path(folder, "int8.onnx")
         source.write_bytes(model)
         quantization.quant_pre_process(source, source, skip_symbolic_shape=True)
-        _correct_biases(folded := onnx.load(source), feeds[:_BIAS_EXAMPLES])
+        _round_weights(folded := onnx.load(source), feeds[:_BIAS_EXAMPLES])
         onnx.save(folded, source)
         logging.getLogger().setLevel(logging.ERROR)  # the quantiser chatters on the root logger
         quantization.quantize_static(
@@ -78,21 +78,35 @@ def to_int8(model: bytes, examples: Iterable[Example]) -> bytes:
         return target.read_bytes()
 
 
-def _correct_biases(model: onnx.ModelProto, feeds: Sequence[dict[str, Picture]]) -> None:
-    """Rounded weights move each channel's mean, and so every score the same way. Take that shift
-    out of the biases (Nagel et al., 2019)."""
+def _round_weights(model: onnx.ModelProto, feeds: Sequence[dict[str, Picture]]) -> None:
+    """To steps that the quantiser then keeps. That moves each channel's mean, and so every score
+    the same way. Take that shift out of the biases (Nagel et al., 2019)."""
     stored = {tensor.name: tensor for tensor in model.graph.initializer}
     layers = [n for n in model.graph.node if n.op_type == "Conv" and "/trunk/" in n.name]
     means = _channel_means(model, sorted({layer.input[0] for layer in layers}), feeds)
     for layer in layers:
         weights, *bias = (numpy_helper.to_array(stored[name]) for name in layer.input[1:])
-        step = np.maximum(np.abs(weights).max((1, 2, 3), keepdims=True), 1e-12) / _WEIGHT_STEPS
-        error = (np.round(weights / step) * step - weights).sum((2, 3))
-        corrected = (sum(bias) - error @ means[layer.input[0]]).astype(np.float32)
-        layer.input[2:] = [f"{layer.name}/bias"]  # two layers may have shared the old one
-        model.graph.initializer.append(numpy_helper.from_array(corrected, layer.input[2]))
+        rounded = _on_steps(weights)
+        corrected = sum(bias) - (rounded - weights).sum((2, 3)) @ means[layer.input[0]]
+        # Under new names, as two layers may have shared an old one.
+        layer.input[1:] = [f"{layer.name}/weight", f"{layer.name}/bias"]
+        for name, values in zip(layer.input[1:], (rounded, corrected), strict=True):
+            model.graph.initializer.append(numpy_helper.from_array(np.float32(values), name))
     for unused in stored.keys() - {name for node in model.graph.node for name in node.input}:
         model.graph.initializer.remove(stored[unused])
+
+
+def _on_steps(weights: Floats) -> Floats:
+    """Neighbouring pixels are alike, so a kernel's errors add up. Round its closest calls the other
+    way until they sum to half a step at most (Guo et al., 2022)."""
+    kernels = weights.reshape(*weights.shape[:2], -1)
+    step = np.maximum(np.abs(kernels).max((1, 2), keepdims=True), 1e-12) / _WEIGHT_STEPS
+    nearest = np.round(kernels / step)
+    errors = kernels / step - nearest
+    short = np.round(errors.sum(2, keepdims=True))
+    places = np.argsort(np.argsort(-errors * short, 2), 2)
+    moved = nearest + np.sign(short) * (places < np.abs(short))
+    return np.asarray((moved * step).reshape(weights.shape))
 
 
 def _channel_means(
