@@ -91,7 +91,7 @@ def _round_weights(model: onnx.ModelProto, feeds: Sequence[dict[str, Picture]]) 
         # Under new names, as two layers may have shared an old one.
         layer.input[1:] = [f"{layer.name}/weight", f"{layer.name}/bias"]
         for name, values in zip(layer.input[1:], (rounded, corrected), strict=True):
-            model.graph.initializer.append(numpy_helper.from_array(np.float32(values), name))
+            model.graph.initializer.append(numpy_helper.from_array(values.astype("f4"), name))
     for unused in stored.keys() - {name for node in model.graph.node for name in node.input}:
         model.graph.initializer.remove(stored[unused])
 
