@@ -15,7 +15,7 @@ from colpo.export.recipe import CutOffs
 from colpo.kernels.arrays import Floats, Mask
 
 _RESAMPLES = 1000
-_FEWEST = 5  # patients in a class
+_FEWEST = 5  # patients in a class: resampling would flatter fewer
 
 
 class Estimate(NamedTuple):
@@ -51,14 +51,16 @@ def auc(positive: ArrayLike, scores: ArrayLike) -> float:
 def auc_interval(
     positive: Sequence[bool], scores: Sequence[float], patients: Sequence[str]
 ) -> Estimate:
-    """By resampling patients."""
+    """By resampling patients. That finds no doubt in a perfect result, so the interval always
+    takes in the AUC at which 2.5% of such trials could rank every pair rightly."""
     if len(set(positive)) < 2:
         return UNKNOWN
     sick, (_, who) = np.array(positive), np.unique(patients, return_inverse=True)
-    if _too_few(sick, who):
+    if (pairs := _pairs(sick, who)) < _FEWEST:
         return Estimate(auc(positive, scores), 0, 1)
-    ends = np.quantile(_resampled(sick, scores, who), [0.025, 0.975])
-    return Estimate(auc(positive, scores), *ends.tolist())
+    low, high = np.quantile(_resampled(sick, scores, who), [0.025, 0.975]).tolist()
+    at_best = 0.025 ** (1 / pairs)
+    return Estimate(auc(positive, scores), min(low, at_best), max(high, 1 - at_best))
 
 
 def auc_gain(
@@ -77,7 +79,7 @@ def auc_gain(
     sick, (_, who) = np.array(positive), np.unique(patients, return_inverse=True)
     areas = [np.array([auc(sick, row) for row in rows]) for rows in (before, after)]
     gain = float(areas[1].mean() - areas[0].mean())
-    if _too_few(sick, who):
+    if _pairs(sick, who) < _FEWEST:
         return Estimate(gain, -1, 1)
     old, new = (np.mean([_resampled(sick, row, who) for row in r], 0) for r in (before, after))
     parts = [(float(np.var(new - old)), int(who.max()))]  # variances, with their degrees of freedom
@@ -89,9 +91,9 @@ def auc_gain(
     return Estimate(gain, max(gain - reach, -1), min(gain + reach, 1))
 
 
-def _too_few(sick: Mask, who: NDArray[np.intp]) -> bool:
-    """Resampling would flatter them."""
-    return min(len(set(who[sick])), len(set(who[~sick]))) < _FEWEST
+def _pairs(sick: Mask, who: NDArray[np.intp]) -> int:
+    """Of a positive patient and a negative one, with none used twice."""
+    return min(len(set(who[sick])), len(set(who[~sick])))
 
 
 def _resampled(sick: Mask, scores: Sequence[float], who: NDArray[np.intp]) -> list[float]:

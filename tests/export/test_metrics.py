@@ -58,6 +58,16 @@ def test_intervals_cover_when_patients_have_several_alike_visits():
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.04)
 
 
+@pytest.mark.parametrize("true", [0.1, 0.9, 0.97])
+def test_a_small_group_s_interval_covers_though_it_is_often_ranked_perfectly(true):
+    rng, sick, covered = np.random.default_rng(0), np.arange(26) < 6, []
+    for _ in range(40):
+        scores = 2**0.5 * norm.ppf(true) * sick + rng.normal(size=26)
+        area = metrics.auc_interval(sick, scores, list(map(str, range(26))))
+        covered.append(area.low < true < area.high)
+    assert np.mean(covered) >= 0.9
+
+
 @pytest.mark.parametrize("count", [4, 8, 20])
 def test_a_low_set_on_few_positives_keeps_its_sensitivity_for_the_next(count):
     rng, sick, missed = np.random.default_rng(count), [False] * count + [True] * count, []
