@@ -58,7 +58,7 @@ def diagnosis(text: str) -> Diagnosis | None:
     except ValueError as cause:
         raise ValueError(
             f"unknown histology {text[:MAX_LENGTH]!r}: {cause}; "
-            "use normal, CIN1, CIN2, CIN3 or cancer"
+            "use normal, CIN1, CIN2, CIN3 or cancer, or leave it empty if there is no result"
         ) from None
 
 

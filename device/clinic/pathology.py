@@ -107,7 +107,8 @@ _SPELLINGS = {
     "perineural invasion|((endocervical )?gland(ular)?|crypt) invasion|low grade cgin|"
     "glandular (dysplasia|neoplasia|lesions?|abnormalit(y|ies))",
     Word.NO_RESULT: "not (done|available|taken|performed)|no biopsy( taken| done| performed)?|"
-    "no tissue|(results? )?(pending|awaited)|unknown|n /? a|n /? d|non diagnostic|"
+    "no tissue|(results? )?(pending|awaited)|awaiting( results?| report)?|"
+    "unknown|n /? a|n /? d|non diagnostic|"
     f"(inadequate|insufficient|unsatisfactory)( {_TISSUE})?( for (diagnosis|evaluation))?|"
     "non (faite?|realisee?)|no realizad[oa]|en attente|pendiente|insuficiente|insuffisant",
     Word.SITE: f"{_TISSUE}|(ecto|endo)?cervix|(punch |cone )?biops(y|ies|ie|ia)|mucosa|epithelium|"

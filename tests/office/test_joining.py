@@ -94,7 +94,7 @@ def test_a_doubtful_row_is_listed_not_guessed(tmp_path, row, cause):
 
 
 SPELLINGS = {
-    None: ["", "Not done", "N/A", "pending"],
+    None: ["", "Not done", "N/A", "pending", "Awaiting result"],
     Diagnosis.NORMAL: ["Normal", "NEGATIVE", "chronic cervicitis", "no CIN"],
     Diagnosis.CIN1: ["CIN 1", "cin-I", "LSIL-CIN1", "LSIL-HPV changes", "NIC I", "CIN1 (LSIL)"],
     Diagnosis.CIN2: ["CINII", "HSIL-CIN2", "CIN 1-2", "moderate dysplasia"],
