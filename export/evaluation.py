@@ -118,6 +118,10 @@ def outcome_share(cases: Sequence[Case], outcome: Outcome) -> Estimate:
     return metrics.share([c.outcome is outcome for c in cases], [c.visit.patient for c in cases])
 
 
+def women(cases: Sequence[Case], *, positive: bool) -> int:
+    return len({case.visit.patient for case in cases if case.visit.positive == positive})
+
+
 def biopsied(visits: Sequence[Visit], *, positive: bool) -> tuple[int, int]:
     """Of the women whom the nurse called that, how many have histology, and how many there are."""
     called = [visit for visit in visits if visit.calls.get(NURSE) is positive]

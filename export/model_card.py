@@ -18,6 +18,7 @@ from colpo.device.clinic.agreement import kappa
 from colpo.device.files import pages
 from colpo.device.files.pages import Chart
 from colpo.export import cameras, evaluation, metrics
+from colpo.export.checking import LABELS
 from colpo.export.curves import Curve
 from colpo.export.evaluation import Call, Case
 from colpo.export.manifest import Visit
@@ -89,7 +90,9 @@ def render(bundle: Bundle, found: Findings, curve: Curve | None) -> str:
         missed=_in_100(figures["sensitivity"], of_the_rest=True),
         alarmed=_in_100(figures["specificity"], of_the_rest=True),
         declined=_in_100(figures["not assessed"]),
-        assessed=len({c.visit.patient for c in assessed if c.visit.positive}),
+        assessed={kind: evaluation.women(assessed, positive=kind) for kind in (True, False)},
+        sick=evaluation.women(cases, positive=True),
+        labels=LABELS,
         unlabelled=any(visit.histology is None for visit in found.screened),
         biopsied={k: evaluation.biopsied(found.screened, positive=k) for k in (False, True)},
         guess=GUESS,
@@ -164,16 +167,16 @@ def _repeats(cases: Sequence[Case]) -> Iterator[tuple[str, tuple[int, float, flo
 
 def _group(
     bundle: Bundle, cases: Sequence[Case], key: Callable[[Visit], str | None]
-) -> Iterator[tuple[str, tuple[int, int, dict[str, Estimate]]]]:
-    """Visits, women with CIN2 or worse who were assessed, and the figures."""
+) -> Iterator[tuple[str, tuple[int, int, int, dict[str, Estimate]]]]:
+    """Visits, those assessed, the women with CIN2 or worse among them, and the figures."""
     groups = defaultdict(list)
     for case in cases:
         groups[key(case.visit) or "unknown"].append(case)
     for name, members in sorted(groups.items()):
         assessed = [case for case in members if case.assessed]
         area = {"AUC": evaluation.area(assessed, bundle.card.outcome_by)}
-        sick = {case.visit.patient for case in assessed if case.visit.positive}
-        yield name, (len(members), len(sick), area | evaluation.rates(members, evaluation.model))
+        counts = len(members), len(assessed), evaluation.women(assessed, positive=True)
+        yield name, (*counts, area | evaluation.rates(members, evaluation.model))
 
 
 def _worst(bundle: Bundle, cases: Sequence[Case]) -> Iterator[tuple[Case, list[str]]]:
