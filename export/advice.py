@@ -20,16 +20,23 @@ class Need:
     positive: int  # women with CIN2 or worse
     negative: int  # women with histology who never had it
     more: Shortfall  # to train and validate on this manifest
-    more_to_validate_only: Shortfall  # if another manifest trained the bundle
+    more_to_validate_only: Shortfall  # the bundle at hand, or else one trained on other women
+    unseen: Biopsied | None  # by the bundle at hand
+
+    def summary(self) -> dict[str, object]:
+        return {key: value for key, value in asdict(self).items() if key != "unseen"}
 
     def __str__(self) -> str:
         has = Biopsied(self.positive, self.negative)
         if self.camera is None:
             return f"No camera is named for {has}. Fill in the column camera."
+        which = "a bundle trained on others"
+        if self.unseen:
+            which = f"this bundle, to which {self.unseen} are new"
         return (
             f"{self.camera}: {has}.\n"
             f"  To train and validate ({PATIENTS_TO_COLLECT} of each): {_words(self.more)}.\n"
-            f"  To validate a bundle trained on others ({MIN_PATIENTS} of each): "
+            f"  To validate {which} ({MIN_PATIENTS} of each): "
             f"{_words(self.more_to_validate_only)}."
         )
 
@@ -51,7 +58,11 @@ class Advice:
             }
             for pick in self.picks
         ]
-        return {"biopsies": list(map(asdict, self.needs)), "review": picks, "notes": self.notes}
+        return {
+            "biopsies": [need.summary() for need in self.needs],
+            "review": picks,
+            "notes": self.notes,
+        }
 
     def lines(self) -> Iterator[str]:
         if self.needs:
@@ -67,29 +78,33 @@ def advise(checked: Checked, scorer: tuple[Bundle, Seen] | None, count: int) -> 
     """Rows with a problem are left out."""
     faulty = {row for row, _ in checked.problems}
     visits = [visit for visit in checked.visits if visit.row.number not in faulty]
-    opinions, notes = dict[Visit, Opinion](), []
+    opinions, notes, known = dict[Visit, Opinion](), [], None
     if scorer:
         bundle, seen = scorer
-        opinions = opinions_of(bundle, visits)
+        opinions, known = opinions_of(bundle, visits), set(seen.overlap(checked))
         notes.append("The model's scores only choose what to look at. They are no outcome.")
-        if learnt := sum(visit.histology is not None for visit in seen.overlap(checked)):
+        if learnt := sum(visit.histology is not None for visit in known):
             notes.append(
                 f"The bundle was trained or tuned on {learnt} of these labels. "
                 "It may agree with a wrong one because it learnt it."
             )
     copies = checked.copies
-    needs = list(_needs([visit for visit in visits if visit not in copies]))
+    needs = list(_needs([visit for visit in visits if visit not in copies], known))
     return Advice(needs, reviewing.most_worth(visits, opinions, count), notes)
 
 
-def _needs(visits: list[Visit]) -> Iterator[Need]:
+def _needs(visits: list[Visit], known: set[Visit] | None) -> Iterator[Need]:
+    """`known` are those that the bundle at hand has seen, which `validate` would refuse."""
     by_camera, spellings = defaultdict[str | None, list[Visit]](list), dict[str, str | None]()
     for visit in visits:
         name = visit.camera if cameras.is_known(visit.camera) else None
         by_camera[spellings.setdefault(cameras.key(name), name)].append(visit)
     for camera, its in sorted(by_camera.items(), key=lambda item: -len(item[1])):
         counts = Biopsied.of(its)
-        yield Need(camera, *counts, shortfall(*counts), shortfall(*counts, MIN_PATIENTS))
+        unseen = None if known is None else Biopsied.of([v for v in its if v not in known])
+        to_validate = shortfall(*counts, MIN_PATIENTS, unseen)
+        if camera or any(counts):
+            yield Need(camera, *counts, shortfall(*counts), to_validate, unseen)
 
 
 def _words(more: Shortfall) -> str:

@@ -34,14 +34,20 @@ def with_known_answers(files: dict[str, bytes]) -> dict[str, bytes]:
 
 
 def require_room(folder: Path) -> None:
-    """A bundle may replace a bundle, and nothing else."""
+    """A bundle may replace one that is valid for no camera, and nothing else."""
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         return
     present = {path.name for path in folder.iterdir()}
-    ours = {*bundle.read_files(folder)} if HASHES in present else set()
-    if others := sorted(present - ours):
+    ours = bundle.read_files(folder) if HASHES in present else {}
+    if others := sorted(present - ours.keys()):
         raise BadInput(f"{folder}: holds {others[0]}, which is no part of a bundle")
+    card = msgspec.json.decode(ours[bundle.CARD], type=bundle.Card) if bundle.CARD in ours else None
+    if card and card.cameras:
+        raise BadInput(
+            f"{folder}: holds a bundle that is valid for {', '.join(card.cameras)}. "
+            "Train into another folder, or delete this one first."
+        )
 
 
 def write_bundle(folder: Path, files: dict[str, bytes]) -> None:

@@ -14,13 +14,13 @@ from colpo.device.analysis.outcome import Reason
 from colpo.device.analysis.pictures import read_picture
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
-from colpo.export import fingerprints, marks
+from colpo.export import cameras, fingerprints, marks
 from colpo.export.manifest import PICTURES, Visit, read_rows
 from colpo.export.masks import read_mask
 from colpo.kernels.arrays import Picture
 
-_LABELS: dict[Diagnosis | None, str] = {grade: grade.name for grade in Diagnosis}
-_LABELS |= {None: "none", Diagnosis.NORMAL: "normal", Diagnosis.CANCER: "cancer"}
+LABELS: dict[Diagnosis | None, str] = {grade: grade.name for grade in Diagnosis}
+LABELS |= {None: "none", Diagnosis.NORMAL: "normal", Diagnosis.CANCER: "cancer"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Checked:
         return {
             "patients": len({visit.patient for visit in self.visits}),
             "visits": len(self.visits),
-            "labels": dict(Counter(_LABELS[visit.histology] for visit in self.visits)),
+            "labels": dict(Counter(LABELS[visit.histology] for visit in self.visits)),
             "label_sources": self.label_sources(),
             "duplicates": [[str(one.path) for one in pair] for pair in self.duplicates],
             "lesion_shares": self.lesion_shares,
@@ -115,7 +115,9 @@ def _check_spellings(checked: Checked) -> None:
             name = getattr(visit, column) or ""
             key = "".join(normalize("NFKC", name).casefold().split()).rstrip(".")
             if (other := first.setdefault(key, name)) != name:
-                words = f"the {column} {name!r} counts apart from {other!r}"
+                merged = column == "camera" and cameras.same(name, other)
+                fate = "is taken for" if merged else "counts apart from"
+                words = f"the {column} {name!r} {fate} {other!r}"
                 checked.warnings.append((visit.row.number, words))
 
 

@@ -203,7 +203,8 @@ def _train(args: _Args) -> int:
         print(*(made.parity for made in trained.networks.values()), sep="\n")
         if trained.thresholds:
             print(f"Its thresholds rest on {Biopsied.of(trained.split.tuning)}.")
-        print(f"Wrote {args.out}. It gives no outcome until `validate` admits a camera.")
+        print(f"Wrote {args.out}, by the recipe {recipe.name}.", end=" ")
+        print("It gives no outcome until `validate` admits a camera.")
         if trained.split.test:
             write_manifest(
                 test := out.with_name(f"{out.name}-test.csv"), map(as_row, trained.split.test)

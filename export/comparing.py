@@ -1,6 +1,6 @@
 """`colpo-export compare`: several recipes on one split, beside the papers' figures."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -18,7 +18,7 @@ from colpo.export.metrics import auc, auc_gain, share
 from colpo.export.parity import ExportFailed
 from colpo.export.processes import rank
 from colpo.export.recipe import Recipe, merge, read_recipe
-from colpo.export.splits import Seen, split
+from colpo.export.splits import Seen, split, trusted
 from colpo.export.training import train
 from colpo.export.unlabelled import require_teacher, why_no_grades
 
@@ -92,18 +92,18 @@ def _tested(checked: Checked, recipes: Sequence[Recipe], test: Checked | None) -
     """Whatever would spoil the comparison is refused now, and not after hours."""
     if len({recipe.split for recipe in recipes}) > 1:
         raise BadInput("the recipes must share one [split], to be compared")
-    if len({recipe.name for recipe in recipes}) < len(recipes):
-        raise BadInput("two of the recipes have one name")
+    if twice := [name for name, n in Counter(r.name for r in recipes).items() if n > 1]:
+        raise BadInput(f"two of the recipes have one name, {twice[0]}")
     parts = split(checked, recipes[0].split)
     for recipe in recipes:
+        trusted(parts, recipe)
         if recipe.unlabelled.classifier_epochs:
             if reason := why_no_grades(recipe, parts.training):
                 raise BadInput(f"{recipe.name} would learn from the biopsies alone: {reason}")
             require_teacher(recipe, parts.training)
-    if test and (known := Seen.of(checked, parts.training + parts.tuning).overlap(test)):
-        raise BadInput(
-            f"{test.path}: {len(known)} visits overlap with training, by patient or by picture"
-        )
+    if test:
+        seen = Seen.of(checked, parts.training + parts.tuning)
+        seen.refuse_overlap(test, "Take them out of one of the two manifests.")
     return [visit for visit in (test.visits if test else parts.test) if visit.histology is not None]
 
 

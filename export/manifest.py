@@ -118,7 +118,8 @@ class Biopsied(NamedTuple):
         return cls(positive, len(women) - positive)
 
     def __str__(self) -> str:
-        return f"{self.positive} women with CIN2+ and {self.negative} without"
+        women = "woman" if self.positive == 1 else "women"
+        return f"{self.positive} {women} with CIN2+ and {self.negative} without"
 
 
 def read_rows(path: Path) -> tuple[list[Visit], list[tuple[int, str]]]:

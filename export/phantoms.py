@@ -52,7 +52,8 @@ def write_hard_phantoms(
 
     def visit(number: int) -> dict[str, str]:
         if number >= patients:
-            return _write_visit(folder, seed, number - patients, films)
+            row = _write_visit(folder, seed, number - patients, films)
+            return row | {"true_grade": row["histology"]}
         return _write_hard_visit(folder, seed, number, women[number], number in biopsied, films)
 
     return _write(folder, patients + plain, visit)

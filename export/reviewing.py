@@ -10,6 +10,7 @@ from itertools import chain, islice, zip_longest
 import numpy as np
 
 from colpo.device.clinic.terms import Impression
+from colpo.export.checking import LABELS
 from colpo.export.manifest import Visit
 from colpo.export.opinions import Opinion
 
@@ -77,7 +78,7 @@ def _doubted(visits: Sequence[Visit], opinions: Mapping[Visit, Opinion]) -> Iter
             continue
         odds = (chance(j, not label, call) / chance(j, label, call) for j, call in calls.items())
         lean = _PER_LOG_ODDS * opinion.lean * (-1 if label else 1) if opinion else 0
-        reason = f"histology is {visit.histology.name}, but {_said(calls, not label, opinion)}"
+        reason = f"histology is {LABELS[visit.histology]}, but {_said(calls, not label, opinion)}"
         if (worth := sum(map(math.log, odds)) + lean) > _LEAST_DOUBT:
             yield Pick(visit, Kind.LABEL, worth, reason)
 

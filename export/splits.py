@@ -3,7 +3,8 @@
 import hashlib
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
@@ -15,7 +16,7 @@ from colpo.export import fingerprints
 from colpo.export.cameras import same
 from colpo.export.checking import Checked
 from colpo.export.manifest import Visit
-from colpo.export.recipe import SplitPlan
+from colpo.export.recipe import Recipe, SplitPlan
 
 
 class Split(NamedTuple):
@@ -44,7 +45,11 @@ def split(checked: Checked, plan: SplitPlan) -> Split:
             key = unlabelled, bare, any(v.positive for v in family), any(v.green for v in family)
             strata[key].append(family)
     if (held_out := plan.test_site or plan.test_camera) and not parts.test:
-        raise BadInput(f"{checked.path}: no visit is of {held_out}, which the recipe holds out")
+        names = _listed(v.site if plan.test_site else v.camera for v in checked.visits)
+        raise BadInput(
+            f"{checked.path}: no visit is of {held_out}, which the recipe holds out. "
+            f"It has {names}."
+        )
     rng = np.random.default_rng(plan.seed)
     for _, stratum in sorted(strata.items()):
         tuning = max(round(plan.tuning * len(stratum)), 1) if len(stratum) > 1 else 0
@@ -53,6 +58,24 @@ def split(checked: Checked, plan: SplitPlan) -> Split:
             parts[1 if place < tuning else 2 if place < tuning + test else 0].extend(stratum[index])
     rng.shuffle(parts.training)
     return parts
+
+
+def trusted(parts: Split, recipe: Recipe) -> Split:
+    """With masks from the recipe's clean sites alone."""
+    sites = {visit.site for part in parts for visit in part}
+    if absent := [name for name in recipe.clean_sites if name not in sites]:
+        raise BadInput(
+            f"{recipe.name}: no visit is of {absent[0]}, which is one of its clean_sites. "
+            f"The manifest has {_listed(sites)}."
+        )
+    return Split(
+        *([v if recipe.is_clean(v.site) else replace(v, mask=None) for v in part] for part in parts)
+    )
+
+
+def _listed(names: Iterable[str | None]) -> str:
+    known = sorted({name for name in names if name})
+    return ", ".join(known[:20]) + " and others" * (len(known) > 20) or "none named"
 
 
 class Seen(msgspec.Struct, frozen=True):
@@ -75,6 +98,14 @@ class Seen(msgspec.Struct, frozen=True):
         return [
             v for v in checked.visits if v in known or _digest(v.patient, self.salt) in patients
         ]
+
+    def refuse_overlap(self, checked: Checked, remedy: str) -> None:
+        if known := self.overlap(checked):
+            rows = ", ".join(str(visit.row.number) for visit in known[:8])
+            raise BadInput(
+                f"{checked.path}: {len(known)} visits overlap with training, by patient or by "
+                f"picture (first in rows {rows}). {remedy}"
+            )
 
 
 def _digest(patient: str, salt: bytes) -> bytes:

@@ -15,7 +15,7 @@ from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Classifier, Detector, Outliner, Tabular
 from colpo.device.errors import BadInput, blaming
-from colpo.export import bundling, curves, stages, unlabelled
+from colpo.export import bundling, curves, model_card, stages, unlabelled
 from colpo.export.checking import Checked
 from colpo.export.closeups import LEAST_CROP
 from colpo.export.job import Job
@@ -26,7 +26,7 @@ from colpo.export.methods.samples import require_both, sample
 from colpo.export.metrics import cut_offs
 from colpo.export.processes import rank
 from colpo.export.recipe import FILM_METHOD, Recipe
-from colpo.export.splits import Seen, Split, split
+from colpo.export.splits import Seen, Split, split, trusted
 from colpo.export.stages import Made
 
 _UNFAMILIARITY_MARGIN = 1.6  # times the 99th percentile of the tuning pictures
@@ -52,7 +52,7 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     trained = Trained(split(checked, recipe.split))
     work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=work) as scratch:  # /tmp may be small, or in memory
-        job = Job(recipe, _trusted(trained.split, recipe), work, Path(scratch))
+        job = Job(recipe, trusted(trained.split, recipe), work, Path(scratch))
         unlabelled.require_teacher(recipe, job.split.training)
         with blaming(checked.path, BadInput):
             if FILM_METHOD in recipe.methods:  # before hours are spent on the networks
@@ -80,14 +80,11 @@ def train(checked: Checked, out: Path, recipe: Recipe, work: Path) -> Trained:
     seen = Seen.of(checked, job.split.training + job.split.tuning)
     files[bundling.SEEN] = msgspec.json.encode(seen)
     files["parity.json"] = bundling.as_json([made.parity for made in trained.networks.values()])
+    replaces = (out / bundle.CARD).exists()
     bundling.write_bundle(out, bundling.with_known_answers(files))
+    if replaces:  # its card would pass for this one's
+        model_card.path(out).unlink(missing_ok=True)
     return trained
-
-
-def _trusted(parts: Split, recipe: Recipe) -> Split:
-    return Split(
-        *([v if recipe.is_clean(v.site) else replace(v, mask=None) for v in part] for part in parts)
-    )
 
 
 def _require_films(job: Job) -> None:

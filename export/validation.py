@@ -52,12 +52,7 @@ def validate(folder: Path, manifest: Path, camera: str) -> Validation:
         raise BadInput(f"--camera {camera!r} names no camera; {_NAMING}")
     (bundle, seen), files = scoring(folder), bundles.read_files(folder)
     checked = read_manifest(manifest)
-    if known := seen.overlap(checked):
-        rows = ", ".join(str(visit.row.number) for visit in known[:8])
-        raise BadInput(
-            f"{manifest}: {len(known)} visits overlap with training, by patient or by picture "
-            f"(first in rows {rows}). Use the test manifest that `train` wrote."
-        )
+    seen.refuse_overlap(checked, "Use the test manifest that `train` wrote.")
     visits, notes = _evidence(checked, camera)
 
     cases = evaluation.evaluate(bundle, visits, repeats=True)
@@ -119,7 +114,7 @@ def _evidence(checked: Checked, camera: str) -> tuple[list[Visit], list[str]]:
 
 def _criteria(cases: Sequence[Case], figures: dict[str, Estimate]) -> Iterator[tuple[str, bool]]:
     for positive, words in ((True, "with"), (False, "without")):
-        count = len({c.visit.patient for c in cases if c.assessed and c.visit.positive == positive})
+        count = evaluation.women([case for case in cases if case.assessed], positive=positive)
         yield (
             f"{MIN_PATIENTS} patients {words} CIN2+ assessed; there are {count}",
             count >= MIN_PATIENTS,

@@ -19,12 +19,21 @@ class Shortfall:
     biopsies: int | None  # that would bring both; unknown until each kind has been seen
 
 
-def shortfall(positive: int, negative: int, needed: int = PATIENTS_TO_COLLECT) -> Shortfall:
-    """If later biopsies find CIN2 or worse as often as these women's did.
+def shortfall(
+    positive: int,
+    negative: int,
+    needed: int = PATIENTS_TO_COLLECT,
+    usable: tuple[int, int] | None = None,
+) -> Shortfall:
+    """If later biopsies find CIN2 or worse as often as these women's did. All of them count
+    towards the need, unless only some of each kind are `usable`.
 
     >>> shortfall(20, 80)
     Shortfall(positive=130, negative=70, biopsies=650)
     """
-    rarer, women = min(positive, negative), positive + negative
-    biopsies = math.ceil(max(needed - rarer, 0) * women / rarer) if rarer else None
-    return Shortfall(max(needed - positive, 0), max(needed - negative, 0), biopsies)
+    more = [max(needed - count, 0) for count in usable or (positive, negative)]
+    if not (positive and negative):
+        return Shortfall(more[0], more[1], None)
+    women = positive + negative
+    biopsies = math.ceil(max(more[0] * women / positive, more[1] * women / negative))
+    return Shortfall(more[0], more[1], biopsies)

@@ -252,6 +252,8 @@ def _analyse(args: argparse.Namespace) -> None:
     bundle, film = load_bundle(args.bundle or BUILT_IN), read_film(args.film) if args.film else None
     for reason in film.reasons if film else ():
         print(f"colpo: {args.film}: {reason.value}", file=sys.stderr)
+    if not args.camera and (valid := ", ".join(bundle.card.cameras)):
+        print(f"colpo: an outcome needs --camera; the bundle is valid for {valid}", file=sys.stderr)
     context = Context(before, iodine, film.features if film else {})
     assessment = analyse(pair, bundle, args.camera, context)
     if args.picture:

@@ -13,11 +13,12 @@ from colpo.device.analysis.bundle import BUILT_IN
 from colpo.device.analysis.outcome import Outcome
 from colpo.export import evaluation, model_card
 from colpo.export.advice import advise
-from colpo.export.checking import Checked
+from colpo.export.checking import Checked, check
 from colpo.export.learning_curve import heads
 from colpo.export.manifest import read_rows
 from colpo.export.opinions import Opinion
 from colpo.export.reviewing import most_worth
+from colpo.export.splits import Seen
 from support.workbench import manifest_of, rows_of, workbench
 
 WORDS = {True: "positive", False: "negative"}
@@ -50,6 +51,18 @@ def test_biopsies_are_counted_by_woman_and_camera(tmp_path):
     assert second["more"] == {"positive": 150, "negative": 147, "biopsies": None}
     assert (unnamed["camera"], unnamed["positive"]) == (None, 1)
     assert "about 650 more biopsies, for 130 more women" in "\n".join(advice.lines())
+
+
+def test_women_whom_a_bundle_has_seen_do_not_count_towards_its_validation(
+    bundle, phantoms, tmp_path
+):
+    rows = rows_of(phantoms, ("green", "before", "iodine", "mask"))[:4]
+    rows = [row | {"histology": GRADES[n == 0]} for n, row in enumerate(rows)]
+    checked = check(manifest_of(tmp_path, rows))
+    advice = advise(checked, (bundle, Seen.of(checked, checked.visits[:2])), 0)
+    (need,) = advice.summary()["biopsies"]
+    assert need["more_to_validate_only"] == {"positive": 30, "negative": 28, "biopsies": 120}
+    assert "0 women with CIN2+ and 2 without are new" in "\n".join(advice.lines())
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -137,8 +150,8 @@ def test_the_card_opens_with_the_verdict_and_the_bias(phantoms, tmp_path):
     told = f"The true number could be from {int(100 * low)} to {int(100 * high) + 1}."
     assert f"about 33 “low”, and so miss them. {told}" in text
     assert "called negative, 1 of 4 (25%) have histology" in text
-    assert re.search(r"HIV status .* NPV positive 2 2 \* .* unknown 2 1 \* .* Age ", text)
-    assert "had a biopsy is unknown: the manifest lists only" in card(proven[:1])
+    assert re.search(r"HIV status .* NPV positive 2 2 2 \* .* unknown 2 2 1 \* .* Age ", text)
+    assert "The manifest lists only visits with histology." in card(proven[:1])
 
 
 def test_no_figure_counts_a_visit_that_was_not_assessed(phantoms, tmp_path, capsys):
@@ -149,7 +162,9 @@ def test_no_figure_counts_a_visit_that_was_not_assessed(phantoms, tmp_path, caps
     manifest = manifest_of(tmp_path, [*sick[:2], *well[:2], moved])
     workbench("validate", folder, manifest, "--camera", "phantom", status=1)
     assert "Why visits were not assessed: moved 1" in capsys.readouterr().out
-    network = folder.with_name("bundle-card.html").read_text().partition("gives the outcome")[2]
+    page = folder.with_name("bundle-card.html").read_text()
+    assert "Women with CIN2 or worse who got none: 1 of 3." in page
+    network = page.partition("gives the outcome")[2]
     assert re.search(r"<td>(\S+)", network)[1] == "1.000"
 
 

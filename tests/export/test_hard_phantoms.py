@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from colpo.device.analysis.pictures import read_picture
+from colpo.device.errors import BadInput
 from colpo.export.checking import check
 from colpo.export.cli import main
 from colpo.export.metrics import auc
@@ -58,9 +59,14 @@ def test_a_programme_has_histology_and_masks_for_its_biopsies_alone(programme):
 def test_plain_ones_join_them_and_alone_can_teach_the_outline(tmp_path):
     rows = written(tmp_path, "--patients", 3, "--plain", 7)
     assert [row["site"] == "simulator" for row in rows] == [False] * 3 + [True] * 7
+    assert all(row["true_grade"] == row["histology"] for row in rows[3:])
     only = {"classifier": {"epochs": 0}, "outline": {"epochs": 1}, "split": {"test": 0}}
     recipe = read_recipe("outline", merge(TINY, only | {"clean_sites": ["simulator"]}))
-    made = train(check(tmp_path / "manifest.csv"), tmp_path / "bundle", recipe, tmp_path / "work")
+    checked = check(tmp_path / "manifest.csv")
+    misspelt = read_recipe("outline", merge(TINY, only | {"clean_sites": ["simulator", "hill"]}))
+    with pytest.raises(BadInput, match=r"no visit is of hill.* has .* simulator, simulator"):
+        train(checked, tmp_path / "bundle", misspelt, tmp_path / "work")
+    made = train(checked, tmp_path / "bundle", recipe, tmp_path / "work")
     plain = sum(visit.site == "simulator" for visit in made.split.training)
     assert made.networks["outliner.onnx"].labels["drawn mask"] == plain < len(made.split.training)
 

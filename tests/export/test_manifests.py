@@ -103,9 +103,11 @@ def test_one_name_in_two_spellings_draws_a_warning(phantoms, tmp_path):
     rows = rows_of(phantoms, ("green", "before", "iodine", "mask"))[:3]
     for row, patient, site in zip(rows, ("a7", "A7", "8"), ("Hill", "Hill", "HILL."), strict=True):
         row |= {"patient": patient, "site": site}
+    rows[1]["camera"] = "Phantom"
     assert check(manifest_of(tmp_path, rows)).warnings == [
         (3, "the patient 'A7' counts apart from 'a7'"),
         (4, "the site 'HILL.' counts apart from 'Hill'"),
+        (3, "the camera 'Phantom' is taken for 'phantom'"),
     ]
 
 

@@ -221,7 +221,7 @@ def test_one_command_learns_from_both_and_says_how_many(tmp_path, dino, rows, ca
     assert "preparing" not in errors
 
     workbench(*train, dino)
-    assert "thresholds rest on 1 women with CIN2+ and 2 without" in capsys.readouterr().out
+    assert "thresholds rest on 1 woman with CIN2+ and 2 without" in capsys.readouterr().out
     card = load_bundle(tmp_path / "bundle").card
     assert card.recipe == "few-biopsies"
     assert card.labels["classifier"] == {"histology": 12, GUESS: 30}

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from colpo.device.analysis.bundle import BUILT_IN, load_bundle, read_files
-from support.workbench import manifest_of, rows_of, workbench
+from support.workbench import manifest_of, rows_of, tiny, workbench
 
 
 @pytest.fixture
@@ -67,3 +67,18 @@ def test_only_rows_that_name_the_camera_count_in_any_case_or_spacing(validate, f
 def test_a_failure_removes_the_camera_however_it_was_typed(validate, folder):
     assert "The rows spell the camera phantom" in validate(["phantom"] * 2, "Phantom", 1)
     assert load_bundle(folder).card.cameras == ()
+
+
+def test_training_replaces_no_valid_bundle_and_leaves_no_card_of_another(
+    validate, folder, phantoms, tmp_path, capsys
+):
+    rows = rows_of(phantoms, ("green", "before", "iodine", "mask"))[:14]
+    options = tiny(tmp_path, classifier={"epochs": 1})
+    train = "train", manifest_of(tmp_path, rows, "training.csv"), "--out", folder, *options
+    workbench(*train, status=2)
+    assert "holds a bundle that is valid for phantom" in capsys.readouterr().err
+    assert read_files(folder) == read_files(BUILT_IN)
+    validate(["phantom"], "phantom", 1)
+    workbench(*train)
+    assert "by the recipe white-balanced" in capsys.readouterr().out
+    assert not folder.with_name("bundle-card.html").exists()
