@@ -52,8 +52,14 @@ def test_nothing_identifying_is_in_the_clear(here, capsys, caplog):
     (here / "stick/holiday.txt").write_text("mine")
     export()
     colpo("qa", "backup", "stick", "--data", "data")
-    plain = b"".join(bytes(p) + p.read_bytes() for p in Path("stick").rglob("*") if p.is_file())
-    plain += "".join([*capsys.readouterr(), caplog.text]).encode()
+    plain = "".join([*capsys.readouterr(), caplog.text]).encode()
+    for path in filter(Path.is_file, Path("stick").rglob("*")):
+        plain += bytes(path)
+        if path.suffix == ".age":  # a few MB of noise hold any four bytes now and then
+            assert path.read_bytes().startswith(b"age-encryption.org/v1\n")
+            assert not re.search(rb"PAT-000|PAT-2</|JFIF\x00\x01|data:image", path.read_bytes())
+        else:
+            plain += path.read_bytes()
     assert not any(mark in plain for mark in (b"PAT-", b"=1+1", b"JFIF\0", b"data:image"))
     assert (here / "stick/holiday.txt").read_text() == "mine"
 
