@@ -1,4 +1,4 @@
-"""`compare` on hard phantoms: Skerrett et al.'s six arms."""
+"""`compare` on hard phantoms: Skerrett et al.'s six arms, without capillaries and with them."""
 
 from benchmarks import hard
 from benchmarks.measuring import Result
@@ -9,11 +9,17 @@ SEEDS, TESTED = 3, 1000
 
 
 def run():
-    checked, test = check(hard.boxed(hard.BIOPSIES, 1)), check(hard.boxed(TESTED, hard.TEST_SEED))
+    yield Result("arms that clearly beat another", apart(False), "", "", 1)
+    yield Result("the same, with capillaries", apart(True), "", "", 1)
+
+
+def apart(capillaries):
+    checked = check(hard.boxed(hard.BIOPSIES, 1, capillaries))
+    test = check(hard.boxed(TESTED, hard.TEST_SEED, capillaries))
+    out = hard.WORK / f"arms{'-capillaries' * capillaries}"
     lines = []
-    for line in compare(checked, ["skerrett"], hard.ALONE, SEEDS, hard.WORK / "arms", test):
+    for line in compare(checked, ["skerrett"], hard.ALONE, SEEDS, out, test):
         print(line, flush=True)
         lines.append(line)
     ranked = lines[lines.index("") + 2 :]
-    apart = sum(line.split()[-1] in SETS["skerrett"] for line in ranked if line)
-    yield Result("arms that clearly beat another", apart, "", "", 1)
+    return sum(line.split()[-1] in SETS["skerrett"] for line in ranked if line)

@@ -61,18 +61,19 @@ def truly_high(visit):
     return Grade(visit.row.cells["true grade"]).high
 
 
-def phantoms(count, seed, films=False):
+def phantoms(count, seed, films=False, capillaries=False):
     """Kept, so that a run which is stopped goes on. Empty WORK when the phantoms change."""
-    folder = WORK / f"{'filmed' if films else 'still'}-{seed}-{count}"
+    folder = WORK / f"{'filmed' if films else 'still'}-{seed}-{count}{'-capillaries' * capillaries}"
     if not (folder / "manifest.csv").exists():
-        write_hard_phantoms(folder, count, seed, films=films)
+        write_hard_phantoms(folder, count, seed, films=films, capillaries=capillaries)
     return read_rows(folder / "manifest.csv")[0]
 
 
-def boxed(count, seed):
+def boxed(count, seed, capillaries=False):
     side, rows = read_recipe("parallel").preprocessing.crop_size, []
-    (folder := WORK / f"boxed-{seed}-{count}").mkdir(parents=True, exist_ok=True)
-    for visit in phantoms(count, seed):
+    folder = WORK / f"boxed-{seed}-{count}{'-capillaries' * capillaries}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for visit in phantoms(count, seed, capillaries=capillaries):
         kept = "patient", "histology", "impression", "true grade"
         rows.append({name: visit.row.cells[name] for name in kept})
         for name in ("white", "green", "mask"):

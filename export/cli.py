@@ -47,6 +47,9 @@ def _parser() -> argparse.ArgumentParser:
     phantoms.add_argument(
         "--plain", type=int, default=0, metavar="N", help="with --hard: N plain phantoms besides"
     )
+    phantoms.add_argument(
+        "--capillaries", action="store_true", help="with --hard: a sign that only green light shows"
+    )
     importing = add(_import, "write a manifest for a public collection", "--out")
     importing.add_argument(
         "kind", metavar="KIND", help="annocerv, coco, iarc, intel, malhari or nigeria"
@@ -101,11 +104,13 @@ def _phantoms(args: _Args) -> None:
 
     if args.patients < 1 or min(args.seed, args.plain) < 0:
         raise BadInput("--patients must be at least 1, and --seed and --plain at least 0")
-    if (args.biopsies is not None or args.plain) and not args.hard:
-        raise BadInput("--biopsies and --plain go with --hard")
+    if (args.biopsies is not None or args.plain or args.capillaries) and not args.hard:
+        raise BadInput("--biopsies, --plain and --capillaries go with --hard")
     if not 0 <= (args.biopsies or 0) <= args.patients:
         raise BadInput(f"--biopsies must be from 0 to {args.patients}, the number of --patients")
-    hard = partial(write_hard_phantoms, biopsies=args.biopsies, plain=args.plain)
+    hard = partial(
+        write_hard_phantoms, biopsies=args.biopsies, plain=args.plain, capillaries=args.capillaries
+    )
     write = hard if args.hard else write_phantoms
     print(write(args.dir, args.patients, args.seed, films=args.films))
 

@@ -44,10 +44,11 @@ def write_hard_phantoms(
     films: bool = False,
     biopsies: int | None = None,
     plain: int = 0,
+    capillaries: bool = False,
 ) -> Path:
     """Likewise. With `biopsies`, only so many visits have histology and a mask. The `plain`
-    phantoms come besides."""
-    women = hard_women(patients, seed)
+    phantoms come besides. `capillaries` change the green pictures alone."""
+    women = hard_women(patients, seed, capillaries=capillaries)
     biopsied = choose_biopsies(women, patients if biopsies is None else biopsies, seed)
 
     def visit(number: int) -> dict[str, str]:
@@ -127,8 +128,9 @@ def _write_hard_visit(
     return row
 
 
-def hard_women(count: int, seed: int) -> list[Woman]:
-    return [draw_woman(np.random.default_rng([seed, each, 4])) for each in range(count)]
+def hard_women(count: int, seed: int, *, capillaries: bool = False) -> list[Woman]:
+    rngs = (np.random.default_rng([seed, each, 4]) for each in range(count))
+    return [draw_woman(rng, capillaries=capillaries) for rng in rngs]
 
 
 def choose_biopsies(women: Sequence[Woman], count: int, seed: int) -> set[int]:

@@ -82,6 +82,30 @@ def test_options_change_no_womans_pictures_and_her_film_can_be_measured(programm
     assert check(tmp_path / "manifest.csv").visits[0].course.features["film_whitened_share"] > 0
 
 
+def test_capillaries_darken_the_green_picture_and_change_nothing_else(programme, tmp_path):
+    folder, rows = programme
+    darker = 0
+    for row, was in zip(written(tmp_path, "--patients", 4, "--capillaries"), rows, strict=False):
+        assert row["true_grade"] == was["true_grade"]
+        for view in ("white", "before", "iodine"):
+            assert (tmp_path / row[view]).read_bytes() == (folder / was[view]).read_bytes()
+        now, then = (read_picture(each / row["green"]).mean() for each in (tmp_path, folder))
+        darker += then - now
+    assert darker > 0.05
+
+
+def test_capillaries_tell_the_grade_among_patches_that_look_alike():
+    rng = np.random.default_rng(0)
+    women = [draw_woman(rng, capillaries=True) for _ in range(2000)]
+    alike = [w for w in women if 0.55 < w.patch.density < 0.65]
+    assert 0.8 < auc([w.grade.high for w in alike], [w.capillaries for w in alike]) < 0.99
+
+
+def test_capillaries_go_with_hard_phantoms_alone(tmp_path, capsys):
+    assert main(["phantoms", str(tmp_path), "--capillaries"]) == 2
+    assert "--capillaries go with --hard" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     "options", [["--biopsies", "1"], ["--hard", "--biopsies", "3"], ["--hard", "--biopsies", "-1"]]
 )

@@ -33,6 +33,7 @@ class Cervix:
     shade: Field
     wet: Field  # how near each point is to mirroring the light
     vessels: Field
+    green_vessels: Field  # those, and any that only green light shows
     patch: Field  # where the woman's most striking patch lies
     whitenings: tuple[tuple[Field, Course], ...]  # each in full, and its course in time
     glycogen: Field
@@ -93,6 +94,7 @@ def grow(canvas: Canvas, woman: Woman) -> Cervix:
         shade *= 1 + 0.07 * fine * patch
         vessels += (2 * fine - 1.8).clip(0, 1) * patch
 
+    fine_too = vessels + woman.capillaries * np.maximum(dots, mosaic) * patch
     bare = 1 - hollow
     patch *= bare
     uneven = 1 + 0.08 * fine
@@ -104,6 +106,7 @@ def grow(canvas: Canvas, woman: Woman) -> Cervix:
         shade=shade,
         wet=wet,
         vessels=vessels.clip(0, 1) * bare,
+        green_vessels=fine_too.clip(0, 1) * bare,
         patch=patch,
         whitenings=(
             (woman.patch.density * patch * uneven, woman.patch.course),

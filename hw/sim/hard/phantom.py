@@ -51,7 +51,8 @@ class HardPhantom:
         if reagent is Reagent.ACID:
             shown = [full * course.share(seconds_since_acid) for full, course in cervix.whitenings]
             paint(colour, ACETOWHITE, np.minimum(sum(shown[1:], shown[0]), 1))
-        paint(colour, vessel_colour(light), cervix.vessels)
+        vessels = cervix.green_vessels if light is Light.GREEN else cervix.vessels
+        paint(colour, vessel_colour(light), vessels)
         if reagent is Reagent.IODINE:
             paint(colour, MUSTARD, 0.8 * cervix.patch)
             paint(colour, MAHOGANY, 0.96 * cervix.glycogen)

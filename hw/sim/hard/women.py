@@ -54,9 +54,10 @@ class Woman:
     ectropion: float  # its radius, as a share of the cervix's
     atrophy: float  # from 0 to 1
     called_positive: bool  # by the nurse
+    capillaries: float = 0  # in her patch, from 0 to 1: vessels that only green light shows
 
 
-def draw_woman(rng: np.random.Generator) -> Woman:
+def draw_woman(rng: np.random.Generator, *, capillaries: bool = False) -> Woman:
     site, age = str(rng.choice(list(SITES))), round(rng.triangular(25, 32, 65))
     hiv = bool(rng.random() < SITES[site])
     odds = np.array(PREVALENCE) * [_HIV_RISK if hiv and each.high else 1 for each in Grade]
@@ -78,6 +79,7 @@ def draw_woman(rng: np.random.Generator) -> Woman:
         ectropion=float(ectropion),
         atrophy=atrophy,
         called_positive=bool(striking > 0.93),
+        capillaries=_capillaries(rng, _SEVERITY[grade]) if capillaries else 0,
     )
 
 
@@ -98,6 +100,11 @@ def _patch(rng: np.random.Generator, severity: float, thickness: float) -> Patch
             fade_s=math.exp(sign(pace, math.log(165), math.log(700))),
         ),
     )
+
+
+def _capillaries(rng: np.random.Generator, severity: float) -> float:
+    """They follow it as closely as a patch's look does, but stray on their own."""
+    return float(np.clip(rng.normal(severity, _LOOK_SPREAD), 0, 1))
 
 
 def _report(grade: Grade, rng: np.random.Generator) -> Grade:
