@@ -26,11 +26,13 @@ SEEDS = (1, 2, 3)
 OUTLINED, ALL_OUTLINED = 50, 0.873  # the Dice with all 800, from `mucosa`
 POOL, POOL_SEED, TESTED = 1200, 1, 1000
 OUTLINES = {  # changes to the recipe
+    "brief": {"unlabelled": {"outline_epochs": 0}, "outline": {"least_batches": 0}},
     "alone": {"unlabelled": {"outline_epochs": 0}},
     "taught": {},
 }
 CLASSIFIERS = {  # the recipe, biopsies, and visits with none
     "200 biopsies": ("parallel", 200, 0),
+    "100 biopsies": ("parallel", 100, 0),
     "taught": ("few-biopsies", 100, 1000),
 }
 REDUCED = merge(hard.ALONE, {"preprocessing": {"crop_size": 128}})
@@ -38,10 +40,11 @@ REDUCED = merge(hard.ALONE, {"preprocessing": {"crop_size": 128}})
 
 def run():
     dices = {arm: [dice(arm, seed, photographs()) for seed in SEEDS] for arm in OUTLINES}
-    taught, alone = np.mean(dices["taught"]), np.mean(dices["alone"])
-    closed = (taught - alone) / (ALL_OUTLINED - alone)
-    detail = f"{spread(dices['taught'])}, {spread(dices['alone'])}"
-    yield Result("share of the Dice gap from 50 masks to 800 closed", closed, "", detail, 0.5)
+    for arm in ("brief", "alone"):
+        taught, without = np.mean(dices["taught"]), np.mean(dices[arm])
+        closed = (taught - without) / (ALL_OUTLINED - without)
+        detail = f"{spread(dices['taught'])}, {spread(dices[arm])}"
+        yield Result(f"share of the Dice gap closed, from 50 masks {arm}", closed, "", detail, 0.5)
 
     tested = tuple(read_rows(hard.boxed(TESTED, hard.TEST_SEED))[0])
     sick = [visit.positive for visit in tested]
@@ -50,6 +53,8 @@ def run():
     gain = auc_gain(sick, found["200 biopsies"], found["taught"], [v.patient for v in tested])
     detail = f"{spread(areas['taught'])}, {spread(areas['200 biopsies'])}; gain {gain}"
     yield Result("AUC gained over 200 biopsies", gain.value, "", detail, 1e-9)
+    gain = np.mean(areas["taught"]) - np.mean(areas["100 biopsies"])
+    yield Result("AUC gained over 100", gain, "", spread(areas["100 biopsies"]), 1e-9)
 
 
 def spread(figures):

@@ -76,6 +76,10 @@ class LoupePlan(Schedule, frozen=True):
     learning_rate: Annotated[float, msgspec.Meta(gt=0)] = 0.006
 
 
+class OutlinePlan(Schedule, frozen=True):
+    least_batches: _Count = 0  # an epoch of fewer is repeated, or few masks would be half learnt
+
+
 class UnlabelledPlan(Table, frozen=True):
     classifier_epochs: _Count = 0  # over the visits with no histology; with 0 they are not used
     outline_epochs: _Count = 0  # over those with no mask
@@ -113,7 +117,7 @@ class Recipe(Table, frozen=True):
     preprocessing: Preprocessing = Preprocessing()
     detector: DetectorPlan = DetectorPlan()
     classifier: ClassifierPlan = ClassifierPlan()
-    outline: Schedule = Schedule()
+    outline: OutlinePlan = OutlinePlan()
     inspector: InspectorPlan = InspectorPlan()
     loupe: LoupePlan = LoupePlan()
     unlabelled: UnlabelledPlan = UnlabelledPlan()

@@ -13,7 +13,7 @@ from colpo.device.analysis.measuring import Instruments
 from colpo.device.analysis.models import Inspector, Loupe
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
-from colpo.export import outlining, parity, unlabelled
+from colpo.export import outlining, parity, pupil, unlabelled
 from colpo.export.closeups import Closeups, film_limit
 from colpo.export.examples import Example, Examples, GuessedPairs, Outlines, Overviews, Pairs
 from colpo.export.fitting import fit
@@ -64,14 +64,24 @@ def train_outliner(job: Job, tools: Instruments) -> Made:
     lesson, masked = unlabelled.for_outline(job, tools), job.having("mask")[1]
     if not job.split.tuning:
         raise BadInput("the outline needs more visits: none is left for tuning")
-    training = Outlines(job.scratch, lesson.visits, tools, lesson.guesses)
+    if lesson.first:
+        _teach_outline(job, tools, network, lesson.first)
+        lesson = replace(lesson, guesses=pupil.revised(job, tools, network, lesson.guesses))
+    training = _teach_outline(job, tools, network, lesson)
     tuning = (each[:2] for each in Outlines(job.scratch, masked or job.split.tuning, tools))
-    path = job.checkpoint("outliner", lesson.plan, *lesson.basis)
-    fit(network, network.loss, training, lesson.plan, job.recipe.seed, path)
     float32 = to_onnx(network, training[0], ["picture"], ["lesion"])
     int8 = to_int8(float32, training)
     gate = parity.of_outliner if masked else outlining.agreement  # marks are never the truth
     return Made(float32, int8, gate(float32, int8, tuning), lesson.sources)
+
+
+def _teach_outline(
+    job: Job, tools: Instruments, network: UNet, lesson: unlabelled.Lesson
+) -> Outlines:
+    training = Outlines(job.scratch, lesson.visits, tools, lesson.guesses)
+    path = job.checkpoint("outliner", lesson.plan, *lesson.basis)
+    fit(network, network.loss, training, lesson.plan, job.recipe.seed, path)
+    return training
 
 
 def train_inspector(job: Job, tools: Instruments) -> tuple[Made, Limits]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 import numpy as np
@@ -32,6 +32,7 @@ class Lesson:
     sources: dict[str, int]  # how many labels came from each
     guesses: dict[Visit, Guess] = field(default_factory=dict)
     basis: tuple[object, ...] = ()  # what else the weights depend on
+    first: "Lesson | None" = None  # learnt beforehand, so that the network can revise the guesses
 
 
 def why_no_grades(recipe: Recipe, visits: Sequence[Visit]) -> str:
@@ -95,7 +96,7 @@ def for_outline(job: Job, tools: Instruments) -> Lesson:
     recipe, visits, epochs = job.recipe, job.split.training, job.recipe.unlabelled.outline_epochs
     if not epochs or why_no_outlines(recipe, visits):
         taught = outlining.teaching(visits)
-        return Lesson(outlining.epoch_of(taught), recipe.outline, by_source(taught))
+        return _drilled(recipe, outlining.epoch_of(taught), by_source(taught))
     masked = [visit for visit in visits if visit.mask]
     normal = [v for v in visits if not v.mask and v.histology is Diagnosis.NORMAL]
     known = masked + outlining.balanced(masked, [], normal)
@@ -103,7 +104,14 @@ def for_outline(job: Job, tools: Instruments) -> Lesson:
     found = [visit for visit, guess in guesses.items() if guess.outlines]
     clear = [v for v, guess in guesses.items() if not guess.outlines and _unremarked(v)]
     kept = {visit: guesses[visit] for visit in outlining.balanced(masked, found, clear)}
-    return _mixed(recipe, Lesson(known, recipe.outline, by_source(known)), epochs, kept)
+    mixed = _mixed(recipe, Lesson(known, recipe.outline, by_source(known)), epochs, kept)
+    return replace(mixed, first=_drilled(recipe, known, by_source(known)))
+
+
+def _drilled(recipe: Recipe, visits: list[Visit], sources: dict[str, int]) -> Lesson:
+    plan = recipe.outline
+    repeats = max(-(-plan.least_batches // max(len(visits) // plan.batch, 1)), 1)
+    return Lesson(visits, msgspec.structs.replace(plan, epochs=plan.epochs * repeats), sources)
 
 
 def _by_histology(recipe: Recipe, visits: Sequence[Visit]) -> tuple[list[Visit], list[Visit]]:

@@ -78,7 +78,9 @@ def test_one_command_trains_every_method_and_keeps_no_row(phantoms, tmp_path, ca
     fitted = {}
     for name, fit in list(METHODS.items()):
         monkeypatch.setitem(METHODS, name, lambda *a, n=name, f=fit: fitted.setdefault(n, f(*a)))
-    options = tiny(tmp_path, outline={"epochs": 3}, preprocessing={"crop_size": 128})
+    options = tiny(
+        tmp_path, outline={"epochs": 3, "least_batches": 0}, preprocessing={"crop_size": 128}
+    )
     workbench("compare", phantoms, "--out", tmp_path, "--recipe", "methods", *options)
     lines = capsys.readouterr().out.splitlines()[1:]
     assert [line.split()[0] for line in lines] == [

@@ -4,6 +4,7 @@ import json
 import shutil
 from collections import Counter
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -13,11 +14,11 @@ from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.analysis.measuring import Instruments
 from colpo.device.errors import BadInput
-from colpo.export import teacher, unlabelled
+from colpo.export import pupil, teacher, unlabelled
 from colpo.export.checking import Checked
 from colpo.export.comparing import compare
 from colpo.export.default import default_recipe
-from colpo.export.examples import Guess, GuessedPairs, lesion_mask
+from colpo.export.examples import Guess, GuessedPairs, Outlines, lesion_mask
 from colpo.export.job import Job
 from colpo.export.manifest import read_rows
 from colpo.export.marks import GUESS
@@ -154,6 +155,39 @@ def test_a_guessed_outline_overrules_no_biopsy_and_no_eye(tmp_path, dino, kinds,
     assert lesson.sources == {"drawn mask": 10}  # of which only nine hold a lesion
 
 
+@pytest.mark.parametrize(("masks", "epochs"), [(10, 450), (48, 150), (240, 30), (800, 30)])
+def test_few_masks_are_shown_for_as_many_steps_as_240(tmp_path, dino, kinds, masks, epochs):
+    job = job_of(tmp_path, "outline", dino, visits_of(tmp_path, [kinds[1]] * masks))
+    assert unlabelled.for_outline(job, Instruments()).plan.epochs == epochs
+
+
+def test_the_pupil_moves_an_outline_but_neither_erases_nor_invents_one(tmp_path, dino, kinds):
+    visits = visits_of(tmp_path, [kinds[1] | BARE] * 3)
+    job, left = job_of(tmp_path, "outline", dino, visits), np.zeros((64, 64), np.uint8)
+    left[:, :32] = 200
+    guesses = dict(
+        zip(visits, (Guess(m, 0) for m in (left, left * 0 + 100, left // 2 + 40)), strict=True)
+    )
+
+    def revised(level):
+        found = pupil.revised(job, Instruments(), lambda p: torch.full(p.shape[:3], level), guesses)
+        return [np.unique(guess.lesion).tolist() for guess in found.values()]
+
+    assert revised(0.8) == [[102, 202], [100], [122, 172]]
+    assert revised(0.0) == [[0, 200], [50], [40, 140]]
+
+
+def test_the_pupils_flipped_views_are_turned_back(tmp_path, dino, kinds):
+    (visit,) = visits = visits_of(tmp_path, [kinds[1] | BARE])
+    job, guesses = (
+        job_of(tmp_path, "outline", dino, visits),
+        {visit: Guess(np.full((64, 64), 254, "u1"), 0)},
+    )
+    (found,) = pupil.revised(job, Instruments(), lambda p: p[..., 1] / 255, guesses).values()
+    green = Outlines(tmp_path, visits, Instruments(), guesses)[0][0][..., 1]
+    assert np.abs(found.lesion - 127.0 - cv2.resize(green, (64, 64)) / 2).max() <= 1
+
+
 @pytest.mark.parametrize(("classes", "first_positive"), [(2, 1), (5, 2)])
 def test_a_guess_stands_in_for_the_label_and_never_overrules_one(classes, first_positive):
     torch.manual_seed(0)
@@ -213,7 +247,9 @@ def test_one_command_learns_from_both_and_says_how_many(tmp_path, dino, rows, ca
     monkeypatch.setattr(unlabelled, "_FEWEST", 2)  # or it would need twice the phantoms
     manifest = manifest_of(tmp_path, rows[:15] + [row | BARE for row in rows[15:]])
     plan = {"size": 56, "classifier_epochs": 1, "outline_epochs": 1}
-    options = tiny(tmp_path, unlabelled=plan, outline={"epochs": 1}, split={"test": 0})
+    options = tiny(
+        tmp_path, unlabelled=plan, outline={"epochs": 1, "least_batches": 2}, split={"test": 0}
+    )
     train = "train", manifest, "--out", tmp_path / "bundle", *options, "--teacher"
     workbench(*train, tmp_path, status=2)
     errors = capsys.readouterr().err
