@@ -10,7 +10,7 @@ import torch
 
 from colpo.device.analysis.clearance import Limits
 from colpo.device.analysis.measuring import Instruments
-from colpo.device.analysis.models import Inspector, Loupe
+from colpo.device.analysis.models import Inspector, Loupe, Outliner
 from colpo.device.clinic.diagnosis import Diagnosis
 from colpo.device.errors import BadInput
 from colpo.export import outlining, parity, pupil, unlabelled
@@ -65,11 +65,10 @@ def train_outliner(job: Job, tools: Instruments) -> Made:
     if not job.split.tuning:
         raise BadInput("the outline needs more visits: none is left for tuning")
     if lesson.first:
-        _teach_outline(job, tools, network, lesson.first)
-        lesson = replace(lesson, guesses=pupil.revised(job, tools, network, lesson.guesses))
-    training = _teach_outline(job, tools, network, lesson)
+        _, draft = _teach_outline(job, tools, network, lesson.first)
+        lesson = replace(lesson, guesses=pupil.revised(job, tools, Outliner(draft), lesson.guesses))
+    training, float32 = _teach_outline(job, tools, network, lesson)
     tuning = (each[:2] for each in Outlines(job.scratch, masked or job.split.tuning, tools))
-    float32 = to_onnx(network, training[0], ["picture"], ["lesion"])
     int8 = to_int8(float32, training)
     gate = parity.of_outliner if masked else outlining.agreement  # marks are never the truth
     return Made(float32, int8, gate(float32, int8, tuning), lesson.sources)
@@ -77,11 +76,12 @@ def train_outliner(job: Job, tools: Instruments) -> Made:
 
 def _teach_outline(
     job: Job, tools: Instruments, network: UNet, lesson: unlabelled.Lesson
-) -> Outlines:
+) -> tuple[Outlines, bytes]:
+    """Its examples, and the network as it then is, in float32."""
     training = Outlines(job.scratch, lesson.visits, tools, lesson.guesses)
     path = job.checkpoint("outliner", lesson.plan, *lesson.basis)
     fit(network, network.loss, training, lesson.plan, job.recipe.seed, path)
-    return training
+    return training, to_onnx(network, training[0], ["picture"], ["lesion"])
 
 
 def train_inspector(job: Job, tools: Instruments) -> tuple[Made, Limits]:

@@ -13,6 +13,7 @@ from safetensors.numpy import save_file
 from colpo.device.analysis.boxes import centre_box
 from colpo.device.analysis.bundle import load_bundle
 from colpo.device.analysis.measuring import Instruments
+from colpo.device.analysis.models import Outliner
 from colpo.device.errors import BadInput
 from colpo.export import pupil, teacher, unlabelled
 from colpo.export.checking import Checked
@@ -26,6 +27,7 @@ from colpo.export.metrics import auc
 from colpo.export.networks import make_backbone
 from colpo.export.networks.classifier import Network
 from colpo.export.networks.dino import Dino
+from colpo.export.quantising import to_onnx
 from colpo.export.recipe import TEACHER, merge, read_recipe
 from colpo.export.splits import Split
 from support.dino import write_dino
@@ -161,6 +163,12 @@ def test_few_masks_are_shown_for_as_many_steps_as_240(tmp_path, dino, kinds, mas
     assert unlabelled.for_outline(job, Instruments()).plan.epochs == epochs
 
 
+def outliner(draw):
+    network = torch.nn.Module()
+    network.forward = lambda picture: draw(picture.float())
+    return Outliner(to_onnx(network, (np.zeros((128, 128, 3), np.uint8),), ["picture"], ["lesion"]))
+
+
 def test_the_pupil_moves_an_outline_but_neither_erases_nor_invents_one(tmp_path, dino, kinds):
     visits = visits_of(tmp_path, [kinds[1] | BARE] * 3)
     job, left = job_of(tmp_path, "outline", dino, visits), np.zeros((64, 64), np.uint8)
@@ -170,7 +178,9 @@ def test_the_pupil_moves_an_outline_but_neither_erases_nor_invents_one(tmp_path,
     )
 
     def revised(level):
-        found = pupil.revised(job, Instruments(), lambda p: torch.full(p.shape[:3], level), guesses)
+        found = pupil.revised(
+            job, Instruments(), outliner(lambda p: 0 * p[..., 0] + level), guesses
+        )
         return [np.unique(guess.lesion).tolist() for guess in found.values()]
 
     assert revised(0.8) == [[102, 202], [100], [122, 172]]
@@ -183,7 +193,9 @@ def test_the_pupils_flipped_views_are_turned_back(tmp_path, dino, kinds):
         job_of(tmp_path, "outline", dino, visits),
         {visit: Guess(np.full((64, 64), 254, "u1"), 0)},
     )
-    (found,) = pupil.revised(job, Instruments(), lambda p: p[..., 1] / 255, guesses).values()
+    (found,) = pupil.revised(
+        job, Instruments(), outliner(lambda p: p[..., 1] / 255), guesses
+    ).values()
     green = Outlines(tmp_path, visits, Instruments(), guesses)[0][0][..., 1]
     assert np.abs(found.lesion - 127.0 - cv2.resize(green, (64, 64)) / 2).max() <= 1
 
